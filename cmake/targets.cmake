@@ -1,0 +1,49 @@
+# How upsweep's own targets are declared.
+
+# Flags for upsweep's own sources. None of them reaches a user's code.
+function(upsweep_own_target target)
+  target_compile_features(${target} PUBLIC cxx_std_20)
+  set_target_properties(${target} PROPERTIES CXX_EXTENSIONS OFF CXX_SCAN_FOR_MODULES OFF)
+  set(flags -Wall -Wextra -Wshadow -fno-fast-math -ffp-contract=off
+            $<$<BOOL:${UPSWEEP_WERROR}>:-Werror>)
+  target_compile_options(${target} PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:${flags}>")
+endfunction()
+
+# upsweep_add_library(upsweep_NAME SOURCES...) makes upsweep::NAME, and installs it.
+function(upsweep_add_library target)
+  string(REGEX REPLACE "^upsweep_" "" name ${target})
+  add_library(${target} ${ARGN})
+  add_library(upsweep::${name} ALIAS ${target})
+  upsweep_own_target(${target})
+  set_target_properties(${target} PROPERTIES EXPORT_NAME ${name} POSITION_INDEPENDENT_CODE ON
+                                             VERSION ${PROJECT_VERSION})
+  target_include_directories(${target}
+    PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+           $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>
+    PRIVATE ${PROJECT_SOURCE_DIR}/src)
+  # The kernels keep their speed inside a user's unoptimised build.
+  target_compile_options(${target} PRIVATE ${UPSWEEP_OPTIMIZATION} -fno-semantic-interposition)
+  if(UPSWEEP_INSTALL)
+    install(TARGETS ${target} EXPORT ${target}-targets)
+    install(EXPORT ${target}-targets NAMESPACE upsweep::
+            DESTINATION ${CMAKE_INSTALL_LIBDIR}/cmake/upsweep)
+  endif()
+endfunction()
+set(UPSWEEP_OPTIMIZATION -O2 CACHE STRING "Optimisation level of the compiled library")
+
+# upsweep_add_kernels(TARGET SOURCES...) adds sources that Highway compiles once per instruction
+# set. Each includes itself by name, so it cannot join a unity build.
+function(upsweep_add_kernels target)
+  target_sources(${target} PRIVATE ${ARGN})
+  set_source_files_properties(${ARGN} TARGET_DIRECTORY ${target}
+                              PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+endfunction()
+
+# Enters the folder of each layer that has one under `root`.
+function(upsweep_add_layers root)
+  foreach(layer IN LISTS UPSWEEP_LAYERS)
+    if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${root}/${layer}/CMakeLists.txt)
+      add_subdirectory(${root}/${layer})
+    endif()
+  endforeach()
+endfunction()

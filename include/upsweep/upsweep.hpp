@@ -1,0 +1,7 @@
+// Everything in upsweep that needs neither MPI nor CUDA.
+#pragma once
+
+#include <upsweep/operators/builtin.hpp>
+#include <upsweep/operators/traits.hpp>
+#include <upsweep/parallel/threads.hpp>
+#include <upsweep/simd/isa.hpp>

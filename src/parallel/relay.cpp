@@ -1,0 +1,110 @@
+#include <upsweep/parallel/relay.hpp>
+
+#include <hwy/cache_control.h>
+
+#include <algorithm>
+#include <atomic>
+#include <chrono>
+#include <thread>
+
+#include <upsweep/parallel/team.hpp>
+
+namespace upsweep::parallel {
+namespace {
+
+using relay_clock = std::chrono::steady_clock;
+
+// About 5 us of spinning: most turns come sooner than a trip through the scheduler would end.
+constexpr int spins_before_yield = 200;
+
+// A runner judges its waiting over windows this long: several of the scheduler's time slices.
+constexpr std::chrono::milliseconds patience{4};
+
+struct relay_state {
+  std::size_t chunks = 0;
+  std::atomic<bool> abandoned = false;
+  std::atomic<int> running = 0;
+  std::atomic<relay_clock::time_point> last_departure{};
+  alignas(128) std::atomic<std::size_t> unclaimed = 0;
+  alignas(128) std::atomic<std::size_t> turn = 0;
+};
+
+struct relay_abandoned {};
+
+class relay_runner final : public runner {
+ public:
+  explicit relay_runner(relay_state& relay) : relay_(relay) { ++relay_.running; }
+
+  std::size_t claim() override {
+    if (relay_.abandoned.load(std::memory_order_relaxed) || gives_way()) return none;
+    chunk_ = relay_.unclaimed.fetch_add(1, std::memory_order_relaxed);
+    return chunk_ < relay_.chunks ? chunk_ : none;
+  }
+
+  void take_turn(detail::function_ref<void()> link) override {
+    for (int spin = 0; spin < spins_before_yield && !my_turn(); ++spin) hwy::Pause();
+    if (!my_turn()) yield_until_turn();
+    link();
+    relay_.turn.store(chunk_ + 1, std::memory_order_release);
+  }
+
+ private:
+  [[nodiscard]] bool my_turn() const {
+    return relay_.turn.load(std::memory_order_acquire) == chunk_;
+  }
+
+  void yield_until_turn() {
+    const auto start = relay_clock::now();
+    while (!my_turn()) {
+      if (relay_.abandoned.load(std::memory_order_relaxed)) throw relay_abandoned{};
+      std::this_thread::yield();
+    }
+    const auto now = relay_clock::now();
+    waited_ += now - start;
+    ++waits_;
+    if (now - window_start_ < patience || waits_ < 4) return;
+    crowded_ = waited_ * 2 > now - window_start_ && relay_.last_departure.load() < window_start_;
+    window_start_ = now;
+    waited_ = {};
+    waits_ = 0;
+  }
+
+  // With more runners than free cores, each hand-over waits for the scheduler, and fewer runners
+  // are faster. One that mostly waits therefore leaves, one per window, but never the last.
+  bool gives_way() {
+    if (!crowded_) return false;
+    crowded_ = false;
+    int running = relay_.running.load();
+    if (running <= 1 || !relay_.running.compare_exchange_strong(running, running - 1)) return false;
+    relay_.last_departure = relay_clock::now();
+    return true;
+  }
+
+  relay_state& relay_;
+  std::size_t chunk_ = none;
+  relay_clock::time_point window_start_ = relay_clock::now();
+  relay_clock::duration waited_{};
+  int waits_ = 0;
+  bool crowded_ = false;
+};
+
+}  // namespace
+
+void run_relay(threads limit, std::size_t chunks, detail::function_ref<void(runner&)> body) {
+  relay_state relay;
+  relay.chunks = chunks;
+  const std::size_t size = chunks > 1 ? std::min<std::size_t>(limit.count(), chunks) : chunks;
+  run_team(static_cast<int>(size), [&](int) {
+    if (relay.unclaimed.load(std::memory_order_relaxed) >= chunks) return;
+    relay_runner self(relay);
+    try {
+      body(self);
+    } catch (const relay_abandoned&) {  // the runner that failed reports the cause
+    } catch (...) {
+      relay.abandoned = true;
+      throw;
+    }
+  });
+}
+
+}  // namespace upsweep::parallel

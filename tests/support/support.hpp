@@ -1,0 +1,83 @@
+// Seeded data, bit-for-bit comparison, and a loop over the instruction sets.
+#pragma once
+
+#include <gtest/gtest.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <type_traits>
+#include <vector>
+
+#include <upsweep/simd/isa.hpp>
+
+namespace upsweep::test {
+
+/// SplitMix64. The standard distributions differ between libraries; this does not.
+class random_bits {
+ public:
+  explicit random_bits(std::uint64_t seed) : state_(seed) {}
+
+  std::uint64_t operator()() {
+    std::uint64_t z = state_ += 0x9e3779b97f4a7c15;
+    z = (z ^ (z >> 30)) * 0xbf58476d1ce4e5b9;
+    z = (z ^ (z >> 27)) * 0x94d049bb133111eb;
+    return z ^ (z >> 31);
+  }
+  std::uint64_t below(std::uint64_t bound) { return (*this)() % bound; }
+  double unit() { return static_cast<double>((*this)() >> 11) * 0x1p-53; }
+
+ private:
+  std::uint64_t state_;
+};
+
+/// Integers over their whole range, or floats uniform between `low` and `high`.
+template <class T>
+std::vector<T> random_values(std::size_t n, std::uint64_t seed, double low = -1, double high = 1) {
+  random_bits random(seed);
+  std::vector<T> values(n);
+  for (T& value : values) {
+    if constexpr (std::is_floating_point_v<T>) {
+      value = static_cast<T>(low + (high - low) * random.unit());
+    } else {
+      value = static_cast<T>(random());
+    }
+  }
+  return values;
+}
+
+/// Whether two vectors or spans of numbers hold the same bits, NaN payloads aside.
+template <class A, class B>
+testing::AssertionResult same_bits(const A& actual, const B& expected) {
+  if (actual.size() != expected.size()) {
+    return testing::AssertionFailure() << actual.size() << " values, not " << expected.size();
+  }
+  const auto* a = actual.data();
+  const auto* b = expected.data();
+  static_assert(std::is_same_v<decltype(a), decltype(b)>);
+  if (actual.empty() || std::memcmp(static_cast<const void*>(a), b, actual.size() * sizeof *a) == 0) {
+    return testing::AssertionSuccess();
+  }
+  for (std::size_t i = 0; i < actual.size(); ++i) {
+    const bool both_nan = a[i] != a[i] && b[i] != b[i];  // NOLINT(misc-redundant-expression)
+    if (!both_nan && std::memcmp(static_cast<const void*>(a + i), b + i, sizeof *a) != 0) {
+      return testing::AssertionFailure() << "at " << i << " of " << actual.size() << ": " << +a[i]
+                                         << ", not " << +b[i];
+    }
+  }
+  return testing::AssertionSuccess();
+}
+
+/// Calls `body` once under each instruction set that this machine has.
+template <class Body>
+void for_each_isa(Body body) {
+  const isa before = active_isa();
+  for (const isa set : supported_isas()) {
+    SCOPED_TRACE(isa_name(set));
+    limit_isa(set);
+    body();
+  }
+  limit_isa(before);
+}
+
+}  // namespace upsweep::test
