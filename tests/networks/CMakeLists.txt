@@ -1,0 +1,1 @@
+upsweep_add_test(networks network_test.cpp)
