@@ -1,0 +1,31 @@
+if(NOT UPSWEEP_CLI OR NOT CLI11_FOUND)
+  return()
+endif()
+
+# Files and formats, shared by upsweep and upsweep-mpi. Not installed.
+add_library(upsweep_cli_io STATIC io/descriptor.cpp io/dtype.cpp io/input_file.cpp io/message.cpp
+                                  io/npy.cpp io/output_file.cpp)
+upsweep_own_target(upsweep_cli_io)
+target_include_directories(upsweep_cli_io PUBLIC ${PROJECT_SOURCE_DIR}/src)
+target_compile_definitions(upsweep_cli_io PUBLIC _FILE_OFFSET_BITS=64)
+target_compile_options(upsweep_cli_io PRIVATE ${UPSWEEP_OPTIMIZATION})
+
+add_executable(upsweep_cli main.cpp info.cpp)
+upsweep_own_target(upsweep_cli)
+set_target_properties(upsweep_cli PROPERTIES OUTPUT_NAME upsweep)
+target_link_libraries(upsweep_cli PRIVATE upsweep upsweep_cli_io CLI11::CLI11)
+target_compile_definitions(upsweep_cli PRIVATE UPSWEEP_CLI_VERSION="${PROJECT_VERSION}")
+# Optimising CLI11 triples its compile time, and parsing arguments takes a millisecond without.
+set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS -O0)
+
+if(UPSWEEP_INSTALL)
+  if(BUILD_SHARED_LIBS)
+    file(RELATIVE_PATH to_libraries ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
+    set_target_properties(upsweep_cli PROPERTIES INSTALL_RPATH "$ORIGIN/${to_libraries}")
+  endif()
+  install(TARGETS upsweep_cli)
+endif()
+
+if(MPI_CXX_FOUND AND EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/mpi/CMakeLists.txt)
+  add_subdirectory(mpi)
+endif()

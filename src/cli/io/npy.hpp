@@ -1,0 +1,39 @@
+// The header of NumPy's .npy format, versions 1 to 3.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "cli/io/dtype.hpp"
+#include "cli/io/input_file.hpp"
+
+namespace upsweep::cli {
+
+inline constexpr std::string_view npy_magic = "\x93NUMPY";
+
+struct npy_header {
+  dtype type;
+  std::vector<std::uint64_t> shape;
+  bool fortran_order = false;
+
+  /// The number of elements.
+  [[nodiscard]] std::uint64_t count() const;
+
+  bool operator==(const npy_header&) const = default;
+};
+
+/// Reads a header, leaving in.position() at the data. Throws std::runtime_error if it is damaged,
+/// if its type is unsupported or, unless `in` is a pipe, if the file's size disagrees with it.
+/// The count times 16, the largest element, fits in 63 bits.
+npy_header read_npy_header(input_file& in);
+
+/// The bytes that go before the data. For one dimension, their number does not depend on its
+/// length, so a header can be rewritten once that is known.
+std::string format_npy_header(const npy_header& header);
+
+/// As Python prints a tuple: "(3,)", "(2, 3)".
+std::string format_shape(const std::vector<std::uint64_t>& shape);
+
+}  // namespace upsweep::cli
