@@ -74,7 +74,8 @@ int main(int argc, char** argv) {
   benchmark::Initialize(&count, args.data());
   const std::regex wanted(count > 1 ? args[1] : "");
 
-  std::puts("| Work | Entrant | Median time | upsweep's speed over it |\n| --- | --- | --- | --- |");
+  std::puts(
+      "| Work | Entrant | Median time | upsweep's speed over it |\n| --- | --- | --- | --- |");
   for (const auto& [work, stage] : upsweep::bench::stages()) {
     if (!std::regex_search(work, wanted)) continue;
     upsweep::bench::contest contest(work);

@@ -44,10 +44,10 @@ inline int isa_index() {
 
 /// The version of a function for the active instruction set. Highway's macros allow no comma
 /// in `function`, so give a template one type argument.
-#define UPSWEEP_DISPATCH(function)                                                       \
-  ([] {                                                                                  \
-    static constexpr decltype(HWY_CHOOSE_FALLBACK(function)) versions[] = {              \
+#define UPSWEEP_DISPATCH(function)                                                           \
+  ([] {                                                                                      \
+    static constexpr decltype(HWY_CHOOSE_FALLBACK(function)) versions[] = {                  \
         HWY_CHOOSE_FALLBACK(function), HWY_CHOOSE_SSE4(function), HWY_CHOOSE_AVX2(function), \
-        HWY_CHOOSE_AVX3(function), HWY_CHOOSE_NEON(function)};                           \
-    return versions[::upsweep::simd::isa_index()];                                       \
+        HWY_CHOOSE_AVX3(function), HWY_CHOOSE_NEON(function)};                               \
+    return versions[::upsweep::simd::isa_index()];                                           \
   }())

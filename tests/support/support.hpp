@@ -55,14 +55,15 @@ testing::AssertionResult same_bits(const A& actual, const B& expected) {
   const auto* a = actual.data();
   const auto* b = expected.data();
   static_assert(std::is_same_v<decltype(a), decltype(b)>);
-  if (actual.empty() || std::memcmp(static_cast<const void*>(a), b, actual.size() * sizeof *a) == 0) {
+  if (actual.empty() ||
+      std::memcmp(static_cast<const void*>(a), b, actual.size() * sizeof *a) == 0) {
     return testing::AssertionSuccess();
   }
   for (std::size_t i = 0; i < actual.size(); ++i) {
     const bool both_nan = a[i] != a[i] && b[i] != b[i];  // NOLINT(misc-redundant-expression)
     if (!both_nan && std::memcmp(static_cast<const void*>(a + i), b + i, sizeof *a) != 0) {
-      return testing::AssertionFailure() << "at " << i << " of " << actual.size() << ": " << +a[i]
-                                         << ", not " << +b[i];
+      return testing::AssertionFailure()
+             << "at " << i << " of " << actual.size() << ": " << +a[i] << ", not " << +b[i];
     }
   }
   return testing::AssertionSuccess();

@@ -1,0 +1,20 @@
+// Software prefetch for a loop that walks through memory.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+namespace upsweep::simd {
+
+inline constexpr std::size_t cache_line = 64;
+
+// Memory's latency times one core's bandwidth, with room to spare.
+inline constexpr std::ptrdiff_t prefetch_distance = 2048;
+
+/// Asks for the cache line `bytes` beyond `at`, which need not be part of any object.
+inline void prefetch_ahead(const void* at, std::ptrdiff_t bytes = prefetch_distance) {
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): pointer arithmetic may not leave an array
+  __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(at) + bytes));
+}
+
+}  // namespace upsweep::simd

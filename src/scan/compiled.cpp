@@ -1,0 +1,245 @@
+// Runs the vector kernels: directly on short arrays, and through the tile engine on long ones.
+#include <upsweep/scan/compiled.hpp>
+
+#include <hwy/aligned_allocator.h>
+#include <hwy/cache_control.h>
+
+#include <algorithm>
+#include <new>
+
+#include <upsweep/scan/engine.hpp>
+#include <upsweep/simd/prefetch.hpp>
+
+#include "simd/ieee_scope.hpp"
+#include "simd/kernel.hpp"
+#include "simd/lanes.hpp"
+
+namespace upsweep::detail {
+namespace {
+
+// An output of this size would push itself and its input out of most caches, so its lines are
+// written without being read first.
+constexpr std::size_t bypass_bytes = std::size_t{16} << 20;
+
+// A kernel that runs at memory speed needs this many chunks to repay waking a thread.
+constexpr std::size_t chunks_per_thread = 4;
+
+struct integer_scope {};
+
+/// One call's kernel, input and output.
+template <class Order>
+class scan_job {
+ public:
+  using T = typename Order::value_type;
+  using state_type = order::accumulator<Order>;
+  using tile_type = typename Order::tile;
+  using scope = std::conditional_t<std::integral<T>, integer_scope, simd::ieee_scope>;
+
+  static constexpr std::size_t chunk_size = tiles_per_chunk(sizeof(T)) * order::tile_size;
+
+  scan_job(const source<T>& in, const sink<T>& out, bool exclusive)
+      : kernel_(simd::kernel_for(Order{})), in_(in), out_(out), exclusive_(exclusive) {}
+
+  void scan(threads limit, state_type& state, std::size_t n) {
+    const extent tiles = whole_tiles(state.position, n);
+    const threads team = team_for(limit, tiles.count, share());
+    bypass_cache_ = kernel_.memory_bound && !out_.in_place && n * sizeof(T) >= bypass_bytes;
+    if (!bypass_cache_ && team.count() == 1) return scan_serially(state, 0, n);
+    scan_serially(state, 0, tiles.first);
+    scan_tiles(team, state, tiles, chunk_size, [this] { return stage(*this); });
+    scan_serially(state, tiles.first + tiles.count, n);
+  }
+
+  void fold(threads limit, state_type& state, std::size_t n,
+            std::vector<typename Order::partial_type>* totals) const {
+    const extent tiles = whole_tiles(state.position, n);
+    scan_serially(state, 0, tiles.first);
+    const auto fill = [this](tile_type& tile, std::size_t first, std::size_t at) {
+      scratch strip;
+      return kernel_.stage(tile, at % order::tile_size, read(first, strip_size, strip.values),
+                           nullptr, strip_size);
+    };
+    if (tiles.count > 0) {
+      scan_tiles(
+          team_for(limit, tiles.count, share()), state, tiles, chunk_size,
+          [&] { return folding_stage<decltype(fill)>{fill}; }, totals);
+    }
+    scan_serially(state, tiles.first + tiles.count, n);
+  }
+
+  /// Between two arrays, which must be apart if the scan is exclusive.
+  static void scan_directly(const simd::kernel<Order>& kernel, state_type& state, const T* in,
+                            T* out, std::size_t n, bool exclusive) {
+    if (!exclusive) return kernel.scan(state, in, out, n);
+    *out = *state.last;
+    if (n > 1) kernel.scan(state, in, out + 1, n - 1);
+    T unused;
+    kernel.scan(state, in + n - 1, &unused, 1);
+  }
+
+ private:
+  // A union, since std::complex would zero itself.
+  union scratch {
+    scratch() {}  // NOLINT(modernize-use-equals-default)
+    alignas(simd::cache_line) T values[2 * strip_size];
+  };
+
+  /// One thread's buffer. See scan_tiles().
+  class stage {
+   public:
+    explicit stage(const scan_job& job)
+        : job_(job), buffer_(hwy::AllocateAligned<char>(chunk_size * sizeof(T))) {
+      if (!buffer_) throw std::bad_alloc();
+    }
+    stage(const stage&) = delete;
+    ~stage() { hwy::FlushStream(); }
+
+    auto fill(tile_type& tile, std::size_t first, std::size_t at) {
+      T* staged = values() + at;
+      return job_.kernel_.stage(tile, at % order::tile_size, job_.read(first, strip_size, staged),
+                                staged, strip_size);
+    }
+
+    void drain(state_type& state, extent chunk, std::size_t to) {
+      const std::size_t shift = job_.exclusive_ ? 1 : 0;
+      if (to == strip_size) {
+        drained_ = 0;
+        if (job_.exclusive_) job_.write(chunk.first, 1, &*state.last);
+      }
+      const std::size_t first = chunk.first + shift;
+      if (job_.bypass_cache_) {
+        // Stop at the end of a cache line, since only whole ones can bypass the cache. One that
+        // two tiles share is written the usual way, so fetch it now.
+        to += (job_.out_.line_start - (first + to)) % line_multiple;
+        const std::size_t tile_end = (to / order::tile_size + 1) * order::tile_size;
+        if (job_.out_.data != nullptr && tile_end - to <= 2 * strip_size) {
+          __builtin_prefetch(job_.out_.data + chunk.first + std::min(tile_end, chunk.count) - 1);
+        }
+      }
+      for (to = std::min(to, chunk.count - shift); drained_ < to;) {
+        const std::size_t count =
+            std::min(to - drained_, order::tile_size - drained_ % order::tile_size);
+        job_.finish(state, values() + drained_, first + drained_, count);
+        drained_ += count;
+      }
+    }
+
+   private:
+    static constexpr std::size_t line_multiple =
+        simd::cache_line / std::min(sizeof(T), sizeof(float));
+
+    T* values() { return reinterpret_cast<T*>(buffer_.get()); }
+
+    const scan_job& job_;
+    hwy::AlignedFreeUniquePtr<char[]> buffer_;
+    std::size_t drained_ = 0;
+  };
+
+  [[nodiscard]] std::size_t share() const {
+    return kernel_.memory_bound ? chunks_per_thread * chunk_size : chunk_size;
+  }
+
+  /// The inputs from `first` on: where they are, or else in `room`.
+  const T* read(std::size_t first, std::size_t count, T* room) const {
+    if (in_.data != nullptr) return in_.data + first;
+    in_.read(first, count, room);
+    return room;
+  }
+
+  void write(std::size_t first, std::size_t count, const T* values) const {
+    if (out_.data != nullptr) {
+      std::copy_n(values, count, out_.data + first);
+    } else if (out_.write) {
+      out_.write(first, count, values, bypass_cache_);
+    }
+  }
+
+  void finish(state_type& state, T* staged, std::size_t first, std::size_t count) const {
+    if (out_.data != nullptr) {
+      return kernel_.finish(state, staged, out_.data + first, count, bypass_cache_);
+    }
+    kernel_.finish(state, staged, staged, count, false);
+    write(first, count, staged);
+  }
+
+  void scan_serially(state_type& state, std::size_t first, std::size_t last) const {
+    if (first == last) return;
+    if (in_.data != nullptr && out_.data != nullptr && !(exclusive_ && out_.in_place)) {
+      return scan_directly(kernel_, state, in_.data + first, out_.data + first, last - first,
+                           exclusive_);
+    }
+    scratch room;
+    T* const strip = room.values + strip_size;
+    while (first < last) {
+      const std::size_t count = std::min(last - first, strip_size - state.position % strip_size);
+      const T* in = read(first, count, strip);
+      if (out_.data != nullptr && !exclusive_) {
+        kernel_.scan(state, in, out_.data + first, count);
+      } else {
+        if (exclusive_) strip[-1] = *state.last;
+        kernel_.scan(state, in, strip, count);
+        write(first, count, exclusive_ ? strip - 1 : strip);
+      }
+      first += count;
+    }
+    if (bypass_cache_) hwy::FlushStream();
+  }
+
+  const simd::kernel<Order>& kernel_;
+  const source<T>& in_;
+  const sink<T>& out_;
+  bool exclusive_;
+  bool bypass_cache_ = false;
+};
+
+template <class Op, class T>
+using job_for = scan_job<order::order_of<T, Op>>;
+
+}  // namespace
+
+template <class Op, class T>
+[[gnu::flatten]] auto compiled<Op, T>::start(const T* init) -> state_type {
+  [[maybe_unused]] const typename job_for<Op, T>::scope scope;
+  return state_type({}, init);
+}
+
+template <class Op, class T>
+[[gnu::noinline]] void compiled<Op, T>::scan(threads limit, state_type& state, const source<T>& in,
+                                             const sink<T>& out, std::size_t n, bool exclusive) {
+  [[maybe_unused]] const typename job_for<Op, T>::scope scope;
+  job_for<Op, T>(in, out, exclusive).scan(limit, state, n);
+}
+
+template <class Op, class T>
+void compiled<Op, T>::fold(threads limit, state_type& state, const source<T>& in, std::size_t n,
+                           std::vector<partial_type>* totals) {
+  [[maybe_unused]] const typename job_for<Op, T>::scope scope;
+  const sink<T> nowhere;
+  job_for<Op, T>(in, nowhere, false).fold(limit, state, n, totals);
+}
+
+template <class Op, class T>
+void compiled<Op, T>::scan_array(threads limit, const T* in, T* out, std::size_t n, const T* init,
+                                 bool exclusive) {
+  using job = job_for<Op, T>;
+  if (n == 0) return;
+  [[maybe_unused]] const typename job::scope scope;
+  state_type state({}, init);
+  if (n > job::chunk_size || (exclusive && in == out)) {
+    const std::size_t gap = -reinterpret_cast<std::uintptr_t>(out) % simd::cache_line;
+    return scan(limit, state, {in, {}}, {out, {}, gap / sizeof(T), in == out}, n, exclusive);
+  }
+  if (exclusive) {
+    *out++ = *init;
+    if (--n == 0) return;
+  }
+  simd::kernel_for(state.order).scan(state, in, out, n);
+}
+
+// NOLINTNEXTLINE(bugprone-macro-parentheses): the arguments are types
+#define UPSWEEP_INSTANTIATE(Op, T) template struct compiled<Op, T>;
+UPSWEEP_EXACT_LANES(UPSWEEP_INSTANTIATE)
+UPSWEEP_ROUNDING_LANES(UPSWEEP_INSTANTIATE)
+#undef UPSWEEP_INSTANTIATE
+
+}  // namespace upsweep::detail

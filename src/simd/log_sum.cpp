@@ -1,0 +1,113 @@
+// The kernel for log-sum-exp, in order::log_sum. Neighbouring blocks go in neighbouring lanes, and
+// the compiler vectorises the order's own branch-free arithmetic for each instruction set.
+#include "simd/targets.hpp"
+
+#include "simd/kernel.hpp"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "simd/log_sum.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace upsweep::simd::HWY_NAMESPACE {
+
+struct log_sum_kernel {
+  using Order = order::log_sum;
+  using state_type = order::accumulator<Order>;
+  using partial_type = Order::partial_type;
+  using reference = reference_kernel<Order>;
+
+  static constexpr std::size_t width = 16;  // blocks at a time: enough to hide exp's latency
+  static constexpr std::size_t end = order::block_size - 1;
+
+  /// One partial from each of `width` blocks.
+  struct row {
+    double peak[width] = {};
+    double rest[width] = {};
+
+    [[nodiscard]] partial_type get(std::size_t k) const { return {peak[k], rest[k]}; }
+    void set(std::size_t k, partial_type partial) {
+      peak[k] = partial.peak;
+      rest[k] = partial.rest;
+    }
+  };
+
+  /// right = left combined with right, in the first `blocks` lanes.
+  static HWY_FLATTEN HWY_NOINLINE void combine(const row* HWY_RESTRICT left,
+                                               row* HWY_RESTRICT right, std::size_t blocks) {
+    for (std::size_t k = 0; k < blocks; ++k) {
+      const partial_type joined = Order::combine(left->get(k), right->get(k));
+      right->peak[k] = joined.peak;
+      right->rest[k] = joined.rest;
+    }
+  }
+
+  static void scan_each_block(const double* in, std::size_t blocks, row* rows) {
+    for (std::size_t j = 0; j <= end; ++j) {
+      for (std::size_t k = 0; k < blocks; ++k) {
+        rows[j].set(k, Order::lift(in[k * order::block_size + j]));
+      }
+      if (j > 0) combine(&rows[j - 1], &rows[j], blocks);
+    }
+  }
+
+  static HWY_FLATTEN void scan_blocks(state_type& state, const double* in, double* out,
+                                      std::size_t n) {
+    std::size_t i = state.carry.before_block ? 0 : order::block_size;
+    reference::scan(state, in, out, i);  // the first block of all has nothing before it
+    row rows[order::block_size];
+    row before;
+    for (; i < n; i += width * order::block_size) {
+      const std::size_t blocks = std::min(width, (n - i) / order::block_size);
+      scan_each_block(in + i, blocks, rows);
+      for (std::size_t k = 0; k < blocks; ++k, state.position += order::block_size) {
+        before.set(k, *state.carry.before_block);
+        const partial_type partial =
+            state.tile.end_block({}, rows[end].get(k), state.position + end);
+        rows[end].set(k, state.carry.end_block({}, partial, state.position + end));
+      }
+      for (std::size_t j = 0; j <= end; ++j) {
+        if (j < end) combine(&before, &rows[j], blocks);
+        row& outputs = rows[j];
+        for (std::size_t k = 0; k < blocks; ++k) outputs.peak[k] = Order::lower(outputs.get(k));
+        for (std::size_t k = 0; k < blocks; ++k)
+          out[i + k * order::block_size + j] = outputs.peak[k];
+      }
+    }
+    state.last = out[n - 1];
+  }
+
+  static HWY_FLATTEN partial_type stage(Order::tile& tile, std::size_t at, const double* in,
+                                        double* staged, std::size_t n) {
+    partial_type partial{};
+    row rows[order::block_size];
+    for (std::size_t i = 0; i < n; i += width * order::block_size) {
+      const std::size_t blocks = std::min(width, (n - i) / order::block_size);
+      scan_each_block(in + i, blocks, rows);
+      for (std::size_t k = 0; k < blocks; ++k) {
+        partial = tile.end_block({}, rows[end].get(k), at + i + k * order::block_size + end);
+      }
+    }
+    reference::keep(in, staged, n);
+    return partial;
+  }
+};
+
+constexpr auto scan_log_sum =
+    reference_kernel<order::log_sum>::scan_by_blocks<log_sum_kernel::scan_blocks>;
+constexpr kernel<order::log_sum> log_sum_table{
+    scan_log_sum, log_sum_kernel::stage, log_sum_kernel::reference::finish<scan_log_sum>, false};
+
+}  // namespace upsweep::simd::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace upsweep::simd {
+
+const kernel<order::log_sum>& kernel_for(order::log_sum) {
+  return *UPSWEEP_DISPATCH(log_sum_table);
+}
+
+}  // namespace upsweep::simd
+#endif

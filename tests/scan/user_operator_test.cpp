@@ -1,0 +1,129 @@
+// Users' operators and types, which go through the generic back end.
+#include <array>
+#include <atomic>
+#include <span>
+#include <string>
+#include <thread>
+
+#include <upsweep/scan/scan.hpp>
+
+#include "scan/reference.hpp"
+#include "support/support.hpp"
+
+namespace upsweep::test {
+namespace {
+
+TEST(UserOperator, ConcatenatesStrings) {
+  std::vector<std::string> x(3 * order::tile_size + 5);
+  for (std::size_t i = 0; i < x.size(); i += 97) x[i] = std::to_string(i % 10);
+  const auto expected = plain_loop<std::string>(x, std::plus<>(), ">");
+  std::vector<std::string> y(x.size());
+  upsweep::inclusive_scan(threads(3), x, y, std::plus<>(), ">");
+  EXPECT_EQ(y, expected);
+  EXPECT_EQ(reduce(x, std::plus<>(), ">"), expected.back());
+  upsweep::exclusive_scan(threads(3), x, x, ">", std::plus<>());
+  EXPECT_EQ(x, shifted<std::string>(expected, ">"));
+
+  std::vector<std::string> letters{"a", "b", "c"};
+  upsweep::inclusive_scan(reversed(letters), reversed(letters));
+  EXPECT_EQ(letters, (std::vector<std::string>{"cba", "cb", "c"}));
+}
+
+using matrix = std::array<std::uint32_t, 4>;
+
+matrix matrix_product(const matrix& a, const matrix& b) {
+  return {a[0] * b[0] + a[1] * b[2], a[0] * b[1] + a[1] * b[3], a[2] * b[0] + a[3] * b[2],
+          a[2] * b[1] + a[3] * b[3]};
+}
+
+TEST(UserOperator, MultipliesMatrices) {
+  for (const std::size_t n : edge_lengths()) {
+    random_bits random(n);
+    std::vector<matrix> x(n);
+    for (matrix& m : x) m = {static_cast<std::uint32_t>(random()), 1, 1, 0};  // never singular
+    const matrix init{2, 1, 1, 1};
+    const auto expected = plain_loop<matrix>(x, matrix_product, init);
+    std::vector<matrix> y(n);
+    upsweep::inclusive_scan(threads(4), x, y, matrix_product, init);
+    EXPECT_TRUE(y == expected) << n;
+    for (const int count : {1, 4}) {
+      y = x;
+      upsweep::exclusive_scan(threads(count), y, y, init, exact(matrix_product));
+      EXPECT_TRUE(y == shifted(expected, init)) << n;
+    }
+    EXPECT_EQ(reduce(x, exact(matrix_product), init), n > 0 ? expected.back() : init);
+  }
+}
+
+TEST(UserOperator, KeepsTheRightOperand) {
+  const auto x = random_values<int>(long_enough, 1);
+  std::vector<int> y(x.size());
+  upsweep::inclusive_scan(x, y, [](int, int right) { return right; });
+  EXPECT_TRUE(same_bits(y, x));
+}
+
+/// A run of positions. It has no default constructor, so padding cannot even be made.
+struct stretch {
+  stretch(std::size_t from, std::size_t to) : first(from), last(to) {}
+  std::size_t first, last;
+};
+
+TEST(UserOperator, SeesOnlyNeighbouringRunsOfRealData) {
+  std::vector<stretch> x;
+  for (std::size_t i = 1; i <= long_enough; ++i) x.emplace_back(i, i + 1);
+  const auto extend = [](const stretch& a, const stretch& b) {
+    if (a.last != b.first) std::abort();
+    return stretch(a.first, b.last);
+  };
+  upsweep::inclusive_scan(threads(5), x, x, extend, stretch(0, 1));
+  std::size_t wrong = 0;
+  for (std::size_t i = 0; i < x.size(); ++i) wrong += x[i].first != 0 || x[i].last != i + 2;
+  EXPECT_EQ(wrong, 0U);
+}
+
+/// Not associative at all, so that any change of grouping changes the result.
+std::uint64_t mix(std::uint64_t a, std::uint64_t b) { return random_bits(3 * a + b)(); }
+
+TEST(UserOperator, HasOneGrouping) {
+  const auto x = random_values<std::uint64_t>(long_enough, 2);
+  const auto expected = in_order(x, mix);
+  std::vector<std::uint64_t> y(x.size());
+  for (int count = 1; count <= 8; ++count) {
+    upsweep::inclusive_scan(threads(count), x, y, mix);
+    EXPECT_TRUE(same_bits(y, expected));
+  }
+  scanner<std::uint64_t, decltype(&mix)> stream(mix);
+  random_bits random(3);
+  for (std::size_t at = 0; at < x.size(); at = stream.size()) {
+    const std::size_t count = std::min(x.size() - at, random.below(1U << random.below(18)));
+    const auto chunk = std::span(x).subspan(at, count);
+    if (at == 0 || count % 2 == 0) {
+      stream.add(chunk);
+    } else {
+      stream.exclusive(chunk, std::span(y).first(count));
+      ASSERT_TRUE(same_bits(std::span(y).first(count), std::span(expected).subspan(at - 1, count)));
+    }
+  }
+  EXPECT_EQ(stream.total(), expected.back());
+}
+
+TEST(UserOperator, AnExceptionReachesTheCaller) {
+  std::vector<int> x(long_enough, 1);
+  x[long_enough / 2] = -1;
+  const auto picky = [](int a, int b) { return b < 0 ? throw std::domain_error("-1") : a + b; };
+  EXPECT_THROW(upsweep::inclusive_scan(threads(8), x, x, picky), std::domain_error);
+}
+
+TEST(UserOperator, PackedBoolsStayOnOneThread) {
+  std::vector<bool> x(long_enough);
+  for (std::size_t i = 0; i < x.size(); i += 5) x[i] = true;
+  const auto expected = plain_loop<bool>(x, bit_xor{});
+  std::vector<std::uint8_t> y(x.size());
+  upsweep::inclusive_scan(threads(8), x, y, bit_xor{});
+  EXPECT_TRUE(std::equal(y.begin(), y.end(), expected.begin()));
+  upsweep::inclusive_scan(threads(8), x, x, bit_xor{});
+  EXPECT_TRUE(x == expected);
+}
+
+}  // namespace
+}  // namespace upsweep::test
