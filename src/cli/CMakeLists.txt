@@ -10,11 +10,14 @@ target_include_directories(upsweep_cli_io PUBLIC ${PROJECT_SOURCE_DIR}/src)
 target_compile_definitions(upsweep_cli_io PUBLIC _FILE_OFFSET_BITS=64)
 target_compile_options(upsweep_cli_io PRIVATE ${UPSWEEP_OPTIMIZATION})
 
-add_executable(upsweep_cli main.cpp info.cpp)
+add_executable(upsweep_cli
+  scan/command.cpp scan/convert.cpp scan/kernel.cpp scan/pass.cpp scan/progress.cpp scan/sink.cpp
+  scan/source.cpp text/reader.cpp text/window.cpp text/writer.cpp info.cpp main.cpp)
 upsweep_own_target(upsweep_cli)
 set_target_properties(upsweep_cli PROPERTIES OUTPUT_NAME upsweep)
 target_link_libraries(upsweep_cli PRIVATE upsweep upsweep_cli_io CLI11::CLI11)
 target_compile_definitions(upsweep_cli PRIVATE UPSWEEP_CLI_VERSION="${PROJECT_VERSION}")
+target_compile_options(upsweep_cli PRIVATE ${UPSWEEP_OPTIMIZATION})
 # Optimising CLI11 triples its compile time, and parsing arguments takes a millisecond without.
 set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS -O0)
 

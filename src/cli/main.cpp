@@ -4,13 +4,42 @@
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
 #include <exception>
+#include <memory>
 #include <new>
 
 #include "cli/info.hpp"
 #include "cli/io/message.hpp"
+#include "cli/scan/command.hpp"
 
 namespace upsweep::cli {
 namespace {
+
+void add_scan(CLI::App& app) {
+  const auto options = std::make_shared<scan_options>();
+  CLI::App& scan = *app.add_subcommand("scan", "Running sums, products or extremes of an array");
+  scan.add_option("input", options->input, "A .npy, raw or text file (default: standard input)");
+  scan.add_option("-o,--output", options->output, "Where to write (default: standard output)");
+  scan.add_option("--op", options->op, "The operator (default: sum)")
+      ->check(CLI::IsMember(operator_names()));
+  scan.add_flag("-e,--exclusive", options->exclusive, "Leave each value out of its own result");
+  scan.add_flag("-r,--reverse", options->reverse, "Scan from the last value to the first");
+  scan.add_option_function<int>(
+      "--axis", [options](int axis) { options->axis = axis; },
+      "The axis to scan along (default: all values, row by row)");
+  scan.add_option("--dtype", options->raw_dtype, "Read raw binary of this type, such as float32");
+  scan.add_option("--format", options->format, "What to write (default: by the output's name)")
+      ->check(CLI::IsMember(std::vector<std::string>{"npy", "raw", "text"}));
+  scan.add_option_function<int>(
+      "-j,--threads", [options](int count) { options->limit = threads(count); },
+      "Use at most this many threads (default: every core)");
+  scan.footer(
+      "Examples:\n"
+      "  seq 5 | upsweep scan\n"
+      "  upsweep scan in.npy -o out.npy\n"
+      "  upsweep scan image.npy --axis 0 --op max -o out.npy\n"
+      "  upsweep scan counts.bin --dtype uint32 --exclusive -o offsets.npy");
+  scan.callback([options] { run_scan(*options); });
+}
 
 void add_info(CLI::App& app) {
   app.add_subcommand("info", "Show the version, instruction set and threads in use")
@@ -21,6 +50,7 @@ int run(int argc, char** argv) {
   CLI::App app("Prefix scans at memory speed, with the same bits everywhere", "upsweep");
   app.set_version_flag("--version", "upsweep " UPSWEEP_CLI_VERSION);
   app.require_subcommand(0, 1);
+  add_scan(app);
   add_info(app);
 
   try {

@@ -10,8 +10,8 @@ namespace upsweep::cli {
 /// How many bytes of a file's text a message repeats: most of a terminal's line.
 inline constexpr std::size_t excerpt_bytes = 60;
 
-/// The start of `text` in quotes, with all but printable ASCII escaped, so that invisible
-/// characters show and a file cannot drive the terminal.
+/// The start of `text` in quotes, with invisible characters escaped, so that they show and a file
+/// cannot drive the terminal.
 std::string excerpt(std::string_view text);
 
 /// Prints "upsweep: `message`" as a line on standard error.

@@ -154,7 +154,11 @@ npy_header read_npy_header(input_file& in) {
   }
   const std::string text = read_header_bytes(in, size);
   npy_header header = header_parser(text, in.name()).parse();
+  check_npy_size(in, header);
+  return header;
+}
 
+void check_npy_size(const input_file& in, const npy_header& header) {
   const std::uint64_t needed = header.count() * header.type.size;
   if (const auto held = in.remaining(); held && *held != needed) {
     fail(in.name(), std::string(*held < needed ? "truncated" : "longer than its header says") +
@@ -162,7 +166,6 @@ npy_header read_npy_header(input_file& in) {
                         " needs " + std::to_string(needed) + " bytes, but the file holds " +
                         std::to_string(*held));
   }
-  return header;
 }
 
 std::string format_shape(const std::vector<std::uint64_t>& shape) {

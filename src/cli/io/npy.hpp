@@ -29,8 +29,10 @@ struct npy_header {
 /// The count times 16, the largest element, fits in 63 bits.
 npy_header read_npy_header(input_file& in);
 
-/// The bytes that go before the data. For one dimension, their number does not depend on its
-/// length, so a header can be rewritten once that is known.
+/// Throws unless what is left of `in` has the size that `header` gives, or `in` is a pipe.
+void check_npy_size(const input_file& in, const npy_header& header);
+
+/// The bytes that go before the data.
 std::string format_npy_header(const npy_header& header);
 
 /// As Python prints a tuple: "(3,)", "(2, 3)".

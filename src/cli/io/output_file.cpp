@@ -11,7 +11,6 @@
 #include <csignal>
 #include <cstdio>
 #include <stdexcept>
-#include <utility>
 
 #include "cli/io/message.hpp"
 
@@ -125,18 +124,7 @@ output_file::~output_file() {
 
 std::string output_file::folder() const { return is_stream() ? "" : folder_of(target_); }
 
-void output_file::hold_back() {
-  if (is_stream() && held_stream_.fd() < 0) {
-    held_stream_ = std::exchange(file_, descriptor::scratch());
-  }
-}
-
 void output_file::commit() {
-  if (held_stream_.fd() >= 0) {
-    file_.seek(0);
-    file_.copy_to(held_stream_);
-    held_stream_.close();
-  }
   // A crash must not leave an unwritten file where a good one was. A new file risks nothing.
   if (replaces_ && ::fsync(file_.fd()) != 0 && errno != EINVAL) {
     fail_with_errno("write", file_.name());

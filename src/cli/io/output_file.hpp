@@ -32,10 +32,6 @@ class output_file {
   /// The folder that holds the output. Empty for a stream.
   [[nodiscard]] std::string folder() const;
 
-  /// Keeps a stream's bytes in a scratch file until commit(), so that it too can seek and is whole
-  /// or absent. Call before the first write.
-  void hold_back();
-
   /// Writes are not buffered.
   void write(const void* data, std::size_t size) { file_.write(data, size); }
   void write(std::string_view text) { write(text.data(), text.size()); }
@@ -47,7 +43,6 @@ class output_file {
   void open_temporary(const std::string& name, const struct stat* existing);
 
   descriptor file_;
-  descriptor held_stream_;
   std::string target_;
   std::string temporary_;
   bool replaces_ = false;

@@ -1,0 +1,122 @@
+#include "cli/scan/command.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <string_view>
+
+#include <upsweep/simd/isa.hpp>
+
+#include "cli/io/message.hpp"
+#include "cli/scan/pass.hpp"
+#include "cli/scan/progress.hpp"
+#include "cli/scan/sink.hpp"
+
+namespace upsweep::cli {
+namespace {
+
+bool is_terminal(const descriptor& file) { return ::isatty(file.fd()) != 0; }
+
+file_format output_format(const scan_options& options, const output_file& out, file_format input) {
+  const std::size_t dot = options.output.rfind('.');
+  const std::string extension = dot == std::string::npos ? "" : options.output.substr(dot + 1);
+  const std::string& name = options.format.empty() ? extension : options.format;
+  if (name == "npy") return file_format::npy;
+  if (name == "raw" || name == "bin") return file_format::raw;
+  if (name == "text" || name == "txt" || name == "csv" || name == "tsv") return file_format::text;
+  return is_terminal(out.file()) ? file_format::text : input;
+}
+
+char column_separator(std::string_view path) {
+  return path.ends_with(".csv") ? ',' : path.ends_with(".tsv") ? '\t' : ' ';
+}
+
+/// Catches `upsweep scan x > x` and `>> x`.
+void refuse_redirection_to_input(const input_file& in, const output_file& out) {
+  const struct stat read = in.file().status();
+  const struct stat written = out.file().status();
+  if (S_ISREG(read.st_mode) && read.st_dev == written.st_dev && read.st_ino == written.st_ino) {
+    fail(in.name(), "the output is redirected to the input; use -o to replace a file");
+  }
+}
+
+/// The shape of the result. Like NumPy's cumsum, a scan with no axis flattens the array.
+std::vector<std::uint64_t> result_shape(const source& from, std::optional<int> axis) {
+  const npy_header& header = from.header();
+  if (axis && !header.shape.empty()) return header.shape;
+  if (header.shape.size() > 1) {
+    tell(from.name() + ": shape " + format_shape(header.shape) +
+         " is flattened row by row, since no --axis was given");
+  }
+  return {header.count()};
+}
+
+lanes lanes_of(const npy_header& array, int axis) {
+  const auto rank = static_cast<int>(array.shape.size());
+  if (axis < -rank || axis >= rank) {
+    fail("--axis " + std::to_string(axis), "out of range for shape " + format_shape(array.shape));
+  }
+  if (axis < 0) axis += rank;
+  lanes shape{1, array.shape[axis], 1};
+  for (int k = 0; k < rank; ++k) {
+    if (k != axis)
+      ((k < axis) != array.fortran_order ? shape.outer : shape.inner) *= array.shape[k];
+  }
+  return shape;
+}
+
+/// A trial pass, so that nothing is printed before the error. It costs a few percent of parsing.
+void refuse_overflow(source& from, lanes shape, const scan_options& options, kernel& op) {
+  scan_blocks(from, shape, options.reverse, op, [](std::uint64_t, std::size_t, void*) {});
+  if (op.overflowed) {
+    fail(from.name(), "the " + options.op +
+                          " overflows a 64-bit integer; add '.0' to any value to work in doubles");
+  }
+}
+
+}  // namespace
+
+void run_scan(const scan_options& options) {
+  // Bad settings in the environment are reported first, and whatever the size of the input.
+  static_cast<void>(active_isa());
+  static_cast<void>(options.limit.count());
+
+  input_file in(options.input);
+  output_file out(options.output);
+  refuse_redirection_to_input(in, out);
+  if (is_terminal(in.file())) tell("reading numbers from the terminal; end with Ctrl-D");
+
+  source from(in, options, out.folder());
+  const file_format format = output_format(options, out, from.format());
+  npy_header result{{}, result_shape(from, options.axis)};
+  result.fortran_order = from.header().fortran_order && options.axis && format == file_format::npy;
+  const lanes shape = lanes_of(result, options.axis.value_or(0));
+  const std::unique_ptr<kernel> op = make_kernel(options, from.header().type, shape.length);
+  result.type = op->result;
+
+  const bool in_order = !(options.reverse && is_chunked(shape));
+  const bool many_blocks = shape.count() > block_elements;
+  if (!result.fortran_order) from.use_c_order();
+  if (many_blocks && (!in_order || out.is_stream())) from.read_ahead();
+  if (from.format() == file_format::text && op->may_overflow) {
+    refuse_overflow(from, shape, options, *op);
+  }
+
+  sink to(out, format, column_separator(options.output), result, in_order);
+  {
+    const std::size_t size = from.header().type.size;
+    progress_bar progress(shape.count() * size, many_blocks && !is_terminal(out.file()));
+    scan_blocks(from, shape, options.reverse, *op,
+                [&](std::uint64_t first, std::size_t count, void* values) {
+                  to.write(first, count, values);
+                  progress.advance(count * size);
+                });
+    to.commit();
+  }
+  if (op->overflowed) {
+    tell(from.name() + ": warning: the " + options.op + " overflows " + result.type.name() +
+         " and has wrapped around");
+  }
+}
+
+}  // namespace upsweep::cli

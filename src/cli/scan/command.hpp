@@ -1,0 +1,28 @@
+// `upsweep scan`.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <upsweep/parallel/threads.hpp>
+
+namespace upsweep::cli {
+
+struct scan_options {
+  std::string input = "-";
+  std::string output = "-";
+  std::string op = "sum";  ///< one of operator_names()
+  std::string raw_dtype;   ///< empty unless the input is raw binary
+  std::string format;      ///< "npy", "raw", "text", or empty to choose
+  std::optional<int> axis;
+  bool exclusive = false;
+  bool reverse = false;
+  threads limit;
+};
+
+std::vector<std::string> operator_names();
+
+void run_scan(const scan_options& options);
+
+}  // namespace upsweep::cli

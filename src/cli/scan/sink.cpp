@@ -1,0 +1,60 @@
+#include "cli/scan/sink.hpp"
+
+#include <utility>
+
+#include "cli/scan/convert.hpp"
+#include "cli/text/writer.hpp"
+
+namespace upsweep::cli {
+
+sink::sink(output_file& out, file_format format, char separator, npy_header header, bool in_order)
+    : out_(out), format_(format), separator_(separator), header_(std::move(header)) {
+  if (!in_order && (out.is_stream() || format == file_format::text)) {
+    waiting_ = descriptor::scratch(out.folder());
+  }
+}
+
+void sink::write(std::uint64_t first, std::size_t count, void* values) {
+  if (!waiting_) return emit(first, count, values);
+  const std::size_t size = working_type(header_.type).size;
+  waiting_->seek(first * size);
+  waiting_->write(values, count * size);
+}
+
+void sink::commit() {
+  begin();
+  if (waiting_) {
+    constexpr std::size_t bytes = 1 << 18;
+    const std::size_t size = working_type(header_.type).size;
+    const auto buffer = allocate_for(out_.file().name(), bytes);
+    waiting_->seek(0);
+    std::uint64_t first = 0;
+    while (const std::size_t count = waiting_->read(buffer.get(), bytes) / size) {
+      emit(first, count, buffer.get());
+      first += count;
+    }
+  }
+  out_.commit();
+}
+
+/// Waits for the first results, so that a stream gets nothing from a run that fails before them.
+void sink::begin() {
+  if (data_offset_) return;
+  const std::string bytes = format_ == file_format::npy ? format_npy_header(header_) : "";
+  out_.write(bytes);
+  data_offset_ = bytes.size();
+}
+
+void sink::emit(std::uint64_t first, std::size_t count, void* values) {
+  const dtype type = header_.type;
+  if (format_ == file_format::text) {
+    const std::uint64_t columns = header_.shape.size() > 1 ? header_.shape.back() : 1;
+    return write_text(out_, working_type(type), values, count, first, columns, separator_);
+  }
+  begin();
+  if (type.is_integer()) narrow(type.size, values, count);
+  if (!out_.is_stream()) out_.seek(*data_offset_ + first * type.size);
+  out_.write(values, count * type.size);
+}
+
+}  // namespace upsweep::cli

@@ -1,0 +1,154 @@
+#include "cli/scan/source.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstring>
+#include <utility>
+
+#include "cli/io/message.hpp"
+#include "cli/text/reader.hpp"
+
+namespace upsweep::cli {
+namespace {
+
+dtype dtype_option(const std::string& text) {
+  const std::optional<dtype> type = parse_dtype(text);
+  if (!type)
+    fail("--dtype", "unsupported dtype " + excerpt(text) + "; use one of " + dtype_names());
+  return *type;
+}
+
+bool looks_like_text(std::string_view start) {
+  return start.find('\n') != start.npos &&
+         start.find_first_not_of("0123456789+-.eE \t\r\n") == start.npos &&
+         start.find_first_of("0123456789") != start.npos;
+}
+
+}  // namespace
+
+std::unique_ptr<std::byte[]> allocate_for(const std::string& subject, std::uint64_t bytes) {
+  const auto memory = static_cast<std::uint64_t>(::sysconf(_SC_PHYS_PAGES)) * ::getpagesize();
+  if (bytes > memory) {
+    fail(subject, "this scan needs " + std::to_string(bytes >> 20) +
+                      " MiB of memory, and there are " + std::to_string(memory >> 20) +
+                      "; only a scan along the axis that is contiguous in the file is streamed");
+  }
+  return std::unique_ptr<std::byte[]>(new std::byte[bytes]);
+}
+
+source::source(input_file& in, const scan_options& options, std::string scratch_folder)
+    : in_(in), scratch_folder_(std::move(scratch_folder)) {
+  // A .npy file cut short inside its magic string must not pass for text.
+  const std::string_view start = in.peek(npy_magic.size());
+  const bool raw = !options.raw_dtype.empty();
+  const bool meant_as_npy =
+      in.name().ends_with(".npy") || (!start.empty() && npy_magic.starts_with(start));
+  if (start == npy_magic || (meant_as_npy && !raw)) {
+    open_npy(options.raw_dtype);
+  } else if (raw) {
+    open_raw(options.raw_dtype);
+  } else {
+    open_text(options.axis.has_value());
+  }
+}
+
+void source::open_npy(const std::string& raw_dtype) {
+  format_ = file_format::npy;
+  header_ = read_npy_header(in_);
+  data_offset_ = in_.position();
+  if (!raw_dtype.empty() && dtype_option(raw_dtype).native() != header_.type.native()) {
+    fail(name(), "a .npy file of " + header_.type.name() + "; --dtype is for raw binary");
+  }
+  const auto long_axes = std::count_if(header_.shape.begin(), header_.shape.end(),
+                                       [](std::uint64_t length) { return length > 1; });
+  if (long_axes < 2 || header_.count() == 0) header_.fortran_order = false;  // both orders agree
+  if (header_.count() == 0) read_stored(0, 0, nullptr);
+}
+
+void source::open_raw(const std::string& raw_dtype) {
+  format_ = file_format::raw;
+  header_.type = dtype_option(raw_dtype);
+  if (looks_like_text(in_.peek(256))) {
+    tell(name() + ": warning: this looks like text, but --dtype reads it as raw binary");
+  }
+  in_.make_seekable(scratch_folder_);  // only the end of a pipe tells its length
+  data_offset_ = in_.position();
+  const std::uint64_t bytes = in_.remaining().value_or(0);
+  if (bytes % header_.type.size != 0) {
+    fail(name(), "truncated, or not " + header_.type.name() + ": its " + std::to_string(bytes) +
+                     " bytes are not a multiple of " + std::to_string(header_.type.size));
+  }
+  header_.shape = {bytes / header_.type.size};
+  if (bytes == 0) read_stored(0, 0, nullptr);
+}
+
+void source::open_text(bool as_table) {
+  text_numbers text = read_text(in_);
+  for (const std::string& note : text.notes) tell(name() + ": " + note);
+  const std::uint64_t count = text.bits.size();
+  header_ = {{text.integers ? 'i' : 'f', 8}, {count}};
+  if (as_table && text.ragged_line != 0) {
+    fail(name(), "line " + std::to_string(text.ragged_line) + ": --axis needs a table, with " +
+                     std::to_string(text.columns) + " to a line like the first");
+  }
+  if (as_table && text.columns > 1 && text.columns < count) {
+    header_.shape = {count / text.columns, text.columns};
+  }
+  text_values_ = std::move(text.bits);
+}
+
+void source::read_ahead() {
+  if (format_ != file_format::npy || fortran_values_ || in_.remaining()) return;
+  in_.make_seekable(scratch_folder_);
+  data_offset_ = 0;
+  check_npy_size(in_, header_);
+}
+
+void source::use_c_order() {
+  if (!header_.fortran_order) return;
+  fortran_values_ = allocate_for(name(), header_.count() * header_.type.size);
+  read_stored(0, header_.count(), fortran_values_.get());
+  header_.fortran_order = false;
+}
+
+void source::read(std::uint64_t first, std::size_t count, void* to) {
+  if (format_ == file_format::text) {
+    std::memcpy(to, text_values_.data() + first, count * header_.type.size);
+  } else if (fortran_values_) {
+    read_transposed(first, count, static_cast<std::byte*>(to));
+  } else {
+    read_stored(first, count, to);
+  }
+}
+
+void source::read_stored(std::uint64_t first, std::size_t count, void* to) {
+  in_.read_at(data_offset_ + first * header_.type.size, to, count * header_.type.size);
+  if (first + count == header_.count() && !in_.peek(1).empty()) {
+    fail(name(), format_ == file_format::npy ? "longer than its header says"
+                                             : "longer than its size said when it was opened");
+  }
+  to_native_order(header_.type, to, count);
+}
+
+void source::read_transposed(std::uint64_t first, std::size_t count, std::byte* to) const {
+  const std::vector<std::uint64_t>& shape = header_.shape;
+  const std::size_t size = header_.type.size;
+  const std::uint64_t row_step = header_.count() / shape.back();
+  while (count > 0) {
+    // The index in C order has the same digits as the one in Fortran order, reversed.
+    std::uint64_t at = 0;
+    std::uint64_t digits = first;
+    for (std::size_t k = shape.size(); k-- > 0; digits /= shape[k]) {
+      at = at * shape[k] + digits % shape[k];
+    }
+    const auto run = std::min<std::uint64_t>(count, shape.back() - first % shape.back());
+    for (std::uint64_t i = 0; i < run; ++i, to += size) {
+      std::memcpy(to, fortran_values_.get() + (at + i * row_step) * size, size);
+    }
+    first += run;
+    count -= run;
+  }
+}
+
+}  // namespace upsweep::cli

@@ -1,0 +1,57 @@
+// The array to be scanned, whatever its file format.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "cli/io/input_file.hpp"
+#include "cli/io/npy.hpp"
+#include "cli/scan/command.hpp"
+
+namespace upsweep::cli {
+
+enum class file_format { npy, raw, text };
+
+class source {
+ public:
+  /// Finds the format, type and shape. Text is read whole; binary data stays in its file. A pipe
+  /// that has to be read ahead is copied to `scratch_folder`.
+  source(input_file& in, const scan_options& options, std::string scratch_folder);
+
+  [[nodiscard]] file_format format() const { return format_; }
+  [[nodiscard]] const npy_header& header() const { return header_; }
+  [[nodiscard]] const std::string& name() const { return in_.name(); }
+
+  /// Makes sure that a pipe is complete, and lets it be read in any order.
+  void read_ahead();
+
+  /// Loads an array that is in Fortran order, so that read() can give it in C order.
+  void use_c_order();
+
+  /// Copies out `count` elements from index `first` on, in this machine's byte order.
+  void read(std::uint64_t first, std::size_t count, void* to);
+
+ private:
+  void open_npy(const std::string& raw_dtype);
+  void open_raw(const std::string& raw_dtype);
+  void open_text(bool as_table);
+  void read_stored(std::uint64_t first, std::size_t count, void* to);
+  void read_transposed(std::uint64_t first, std::size_t count, std::byte* to) const;
+
+  input_file& in_;
+  std::string scratch_folder_;
+  file_format format_ = file_format::text;
+  npy_header header_;
+  std::uint64_t data_offset_ = 0;
+  std::vector<std::uint64_t> text_values_;
+  std::unique_ptr<std::byte[]> fortran_values_;
+};
+
+/// Uninitialised storage for work on `subject`. Refuses at once, not by swapping or being killed,
+/// if `bytes` is more than the machine's memory.
+std::unique_ptr<std::byte[]> allocate_for(const std::string& subject, std::uint64_t bytes);
+
+}  // namespace upsweep::cli
