@@ -1,0 +1,5 @@
+foreach(part IN ITEMS recurrences sorting sparse)
+  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${part}/CMakeLists.txt)
+    add_subdirectory(${part})
+  endif()
+endforeach()
