@@ -53,6 +53,10 @@ def test_characters_and_tokens_may_span_reads(scan, encoding):
     assert "line 30002:" in scan.error(stdin=(text + "x").encode(encoding))
 
 
+def test_empty_input_is_pointed_out(scan):
+    assert b"no values" in scan.run().stderr
+
+
 def test_headings_are_named(scan):
     done = scan.run(stdin="Sales in 2024\n\n-----\ninfo nanoseconds\n% 3 rows\n1\n2\n")
     assert done.stdout == b"1\n3\n"
@@ -77,6 +81,9 @@ def test_long_headings_and_comments_give_short_messages(scan):
         ("1;2\n", "line 1", "semicolon"),
         ('"1"\n2\n', "line 1", "quotes"),
         ("\u22125\n2\n", "line 1", "minus sign"),
+        ("\uff15\n2\n", "line 1", "ASCII"),
+        ("1\n#DIV/0!\n2\n", "line 2", "error value"),
+        ("2\n1.#INF00\n", "line 2", "error value"),
         ("$5\n2\n", "line 1", "not a number"),
         ("1\u00a0000\n", r"line 1: '1\xc2\xa0000'", "ASCII"),
         ("1\r\ntotal\r\n", "line 2: 'total'", "not a number"),

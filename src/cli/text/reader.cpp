@@ -19,7 +19,6 @@ constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
 constexpr std::string_view unicode_minus = "\u2212";
 constexpr std::uint64_t most_named_headings = 20;  // a screenful
 
-constexpr auto is_digit = [](char c) { return c >= '0' && c <= '9'; };
 constexpr auto is_newline = [](char c) { return c == '\n' || c == '\r'; };
 constexpr auto is_space = [](char c) { return c == ' ' || (c >= '\t' && c <= '\r'); };
 constexpr auto ends_token = [](char c) { return is_space(c) || c == '#'; };
@@ -31,6 +30,27 @@ constexpr auto is_binary = [](char c) {
 template <class Predicate>
 std::string_view up_to(std::string_view text, Predicate stop) {
   return text.substr(0, std::find_if(text.begin(), text.end(), stop) - text.begin());
+}
+
+/// In ASCII, or full-width, Arabic, Persian or Devanagari.
+bool starts_with_digit(std::string_view text) {
+  constexpr std::pair<std::string_view, std::string_view> digits[] = {{"0", "9"},
+                                                                      {"\uFF10", "\uFF19"},
+                                                                      {"\u0660", "\u0669"},
+                                                                      {"\u06F0", "\u06F9"},
+                                                                      {"\u0966", "\u096F"}};
+  return std::any_of(std::begin(digits), std::end(digits), [&](const auto& range) {
+    return text >= range.first && text.substr(0, range.second.size()) <= range.second;
+  });
+}
+
+/// A spreadsheet's error cell, or the end of old MSVC's "1.#INF". As comments these would drop or
+/// change a value in silence.
+bool is_error_value(std::string_view word) {
+  constexpr std::string_view errors[] = {"#N/A",   "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?",
+                                         "#NULL!", "#INF",    "#IND",    "#QNAN", "#SNAN"};
+  word = word.substr(0, word.find_last_not_of('0') + 1);  // printf pads: 1.#INF00
+  return std::find(std::begin(errors), std::end(errors), word) != std::end(errors);
 }
 
 /// Generous, so that a first value such as "$5", "(5)" or a typeset minus 5 is refused as it would
@@ -46,7 +66,7 @@ bool starts_like_number(std::string_view line) {
                                      [&](std::string_view s) { return line.starts_with(s); });
     if (found != std::end(lead_ins)) line.remove_prefix(found->size());
   }
-  if (!line.empty() && is_digit(line[0])) return true;
+  if (starts_with_digit(line)) return true;
   std::string word(up_to(line, [](char c) { return ends_token(c) || c == ',' || c == ';'; }));
   for (char& c : word) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
   return word == "nan" || word == "inf" || word == "infinity";
@@ -80,6 +100,8 @@ class text_parser {
       } else if (rest.starts_with(byte_order_mark)) {  // `cat` leaves them mid-file
         text_.skip(byte_order_mark.size());
       } else if (rest[0] == '#') {
+        const std::string_view word = up_to(rest, is_space);
+        if (is_error_value(word)) refuse(word, "is an error value; write nan or inf, or remove it");
         skip_line();
       } else if (result_.bits.empty() && !starts_like_number(first_line(rest))) {
         skip_heading(first_line(rest));
@@ -187,6 +209,7 @@ class text_parser {
     if (headings_ > 0 && result_.bits.empty()) {
       fail(name_, first_heading_ + " was taken for a heading, but no numbers follow");
     }
+    if (result_.bits.empty()) result_.notes.emplace_back("warning: there are no values");
     if (!has_real_ && !oversized_.empty()) {
       fail(name_, oversized_ + " overflows a 64-bit integer; add '.0' to it to work in doubles");
     }

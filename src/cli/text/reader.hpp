@@ -14,7 +14,7 @@ struct text_numbers {
   std::vector<std::uint64_t> bits;  ///< of each value, as an int64 if `integers`, else a double
   std::uint64_t columns = 0;        ///< the values on the first line that has any
   std::uint64_t ragged_line = 0;    ///< the first line with a different number of them, or 0
-  std::vector<std::string> notes;   ///< for the user: the headings that were skipped
+  std::vector<std::string> notes;   ///< for the user, such as the headings that were skipped
 };
 
 /// Reads all of `in`. Throws std::runtime_error, with the line and the cause, at anything but a
