@@ -1,1 +1,2 @@
-target_sources(upsweep PRIVATE analysis.cpp catalogue.cpp network.cpp)
+target_sources(upsweep PRIVATE analysis.cpp catalogue.cpp network.cpp run.cpp sweeps.cpp
+                               task_graph.cpp)

@@ -61,6 +61,6 @@ std::vector<network::catalogue_entry> network::catalogue() {
 }
 
 network::network(std::string_view name, std::size_t n)
-    : name_(name), size_(n), rule_(networks::rule_named(name, n)) {}
+    : name_(name), size_(n), built_in_(true), rule_(networks::rule_named(name, n)) {}
 
 }  // namespace upsweep

@@ -1,1 +1,1 @@
-upsweep_add_test(networks network_test.cpp)
+upsweep_add_test(networks network_test.cpp run_test.cpp)

@@ -55,6 +55,7 @@ class network {
           std::size_t scratch = 0);
 
   [[nodiscard]] const std::string& name() const { return name_; }
+  [[nodiscard]] bool built_in() const { return built_in_; }
   [[nodiscard]] std::size_t size() const { return size_; }
   [[nodiscard]] std::size_t wires() const;
   [[nodiscard]] std::size_t levels() const;
@@ -101,6 +102,7 @@ class network {
 
   std::string name_;
   std::size_t size_;
+  bool built_in_ = false;
   std::shared_ptr<const networks::rule> rule_;
 };
 

@@ -1,0 +1,128 @@
+// Running a network on data: level by level, or as a task graph.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <memory>
+#include <ranges>
+#include <span>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+#include <upsweep/networks/network.hpp>
+#include <upsweep/networks/task_graph.hpp>
+#include <upsweep/scan/scan.hpp>
+
+namespace upsweep {
+namespace detail {
+
+// Steps per task. On numbers that is about 50 us of work; any other value may be dear to combine.
+inline constexpr std::size_t number_steps_per_task = 16384;
+inline constexpr std::size_t object_steps_per_task = 128;
+
+/// Calls `body(first, steps)` in parallel on runs of a level's steps, `first` being the number of
+/// the run's first step.
+void for_step_runs(threads limit, const network& net, std::size_t level, std::size_t grain,
+                   function_ref<void(std::size_t, std::span<const network::step>)> body);
+
+void check_runnable(const network& net, std::size_t inputs);
+
+// Keeps std::vector<bool>, whose elements threads cannot write at once, out of the way.
+template <class T>
+struct wire {
+  T value;
+};
+
+}  // namespace detail
+
+/// Scans `x` into `y` with the grouping of `net`, each level in parallel, in memory for two
+/// levels of wires. `y` is written last, so it may be `x`, and is untouched if `op` throws.
+/// Throws std::invalid_argument on a wrong size or a partial overlap, or if `net` fails check().
+template <input_array X, output_array Y, operator_on<scan_t<X, Y>> Op = plus>
+void run_levels(threads limit, const network& net, X&& x, Y&& y, Op op = {}) {
+  using T = scan_t<X, Y>;
+  using wire = detail::wire<T>;
+  using steps = std::span<const network::step>;
+  detail::check_runnable(net, detail::checked_size(x, y));
+  if (net.size() == 0) return;
+  const auto combine = canonical<T>(std::move(op));
+  const std::size_t grain =
+      detail::number<T> ? detail::number_steps_per_task : detail::object_steps_per_task;
+
+  // T may have no default, so the first input stands in wherever no step will look.
+  std::vector<wire> wires;
+  wires.reserve(net.wires());
+  for (auto&& value : x) wires.push_back({static_cast<T>(value)});
+  const wire unused = wires.front();
+  wires.resize(net.wires(), unused);
+  std::vector<wire> buffer;
+
+  for (std::size_t level = 0; level < net.levels(); ++level) {
+    const bool buffered = net.needs_buffer(level);
+    if (buffered && buffer.size() < net.step_count(level)) {
+      buffer.resize(net.step_count(level), unused);
+    }
+    detail::for_step_runs(limit, net, level, grain, [&](std::size_t k, steps run) {
+      for (const network::step& s : run) {
+        T& result = (buffered ? buffer[k++] : wires[s.wire]).value;
+        if (s.combines()) {
+          result = static_cast<T>(
+              combine(std::as_const(wires[s.left].value), std::as_const(wires[s.right].value)));
+        } else {
+          const std::size_t source = std::min(s.left, s.right);
+          if (source != network::absent) result = wires[source].value;
+        }
+      }
+    });
+    if (!buffered) continue;
+    detail::for_step_runs(limit, net, level, grain, [&](std::size_t k, steps run) {
+      for (const network::step& s : run) wires[s.wire] = std::move(buffer[k++]);
+    });
+  }
+
+  auto out = std::ranges::begin(y);
+  for (std::size_t i = 0; i < net.size(); ++i, ++out) {
+    *out = static_cast<std::ranges::range_value_t<Y>>(std::move(wires[i].value));
+  }
+}
+
+template <input_array X, output_array Y, operator_on<scan_t<X, Y>> Op = plus>
+void run_levels(const network& net, X&& x, Y&& y, Op op = {}) {
+  run_levels(threads(), net, x, y, std::move(op));
+}
+
+/// As run_levels(), with the same bits, but starts each operation as soon as its operands are
+/// ready: for operators that take ten microseconds or more. It keeps a few words for every
+/// operation, and frees each value after its last use.
+template <input_array X, output_array Y, operator_on<scan_t<X, Y>> Op = plus>
+void run_tasks(threads limit, const network& net, X&& x, Y&& y, Op op = {}) {
+  using T = scan_t<X, Y>;
+  detail::check_runnable(net, detail::checked_size(x, y));
+  const auto combine = canonical<T>(std::move(op));
+  const detail::task_graph graph(net);
+
+  std::vector<std::unique_ptr<T>> values;
+  values.reserve(graph.values());
+  for (auto&& value : x) values.push_back(std::make_unique<T>(static_cast<T>(value)));
+  values.resize(graph.values());
+  graph.run(
+      limit,
+      [&](std::size_t result, std::size_t left, std::size_t right) {
+        values[result] = std::make_unique<T>(
+            static_cast<T>(combine(std::as_const(*values[left]), std::as_const(*values[right]))));
+      },
+      [&](std::size_t spent) { values[spent].reset(); });
+
+  auto out = std::ranges::begin(y);
+  for (const std::size_t output : graph.outputs()) {
+    *out++ = static_cast<std::ranges::range_value_t<Y>>(std::move(*values[output]));
+  }
+}
+
+template <input_array X, output_array Y, operator_on<scan_t<X, Y>> Op = plus>
+void run_tasks(const network& net, X&& x, Y&& y, Op op = {}) {
+  run_tasks(threads(), net, x, y, std::move(op));
+}
+
+}  // namespace upsweep
