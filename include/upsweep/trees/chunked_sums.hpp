@@ -1,0 +1,129 @@
+// Square-root chunking: the values, and one sum for each run of about sqrt(n) of them.
+#pragma once
+
+#include <algorithm>
+#include <bit>
+#include <cstddef>
+#include <initializer_list>
+#include <type_traits>
+#include <vector>
+
+#include <upsweep/networks/sweeps.hpp>
+#include <upsweep/trees/batches.hpp>
+#include <upsweep/trees/node_vector.hpp>
+
+namespace upsweep {
+
+/// The calls of fenwick_tree, with O(sqrt n) queries and, for integers, O(1) updates. A float
+/// update sums its chunk afresh, so it leaves no drift. A bad index throws std::out_of_range.
+template <class T>
+requires detail::integer<T> || std::floating_point<T>
+class chunked_sums : public detail::batched_calls<chunked_sums<T>, T> {
+ public:
+  using value_type = T;
+
+  chunked_sums() = default;
+
+  /// `n` zeros.
+  explicit chunked_sums(std::size_t n) : values_(n, T(0)) { rechunk(threads()); }
+
+  /// O(n), in parallel.
+  template <values_of<T> Values>
+  chunked_sums(threads limit, const Values& values) : values_(std::ranges::size(values)) {
+    detail::for_sweep_blocks(limit, size(), [&](std::size_t first, std::size_t last) {
+      detail::load_values(values, first, last, values_.data() + first);
+    });
+    rechunk(limit);
+  }
+  template <values_of<T> Values>
+  explicit chunked_sums(const Values& values) : chunked_sums(threads(), values) {}
+  chunked_sums(std::initializer_list<T> values) : chunked_sums(threads(), values) {}
+
+  [[nodiscard]] std::size_t size() const { return values_.size(); }
+
+  [[nodiscard]] T get(std::size_t i) const {
+    detail::check_index(i, size());
+    return values_[i];
+  }
+
+  [[nodiscard]] std::vector<T> values() const { return {values_.begin(), values_.end()}; }
+
+  void add(std::size_t i, T delta) { set(i, plus{}(get(i), delta)); }
+
+  void set(std::size_t i, T value) {
+    const T old = get(i);
+    values_[i] = value;
+    const std::size_t chunk = i >> shift_;
+    sums_[chunk] = detail::integer<T>
+                       ? plus{}(sums_[chunk], sum_type(detail::difference(value, old)))
+                       : sum_of_chunk(chunk);
+  }
+
+  /// The sum of the first k values.
+  [[nodiscard]] T prefix(std::size_t k) const { return range(0, k); }
+
+  [[nodiscard]] T total() const { return prefix(size()); }
+
+  /// The sum of values [first, last).
+  [[nodiscard]] T range(std::size_t first, std::size_t last) const {
+    detail::check_range(first, last, size());
+    const std::size_t from = chunks_before(first);
+    const std::size_t to = last >> shift_;
+    if (from > to) return static_cast<T>(sum(values_, first, last));
+    const sum_type head = plus{}(sum(values_, first, start(from)), sum(sums_, from, to));
+    return static_cast<T>(plus{}(head, sum(values_, start(to), last)));
+  }
+
+  /// The least i with prefix(i + 1) > mass, or size(). Values must not be negative.
+  [[nodiscard]] std::size_t upper_bound(T mass) const {
+    // The very additions that prefix() makes, so the two agree to the bit.
+    sum_type passed = 0;
+    const auto exceeds = [&](sum_type more) { return static_cast<T>(plus{}(passed, more)) > mass; };
+    std::size_t chunk = 0;
+    for (; chunk < sums_.size() && !exceeds(sums_[chunk]); ++chunk) {
+      passed = plus{}(passed, sums_[chunk]);
+    }
+    sum_type within = 0;
+    for (std::size_t i = start(chunk); i < size(); ++i) {
+      within = plus{}(within, sum_type(values_[i]));
+      if (exceeds(within)) return i;
+    }
+    return size();
+  }
+
+ private:
+  // A run of sqrt(n) float additions would lose several digits.
+  using sum_type = std::conditional_t<std::same_as<T, float>, double, T>;
+
+  template <class Terms>
+  static sum_type sum(const Terms& terms, std::size_t first, std::size_t last) {
+    sum_type result = 0;
+    for (; first < last; ++first) result = plus{}(result, sum_type(terms[first]));
+    return result;
+  }
+
+  std::size_t start(std::size_t chunk) const { return chunk << shift_; }
+  std::size_t chunks_before(std::size_t i) const { return (i + start(1) - 1) >> shift_; }
+
+  sum_type sum_of_chunk(std::size_t chunk) const {
+    return sum(values_, start(chunk), std::min(size(), start(chunk + 1)));
+  }
+
+  void rechunk(threads limit) {
+    shift_ = std::bit_width(size()) / 2;
+    sums_.resize(chunks_before(size()));
+    const std::size_t grain = chunks_before(detail::sweep_grain);
+    parallel::for_ranges(limit, sums_.size(), grain, [&](std::size_t first, std::size_t last) {
+      for (; first < last; ++first) sums_[first] = sum_of_chunk(first);
+    });
+  }
+
+  node_vector<T> values_;
+  std::vector<sum_type> sums_;
+  std::size_t shift_ = 0;
+};
+
+template <std::ranges::range Values>
+chunked_sums(const Values&) -> chunked_sums<std::ranges::range_value_t<Values>>;
+
+}  // namespace upsweep

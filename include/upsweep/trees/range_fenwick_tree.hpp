@@ -1,0 +1,105 @@
+// Adding to a whole range, and summing a range, both in O(log n).
+#pragma once
+
+#include <cstddef>
+#include <initializer_list>
+#include <vector>
+
+#include <upsweep/trees/fenwick_tree.hpp>
+
+namespace upsweep {
+namespace detail {
+
+/// The function k -> slope * k + offset.
+template <class T>
+struct line {
+  T slope;
+  T offset;
+};
+
+struct add_lines {
+  template <class T>
+  line<T> operator()(const line<T>& a, const line<T>& b) const {
+    return {plus{}(a.slope, b.slope), plus{}(a.offset, b.offset)};
+  }
+};
+
+}  // namespace detail
+
+template <class T>
+struct operator_traits<detail::add_lines, detail::line<T>> {
+  static constexpr bool exact = true;
+  static constexpr bool commutative = true;
+  static detail::line<T> identity() { return {}; }
+};
+
+/// Adding d to every value from i on raises prefix(k) by d * (k - i), a line in k, so this is a
+/// Fenwick tree of lines. Those terms cancel exactly only in wrapping arithmetic, so it takes
+/// integers alone. Each call is O(log n). A bad index throws std::out_of_range.
+template <detail::integer T>
+class range_fenwick_tree {
+ public:
+  using value_type = T;
+
+  range_fenwick_tree() = default;
+
+  /// `n` zeros.
+  explicit range_fenwick_tree(std::size_t n) : lines_(n) {}
+
+  /// O(n), in parallel.
+  template <values_of<T> Values>
+  range_fenwick_tree(threads limit, const Values& values)
+      : lines_(limit, transformed(values, [](const auto& value) {
+                 return line{0, static_cast<T>(value)};
+               })) {}
+  template <values_of<T> Values>
+  explicit range_fenwick_tree(const Values& values) : range_fenwick_tree(threads(), values) {}
+  range_fenwick_tree(std::initializer_list<T> values) : range_fenwick_tree(threads(), values) {}
+
+  [[nodiscard]] std::size_t size() const { return lines_.size(); }
+
+  /// Adds `delta` to each of values [first, last).
+  void add(std::size_t first, std::size_t last, T delta) {
+    detail::check_range(first, last, size());
+    add_from(first, delta);
+    add_from(last, detail::difference(T(0), delta));
+  }
+
+  void add(std::size_t i, T delta) { lines_.add(i, {0, delta}); }
+  void set(std::size_t i, T value) { add(i, detail::difference(value, get(i))); }
+
+  [[nodiscard]] T get(std::size_t i) const {
+    detail::check_index(i, size());
+    return range(i, i + 1);
+  }
+
+  /// The sum of the first k values.
+  [[nodiscard]] T prefix(std::size_t k) const {
+    const line sum = lines_.prefix(k);
+    return plus{}(times(sum.slope, k), sum.offset);
+  }
+
+  [[nodiscard]] T total() const { return prefix(size()); }
+
+  /// The sum of values [first, last).
+  [[nodiscard]] T range(std::size_t first, std::size_t last) const {
+    detail::check_range(first, last, size());
+    return detail::difference(prefix(last), prefix(first));
+  }
+
+ private:
+  using line = detail::line<T>;
+
+  static T times(T value, std::size_t k) { return multiplies{}(value, static_cast<T>(k)); }
+
+  void add_from(std::size_t i, T delta) {
+    if (i < size()) lines_.add(i, {delta, detail::difference(T(0), times(delta, i))});
+  }
+
+  fenwick_tree<line, detail::add_lines> lines_;
+};
+
+template <std::ranges::range Values>
+range_fenwick_tree(const Values&) -> range_fenwick_tree<std::ranges::range_value_t<Values>>;
+
+}  // namespace upsweep

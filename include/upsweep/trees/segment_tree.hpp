@@ -1,0 +1,222 @@
+// Point updates and range queries under any associative operator.
+#pragma once
+
+#include <bit>
+#include <cstddef>
+#include <initializer_list>
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include <upsweep/networks/sweeps.hpp>
+#include <upsweep/scan/scan.hpp>
+#include <upsweep/trees/batches.hpp>
+#include <upsweep/trees/float_search.hpp>
+#include <upsweep/trees/node_vector.hpp>
+
+namespace upsweep {
+
+/// Keeps every sum of the up-sweep, 2n values, where a Fenwick array keeps only the left children.
+/// A node is always recomputed from its children, so the operator needs no inverse, identity or
+/// commutativity, and no result depends on earlier contents. A bad index throws std::out_of_range.
+template <class T, operator_on<T> Op = plus>
+class segment_tree : public detail::batched_calls<segment_tree<T, Op>, T, Op> {
+  static_assert(!std::same_as<T, bool>, "store flags as std::uint8_t");
+
+ public:
+  using value_type = T;
+
+  segment_tree() : segment_tree(Op{}) {}
+  explicit segment_tree(Op op) : op_(canonical<T>(std::move(op))) {}
+
+  /// `n` copies of the identity.
+  explicit segment_tree(std::size_t n, Op op = {}) requires has_identity<Op, T>
+      : segment_tree(std::move(op)) {
+    for (; n > 0; n /= 2) rows_.emplace_back(n, traits_of<Op, T>::identity());
+  }
+
+  /// O(n), in parallel for trivial types.
+  template <values_of<T> Values>
+  segment_tree(threads limit, const Values& values, Op op = {}) : segment_tree(std::move(op)) {
+    if (std::ranges::size(values) == 0) return;
+    load_leaves(limit, values);
+    while (rows_.back().size() > 1) rows_.push_back(pair_sums(limit, rows_.back()));
+  }
+  template <values_of<T> Values>
+  explicit segment_tree(const Values& values, Op op = {})
+      : segment_tree(threads(), values, std::move(op)) {}
+  segment_tree(std::initializer_list<T> values, Op op = {})
+      : segment_tree(threads(), values, std::move(op)) {}
+
+  [[nodiscard]] std::size_t size() const { return rows_.empty() ? 0 : rows_[0].size(); }
+
+  /// Value i. O(1).
+  [[nodiscard]] T get(std::size_t i) const {
+    detail::check_index(i, size());
+    return rows_[0][i];
+  }
+
+  /// A copy of the values. O(n).
+  [[nodiscard]] std::vector<T> values() const {
+    return rows_.empty() ? std::vector<T>() : std::vector<T>(rows_[0].begin(), rows_[0].end());
+  }
+
+  /// Replaces value i. O(log n). If the operator throws, the old value stays.
+  void set(std::size_t i, T value) {
+    detail::check_index(i, size());
+    std::swap(rows_[0][i], value);
+    std::size_t row = 1;
+    try {
+      for (; (i >> row) < (size() >> row); ++row) recompute(row, i >> row);
+    } catch (...) {
+      rows_[0][i] = std::move(value);
+      for (std::size_t done = 1; done < row; ++done) recompute(done, i >> done);
+      throw;
+    }
+  }
+
+  /// Value i becomes op(value i, delta). O(log n).
+  void add(std::size_t i, const T& delta) requires commutative_on<Op, T> {
+    set(i, combine(get(i), delta));
+  }
+
+  /// Adds a value at the end. Amortised O(1). If it throws, nothing changes.
+  void append(T value) {
+    std::size_t row = 0;
+    try {
+      for (;; ++row) {
+        if (row == rows_.size()) rows_.emplace_back();
+        node_vector<T>& nodes = rows_[row];
+        const bool completes_pair = nodes.size() % 2 == 1;
+        if (!completes_pair) return nodes.push_back(std::move(value));
+        T parent = combine(nodes.back(), value);
+        nodes.push_back(std::exchange(value, std::move(parent)));
+      }
+    } catch (...) {
+      while (row > 0) rows_[--row].pop_back();
+      throw;
+    }
+  }
+
+  /// The first k values combined. O(log n). With no values to combine, this and range() give the
+  /// identity, or throw std::invalid_argument if the operator has none.
+  [[nodiscard]] T prefix(std::size_t k) const {
+    detail::check_range(0, k, size());
+    if (k == 0) return detail::empty_query<Op, T>();
+    // Smallest node first. That is how the nodes themselves are grouped, which is why float sums
+    // never decrease.
+    T sum = fenwick_node(k);
+    while ((k &= k - 1) != 0) sum = combine(fenwick_node(k), sum);
+    return sum;
+  }
+
+  [[nodiscard]] T total() const { return prefix(size()); }
+
+  /// Values [first, last) combined, from nodes inside that range alone. O(log n).
+  [[nodiscard]] T range(std::size_t first, std::size_t last) const {
+    detail::check_range(first, last, size());
+    if (first == last) return detail::empty_query<Op, T>();
+    if (first == 0) return prefix(last);
+    const auto widest_node = [&]() -> const T& {
+      const int row = std::countr_zero(first | std::bit_floor(last - first));
+      return rows_[row][std::exchange(first, first + (std::size_t{1} << row)) >> row];
+    };
+    T sum = widest_node();
+    while (first < last) sum = combine(sum, widest_node());
+    return sum;
+  }
+
+  /// The least i with prefix(i + 1) > mass, or size(). Prefixes must not decrease. O(log n).
+  [[nodiscard]] std::size_t upper_bound(const T& mass) const requires searchable_on<Op, T> {
+    if constexpr (std::floating_point<T> && std::same_as<canonical_t<Op, T>, plus>) {
+      return search_rounded_sums(mass);
+    } else {
+      std::size_t i = 0;
+      std::optional<T> passed;
+      for (std::size_t row = rows_.size(); row-- > 0;) {
+        i *= 2;
+        if (i >= rows_[row].size()) continue;
+        T next = passed ? combine(*passed, rows_[row][i]) : rows_[row][i];
+        if (mass < next) continue;
+        passed = std::move(next);
+        ++i;
+      }
+      return i;
+    }
+  }
+
+  /// The inclusive scan of the values, in the tree's own memory. Leaves the tree empty. O(n).
+  [[nodiscard]] node_vector<T> into_scan(threads limit = {}) && {
+    if (rows_.empty()) return {};
+    node_vector<T> leaves = std::move(rows_[0]);
+    rows_.clear();
+    upsweep::inclusive_scan(limit, leaves, leaves, op_);
+    return leaves;
+  }
+
+ private:
+  T combine(const T& a, const T& b) const { return static_cast<T>(op_(a, b)); }
+
+  void recompute(std::size_t row, std::size_t node) {
+    rows_[row][node] = combine(rows_[row - 1][2 * node], rows_[row - 1][2 * node + 1]);
+  }
+
+  // What entry k - 1 of the Fenwick array would hold.
+  const T& fenwick_node(std::size_t k) const {
+    const int row = std::countr_zero(k);
+    return rows_[row][(k >> row) - 1];
+  }
+
+  template <class Values>
+  void load_leaves(threads limit, const Values& values) {
+    node_vector<T>& leaves = rows_.emplace_back();
+    if constexpr (detail::plain_node<T>) {
+      leaves.resize(std::ranges::size(values));
+      detail::for_sweep_blocks(limit, leaves.size(), [&](std::size_t first, std::size_t last) {
+        detail::load_values(values, first, last, leaves.data() + first);
+      });
+    } else {
+      detail::append_values(values, leaves);
+    }
+  }
+
+  node_vector<T> pair_sums(threads limit, const node_vector<T>& below) const {
+    const std::size_t n = below.size() / 2;
+    const auto pair = [&](std::size_t i) { return combine(below[2 * i], below[2 * i + 1]); };
+    node_vector<T> sums;
+    if constexpr (detail::plain_node<T>) {
+      sums.resize(n);
+      detail::for_sweep_blocks(limit, n, [&](std::size_t first, std::size_t last) {
+        for (; first < last; ++first) sums[first] = pair(first);
+      });
+    } else {
+      sums.reserve(n);
+      while (sums.size() < n) sums.push_back(pair(sums.size()));
+    }
+    return sums;
+  }
+
+  std::size_t search_rounded_sums(const T& mass) const {
+    std::size_t i = 0;
+    T rest = mass;
+    for (std::size_t row = rows_.size(); row-- > 0;) {
+      i *= 2;
+      if (i >= rows_[row].size()) continue;
+      const bool passes = rows_[row][i] <= rest;
+      rest -= passes ? rows_[row][i] : T(0);
+      i += passes ? 1 : 0;
+    }
+    if (i < size() && detail::clear_of_edges(mass, rest, rows_[0][i] - rest, rows_.size()))
+      return i;
+    return detail::search_from(i, size(), [&](std::size_t j) { return prefix(j + 1) > mass; });
+  }
+
+  // Row r has n >> r nodes, each over 2^r values. A run that is not yet complete has no node.
+  std::vector<node_vector<T>> rows_;
+  [[no_unique_address]] canonical_t<Op, T> op_;
+};
+
+template <std::ranges::range Values, class Op = plus>
+segment_tree(const Values&, Op = {}) -> segment_tree<std::ranges::range_value_t<Values>, Op>;
+
+}  // namespace upsweep

@@ -1,0 +1,69 @@
+// The layout of a wide tree, and the compiled kernels that work on it.
+#pragma once
+
+#include <array>
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <type_traits>
+
+#include <upsweep/parallel/function_ref.hpp>
+#include <upsweep/parallel/threads.hpp>
+#include <upsweep/trees/node_vector.hpp>
+
+namespace upsweep::detail {
+
+/// Row r has one entry for each run of width^r values, and a node is `width` entries. Row 0 holds
+/// the inclusive scan of each node, and the rows above it exclusive scans, so a prefix is one
+/// entry from every row. Rows are padded to whole nodes, as if with values of zero.
+template <class T>
+struct wide_rows {
+  static constexpr bool rounds = std::floating_point<T>;
+
+  // An integer node takes an update in a few vector additions, and 16 measured faster than 8. A
+  // float node is summed afresh, one addition after another, so it is narrower.
+  static constexpr std::size_t bits = rounds ? 3 : 4;
+  static constexpr std::size_t width = std::size_t{1} << bits;
+  static constexpr std::size_t most_rows = 60 / bits;
+
+  node_vector<T> sums[most_rows];
+  /// Floats only: the total of each entry's run, from which `sums` is recomputed.
+  std::array<node_vector<T>, rounds ? most_rows : 0> totals;
+  std::size_t size = 0;
+  std::size_t height = 0;
+
+  /// Values 0 to i, summed from the bottom up. An entry plus the total of its run is exactly the
+  /// next entry, which is why float sums never decrease.
+  T sum_through(std::size_t i) const {
+    using sum_type =
+        typename std::conditional_t<rounds, std::type_identity<T>, std::make_unsigned<T>>::type;
+    const auto entry = [&](std::size_t row) { return sum_type(sums[row][i >> (bits * row)]); };
+    // Unrolled in pairs, which takes a third off the time. Spare rows above the root hold a zero.
+    sum_type sum = entry(2) + (entry(1) + entry(0));
+    if (height <= 3) return static_cast<T>(sum);
+    sum = entry(4) + (entry(3) + sum);
+    if (height <= 5) return static_cast<T>(sum);
+    sum = entry(6) + (entry(5) + sum);
+    for (std::size_t row = unrolled_rows; row < height; ++row) sum = entry(row) + sum;
+    return static_cast<T>(sum);
+  }
+  static constexpr std::size_t unrolled_rows = 7;
+};
+
+/// Compiled for 32- and 64-bit integers, float and double. Indices must be in range.
+template <class T>
+struct wide_kernels {
+  /// `load(first, last, out)` writes values [first, last) to `out`.
+  using loader = function_ref<void(std::size_t, std::size_t, T*)>;
+
+  static void build(threads limit, wide_rows<T>& rows, std::size_t n, loader load);
+  static void add(wide_rows<T>& rows, std::size_t i, T delta);
+  static void set(wide_rows<T>& rows, std::size_t i, T value);
+  static T get(const wide_rows<T>& rows, std::size_t i);
+  static T range(const wide_rows<T>& rows, std::size_t first, std::size_t last);
+  static std::size_t search(const wide_rows<T>& rows, T mass);
+  static void prefixes(const wide_rows<T>& rows, const std::size_t* counts, std::size_t n, T* out);
+  static void searches(const wide_rows<T>& rows, const T* masses, std::size_t n, std::size_t* out);
+};
+
+}  // namespace upsweep::detail

@@ -1,0 +1,118 @@
+// The fastest structure for sums: a shallow tree whose nodes are whole cache lines.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <initializer_list>
+#include <utility>
+#include <vector>
+
+#include <upsweep/trees/batches.hpp>
+#include <upsweep/trees/wide_rows.hpp>
+
+namespace upsweep {
+
+/// The types that wide_tree has kernels for: 32- and 64-bit integers, float and double.
+template <class T>
+concept wide_number = detail::one_of<T, int, unsigned, long, unsigned long, long long,
+                                     unsigned long long, float, double>;
+
+/// The calls of fenwick_tree, for sums of a fixed number of values. Each is O(log n), in base 16
+/// for integers and 8 for floats. Float sums never drift, and never decrease along non-negative
+/// values. A bad index throws std::out_of_range.
+template <wide_number T>
+class wide_tree : public detail::batched_calls<wide_tree<T>, T> {
+ public:
+  using value_type = T;
+
+  wide_tree() = default;
+
+  /// `n` zeros.
+  explicit wide_tree(std::size_t n) {
+    kernels::build(threads(), rows_, n, [](std::size_t first, std::size_t last, T* out) {
+      std::fill_n(out, last - first, T(0));
+    });
+  }
+
+  /// O(n), in parallel.
+  template <values_of<T> Values>
+  wide_tree(threads limit, const Values& values) {
+    kernels::build(limit, rows_, std::ranges::size(values),
+                   [&](std::size_t first, std::size_t last, T* out) {
+                     detail::load_values(values, first, last, out);
+                   });
+  }
+  template <values_of<T> Values>
+  explicit wide_tree(const Values& values) : wide_tree(threads(), values) {}
+  wide_tree(std::initializer_list<T> values) : wide_tree(threads(), values) {}
+
+  wide_tree(const wide_tree&) = default;
+  wide_tree(wide_tree&& other) noexcept : rows_(std::exchange(other.rows_, {})) {}
+  wide_tree& operator=(wide_tree other) noexcept {
+    std::swap(rows_, other.rows_);
+    return *this;
+  }
+
+  [[nodiscard]] std::size_t size() const { return rows_.size; }
+
+  void add(std::size_t i, T delta) {
+    detail::check_index(i, size());
+    kernels::add(rows_, i, delta);
+  }
+
+  void set(std::size_t i, T value) {
+    detail::check_index(i, size());
+    kernels::set(rows_, i, value);
+  }
+
+  /// Value i. O(1).
+  [[nodiscard]] T get(std::size_t i) const {
+    detail::check_index(i, size());
+    return kernels::get(rows_, i);
+  }
+
+  /// A copy of the values. O(n).
+  [[nodiscard]] std::vector<T> values() const {
+    std::vector<T> all(size());
+    for (std::size_t i = 0; i < size(); ++i) all[i] = get(i);
+    return all;
+  }
+
+  /// The sum of the first k values.
+  [[nodiscard]] T prefix(std::size_t k) const {
+    if (k - 1 < size()) [[likely]] {
+      return rows_.sum_through(k - 1);
+    }
+    detail::check_range(0, k, size());
+    return T(0);
+  }
+
+  [[nodiscard]] T total() const { return prefix(size()); }
+
+  /// The sum of values [first, last).
+  [[nodiscard]] T range(std::size_t first, std::size_t last) const {
+    detail::check_range(first, last, size());
+    return first == 0 ? prefix(last) : kernels::range(rows_, first, last);
+  }
+
+  /// The least i with prefix(i + 1) > mass, or size(). Values must not be negative.
+  [[nodiscard]] std::size_t upper_bound(T mass) const { return kernels::search(rows_, mass); }
+
+ private:
+  using kernels = detail::wide_kernels<T>;
+  friend detail::batched_calls<wide_tree, T>;
+
+  void prefix_run(const std::size_t* counts, std::size_t n, T* out) const {
+    kernels::prefixes(rows_, counts, n, out);
+  }
+  void search_run(const T* masses, std::size_t n, std::size_t* out) const {
+    kernels::searches(rows_, masses, n, out);
+  }
+
+  detail::wide_rows<T> rows_;
+};
+
+template <std::ranges::range Values>
+wide_tree(const Values&) -> wide_tree<std::ranges::range_value_t<Values>>;
+
+}  // namespace upsweep

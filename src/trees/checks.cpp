@@ -1,0 +1,53 @@
+// The trees' argument checks, kept out of line so that the calls that make them stay small.
+#include <algorithm>
+#include <limits>
+#include <stdexcept>
+#include <string>
+
+#include <upsweep/trees/batches.hpp>
+#include <upsweep/trees/fenwick_grid.hpp>
+
+namespace upsweep::detail {
+
+void refuse_index(std::size_t index, std::size_t size) {
+  throw std::out_of_range("upsweep: index " + std::to_string(index) + " is out of range for " +
+                          std::to_string(size) + " values");
+}
+
+void refuse_range(std::size_t first, std::size_t last, std::size_t size) {
+  throw std::out_of_range(
+      "upsweep: the range [" + std::to_string(first) + ", " + std::to_string(last) + ") " +
+      (first > last ? "runs backwards"
+                    : "is out of range for " + std::to_string(size) + " values"));
+}
+
+void refuse_empty_query() {
+  throw std::invalid_argument(
+      "upsweep: a query over no values needs an identity, and operator_traits gives none");
+}
+
+const std::size_t* first_at_least(std::span<const std::size_t> indices, std::size_t bound) {
+  const auto found =
+      std::find_if(indices.begin(), indices.end(), [=](std::size_t i) { return i >= bound; });
+  return found == indices.end() ? nullptr : &*found;
+}
+
+std::size_t grid_cells(std::span<const std::size_t> shape, std::size_t scale) {
+  if (std::ranges::find(shape, 0U) != shape.end()) return 0;
+  std::size_t cells = 1;
+  for (const std::size_t extent : shape) {
+    if (extent > std::numeric_limits<std::size_t>::max() / scale / cells) {
+      throw std::length_error("upsweep: the grid has too many cells to address");
+    }
+    cells *= extent * scale;
+  }
+  return cells;
+}
+
+void check_grid_values(std::size_t given, std::size_t cells) {
+  if (given == cells) return;
+  throw std::invalid_argument("upsweep: " + std::to_string(given) + " values for a grid of " +
+                              std::to_string(cells) + " cells");
+}
+
+}  // namespace upsweep::detail
