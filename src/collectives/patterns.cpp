@@ -1,0 +1,56 @@
+#include "collectives/patterns.hpp"
+
+namespace upsweep::collectives {
+
+tree_position::tree_position(int rank, int size, int root) : parent{-1, 0, size} {
+  const auto holder = [root](int first, int last) {
+    return first <= root && root < last ? root : first;
+  };
+  for (int first = 0, last = size; last - first > 1;) {
+    const int above = holder(first, last);
+    const int split = reduction_split(size, first, last);
+    const branch left{holder(first, split), first, split}, right{holder(split, last), split, last};
+    const branch& own = rank < split ? left : right;
+    if (above == rank) {
+      children_[degree_++] = rank < split ? right : left;
+    } else if (own.peer == rank) {
+      parent = {above, own.first, own.last};
+    }
+    first = own.first;
+    last = own.last;
+  }
+}
+
+void partial_result::merge(int rank, int peer, std::size_t first, std::size_t last) {
+  const std::size_t count = last - first;
+  place landing = home_ + first;
+  if (now_ == home_) {
+    if (spare_size_ < count) spare_ = steps_.scratch(spare_size_ = count);
+    landing = spare_;
+  }
+  steps_.receive(peer, landing, count);
+  steps_.wait();
+  const place own = now_ + first;
+  steps_.combine(home_ + first, peer < rank ? landing : own, peer < rank ? own : landing, count);
+  now_ = home_;
+}
+
+leaf_team::parts leaf_team::held(int of, int d) const {
+  parts range{0, leaves};
+  for (int bit = 1; bit < d; bit *= 2) {
+    const int middle = (range.first + range.last) / 2;
+    ((of & bit) != 0 ? range.first : range.last) = middle;
+  }
+  return range;
+}
+
+bool leaf_team::fold(schedule& steps, partial_result& sum, std::size_t count) const {
+  if (!acts()) {
+    steps.wait(steps.send(mate(), sum.now(), count));
+  } else if (paired()) {
+    sum.merge(rank_, mate());
+  }
+  return acts();
+}
+
+}  // namespace upsweep::collectives

@@ -1,0 +1,64 @@
+// Reductions to a root.
+#include "collectives/patterns.hpp"
+
+namespace upsweep::collectives {
+namespace {
+
+partial_result reduce_start(const problem& p, schedule& s, bool combines) {
+  if (p.rank == p.root) return {s, contribution(p), output, p.count};
+  return {s, input, s.scratch(combines ? p.count : 0), p.count};
+}
+
+// Up the combining tree. L rounds; L n elements.
+void reduce_binomial(const problem& p, schedule& s) {
+  const tree_position at(p.rank, p.size, p.root);
+  const auto children = at.children();
+  partial_result sum = reduce_start(p, s, !children.empty());
+  for (std::size_t i = children.size(); i-- > 0;) sum.merge(p.rank, children[i].peer);
+  if (p.rank == p.root) {
+    s.copy(output, sum.now(), p.count);
+  } else {
+    s.wait(s.send(at.parent.peer, sum.now(), p.count));
+  }
+}
+cost reduce_binomial_cost(const problem& p) {
+  const terms t(p);
+  return {t.L, t.L * t.n};
+}
+
+// Rabenseifner's: reduce-scatter by recursive halving, then gather the parts by retracing it.
+// 2 log q + e rounds; 2 (q - 1) n / q + e n elements.
+void reduce_rabenseifner(const problem& p, schedule& s) {
+  const leaf_team team(p.rank, p.size, p.root);
+  partial_result sum = reduce_start(p, s, team.acts());
+  if (!team.fold(s, sum, p.count)) return;
+  const auto start = [&](int part) { return cut(p.count, team.leaves, part); };
+  team.halve(s, sum, start);
+  if (p.size == 1) s.copy(output, sum.now(), p.count);
+
+  const int from_root = team.leaf ^ team.leaf_of(p.root);
+  for (int d = team.leaves / 2; d > 0; d /= 2) {
+    const bool sends = (from_root & d) != 0;
+    const auto [first, last] = team.held(sends ? team.leaf : team.leaf ^ d, 2 * d);
+    const int peer = team.actor(team.leaf ^ d);
+    const place parts = sum.home() + start(first);
+    const std::size_t count = start(last) - start(first);
+    s.wait(sends ? s.send(peer, parts, count) : s.receive(peer, parts, count));
+    if (sends) return;
+  }
+}
+cost reduce_rabenseifner_cost(const problem& p) {
+  const terms t(p);
+  return {2 * t.log_q + t.e, 2 * (t.q - 1) * t.part(t.q) + t.e * t.n};
+}
+
+constexpr algorithm reduce_table[] = {
+    {collective::reduce, "binomial", reduce_binomial, reduce_binomial_cost},
+    {collective::reduce, "rabenseifner", reduce_rabenseifner, reduce_rabenseifner_cost},
+};
+
+}  // namespace
+
+constinit const std::span<const algorithm> reduce_algorithms = reduce_table;
+
+}  // namespace upsweep::collectives

@@ -1,0 +1,158 @@
+#include <bit>
+#include <stdexcept>
+
+#include <upsweep/collectives/selection.hpp>
+
+namespace upsweep::collectives {
+namespace {
+
+constexpr std::size_t KiB = 1024, MiB = 1024 * KiB;
+
+struct default_rule {
+  collective kind;
+  std::string_view name;
+  rule limits{};
+};
+
+// Bounds the scratch of a long call, while its messages stay far longer than a network's latency.
+constexpr std::size_t long_segment = 16 * MiB;
+
+// Rules for two ranks are measured (`upsweep-mpi bench`). The others follow the costs, with the
+// crossovers that MPICH uses. Each collective ends with a rule that fits every call.
+using enum collective;
+constexpr default_rule default_rules[] = {
+    {barrier, "dissemination"},
+
+    {broadcast, "binomial", {.max_ranks = 2}},
+    {broadcast, "binomial", {.max_bytes = 12 * KiB}},
+    {broadcast, "binomial", {.max_bytes = 512 * KiB, .max_ranks = 7}},
+    {broadcast, "scatter-allgather"},
+
+    {reduce, "binomial", {.max_ranks = 2, .segment_bytes = 256 * KiB}},
+    {reduce, "binomial", {.max_bytes = 2 * KiB}},
+    {reduce, "rabenseifner", {.builtin_only = true, .segment_bytes = long_segment}},
+    {reduce, "binomial", {.segment_bytes = long_segment}},
+
+    {allreduce, "recursive-doubling", {.max_bytes = 2 * KiB}},
+    {allreduce, "rabenseifner", {.max_ranks = 2, .segment_bytes = 512 * KiB}},
+    {allreduce, "rabenseifner", {.builtin_only = true, .segment_bytes = long_segment}},
+    {allreduce, "recursive-doubling", {.segment_bytes = long_segment}},
+
+    {allgather, "ring", {.max_ranks = 3}},
+    {allgather, "recursive-doubling", {.max_total_bytes = 512 * KiB, .power_of_two_only = true}},
+    {allgather, "bruck", {.max_total_bytes = 80 * KiB}},
+    {allgather, "ring"},
+
+    {alltoall, "pairwise", {.max_ranks = 2}},
+    {alltoall, "post-all", {.max_bytes = 32 * KiB, .max_ranks = 7}},
+    {alltoall, "bruck", {.max_bytes = 256}},
+    {alltoall, "post-all", {.max_bytes = 32 * KiB}},
+    {alltoall, "pairwise", {.power_of_two_only = true}},
+    {alltoall, "shifted"},
+
+    {scatter, "binomial"},
+    {gather, "binomial"},
+
+    {reduce_scatter, "pairwise", {.max_ranks = 2}},
+    {reduce_scatter, "recursive-halving", {.max_total_bytes = 512 * KiB}},
+    {reduce_scatter, "pairwise"},
+    {reduce_scatter, "recursive-halving"},
+
+    {scan, "chain", {.max_ranks = 2, .segment_bytes = 256 * KiB}},
+    {scan, "recursive-doubling", {.max_bytes = 256 * KiB}},
+    {scan, "chain", {.max_ranks = 64, .segment_bytes = 32 * KiB}},
+    {scan, "recursive-doubling", {.segment_bytes = long_segment}},
+
+    {exclusive_scan, "chain", {.max_ranks = 2}},
+    {exclusive_scan, "recursive-doubling", {.max_bytes = 256 * KiB}},
+    {exclusive_scan, "chain", {.max_ranks = 64, .segment_bytes = 32 * KiB}},
+    {exclusive_scan, "recursive-doubling", {.segment_bytes = long_segment}},
+};
+
+/// Whether `method` gives the canonical result. Two ranks have only one grouping.
+bool keeps_bits(const algorithm& method, int ranks, operator_class op) {
+  if (method.order == ordering::any) return op.exact && op.commutative;
+  return method.order == ordering::canonical || op.exact || ranks <= 2;
+}
+
+bool fits(const rule& r, int ranks, std::size_t bytes, operator_class op) {
+  return bytes <= r.max_bytes && ranks <= r.max_ranks &&
+         (r.max_total_bytes == any_bytes || bytes <= r.max_total_bytes / ranks) &&
+         (!r.power_of_two_only || std::has_single_bit(static_cast<unsigned>(ranks))) &&
+         (!r.builtin_only || op.builtin) && keeps_bits(*r.method, ranks, op);
+}
+
+std::string conditions(const rule& r) {
+  std::string text;
+  const auto add = [&](bool applies, const std::string& condition) {
+    if (applies) text += (text.empty() ? "" : ", ") + condition;
+  };
+  add(r.max_ranks != any_ranks, "up to " + std::to_string(r.max_ranks) + " ranks");
+  add(r.power_of_two_only, "a power of two of ranks");
+  add(r.max_bytes != any_bytes, "up to " + std::to_string(r.max_bytes) + " B");
+  add(r.max_total_bytes != any_bytes, "up to " + std::to_string(r.max_total_bytes) + " B in all");
+  add(r.builtin_only, "built-in operators");
+  add(r.method->order == ordering::any, "exact commutative operators");
+  add(r.method->order == ordering::rank_order && r.max_ranks > 2, "exact operators");
+  return text.empty() ? "any call" : text;
+}
+
+}  // namespace
+
+selection::selection() {
+  for (const default_rule& row : default_rules) {
+    of(row.kind).rules.emplace_back(row.limits).method = &find_algorithm(row.kind, row.name);
+  }
+}
+
+void selection::prefer(const rule& first) {
+  if (first.method == nullptr) throw std::invalid_argument("upsweep: the rule has no algorithm");
+  std::vector<rule>& rules = of(first.method->kind).rules;
+  rules.insert(rules.begin(), first);
+}
+
+void selection::use(collective kind, std::string_view name, std::size_t segment_bytes) {
+  of(kind).named = {&find_algorithm(kind, name), segment_bytes};
+}
+
+choice selection::choose(collective kind, int ranks, std::size_t bytes, operator_class op) const {
+  if (ranks < 1) throw std::invalid_argument("upsweep: the rank count must be positive");
+  const auto& [rules, named] = of(kind);
+  if (named.method == nullptr) {
+    auto r = rules.begin();
+    while (!fits(*r, ranks, bytes, op)) ++r;
+    return {r->method, r->segment_bytes};
+  }
+  if (named.method->order == ordering::any && !op.commutative) {
+    throw std::invalid_argument("upsweep: " + std::string(named.method->name) + " " +
+                                std::string(name_of(kind)) +
+                                " needs an operator that operator_traits marks as commutative");
+  }
+  // The segments of the first rule for this algorithm and this many ranks, if there is one.
+  for (const rule& r : rules) {
+    if (named.segment_bytes == 0 && r.method == named.method && ranks <= r.max_ranks &&
+        bytes <= r.max_bytes) {
+      return {r.method, r.segment_bytes};
+    }
+  }
+  return named;
+}
+
+std::string selection::describe() const {
+  std::string text;
+  const auto line = [&](const algorithm& method, std::size_t segment, const std::string& when) {
+    text.append(name_of(method.kind)).append(": ").append(method.name);
+    if (segment != 0) text += " in segments of " + std::to_string(segment) + " B";
+    text += " (" + when + ")\n";
+  };
+  for (const auto& [rules, named] : entries_) {
+    if (named.method != nullptr) {
+      line(*named.method, named.segment_bytes, "by name");
+      continue;
+    }
+    for (const rule& r : rules) line(*r.method, r.segment_bytes, conditions(r));
+  }
+  return text;
+}
+
+}  // namespace upsweep::collectives

@@ -1,0 +1,1 @@
+upsweep_add_test(collectives algorithms_test.cpp checker_test.cpp combine_test.cpp)
