@@ -1,0 +1,5 @@
+// The collectives and the distributed scan. Link upsweep::mpi.
+#pragma once
+
+#include <upsweep/mpi/communicator.hpp>
+#include <upsweep/upsweep.hpp>

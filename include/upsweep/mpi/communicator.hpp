@@ -1,0 +1,182 @@
+// Collectives on ranges, over any MPI communicator.
+#pragma once
+
+#include <mpi.h>
+
+#include <concepts>
+#include <cstddef>
+#include <memory>
+#include <ranges>
+#include <span>
+#include <string_view>
+#include <type_traits>
+
+#include <upsweep/collectives/combiner.hpp>
+#include <upsweep/collectives/selection.hpp>
+#include <upsweep/mpi/executor.hpp>
+
+namespace upsweep::mpi {
+
+using collectives::collective;
+
+/// Elements that lie side by side and can travel as bytes.
+template <class R>
+concept trivially_copyable_array = std::ranges::contiguous_range<R> &&
+    std::ranges::sized_range<R> && std::is_trivially_copyable_v<std::ranges::range_value_t<R>>;
+
+/// Such an array that can be written, with the element type of `In`.
+template <class R, class In>
+concept output_array_for =
+    trivially_copyable_array<R> && std::same_as < std::ranges::range_reference_t<R>,
+        std::ranges::range_value_t<In>
+& > ;
+
+template <class Op, class In>
+concept operator_for = operator_on<Op, std::ranges::range_value_t<In>>;
+
+/// One collective call with its types erased. The sizes and overlaps allowed are those of the
+/// typed calls; a broadcast ignores `in`.
+struct call {
+  collective kind = collective::barrier;
+  std::span<const std::byte> in{};
+  std::span<std::byte> out{};
+  int root = 0;
+  collectives::combiner op{};
+};
+
+/// Every call, the constructor too, is made by all ranks in the same order, on one thread at a
+/// time. Arrays hold one block of n elements, or one for each rank; n is the same on all ranks.
+/// Operators need only be associative: operands stay in rank order, and a rounded result depends
+/// on the values and the rank count alone. Repeated calls allocate nothing.
+///
+/// A wrong size, root or overlap throws std::invalid_argument before anything is sent, and an MPI
+/// failure throws mpi::error. With UPSWEEP_CHECK=1 on any rank, each call first compares the
+/// ranks' arguments, and throws on all of them if those are wrong or disagree.
+class communicator {
+ public:
+  /// Works on a duplicate of `comm`, so that its messages never meet the program's. It may
+  /// outlive `comm`, and MPI_Finalize.
+  explicit communicator(MPI_Comm comm);
+  communicator(communicator&&) noexcept;
+  communicator& operator=(communicator&&) noexcept;
+  ~communicator();
+
+  [[nodiscard]] int rank() const;
+  [[nodiscard]] int size() const;
+
+  /// Returns when every rank has called it.
+  void barrier() { run({}); }
+
+  /// Copies the root's `data` to every rank's.
+  template <trivially_copyable_array Data>
+  requires output_array_for<Data, Data>
+  void broadcast(Data&& data, int root = 0) { moving(collective::broadcast, data, data, root); }
+
+  /// The root's out[i] combines in[i] of all ranks. `out` may be `in`; off the root it is ignored.
+  template <trivially_copyable_array In, output_array_for<In> Out, operator_for<In> Op = plus>
+  void reduce(In&& in, Out&& out, Op op = {}, int root = 0) {
+    combining(collective::reduce, in, out, op, root);
+  }
+
+  /// As reduce, and every rank gets the same bits.
+  template <trivially_copyable_array In, output_array_for<In> Out, operator_for<In> Op = plus>
+  void allreduce(In&& in, Out&& out, Op op = {}) {
+    combining(collective::allreduce, in, out, op);
+  }
+
+  /// Rank r gets block r of the reduction. `out` may be the first block of `in`.
+  template <trivially_copyable_array In, output_array_for<In> Out, operator_for<In> Op = plus>
+  void reduce_scatter(In&& in, Out&& out, Op op = {}) {
+    combining(collective::reduce_scatter, in, out, op);
+  }
+
+  /// Rank r's out[i] combines in[i] of ranks 0 to r. `out` may be `in`.
+  template <trivially_copyable_array In, output_array_for<In> Out, operator_for<In> Op = plus>
+  void scan(In&& in, Out&& out, Op op = {}) {
+    combining(collective::scan, in, out, op);
+  }
+
+  /// Rank r gets what scan gives rank r - 1. Rank 0's `out` is left as it is.
+  template <trivially_copyable_array In, output_array_for<In> Out, operator_for<In> Op = plus>
+  void exclusive_scan(In&& in, Out&& out, Op op = {}) {
+    combining(collective::exclusive_scan, in, out, op);
+  }
+
+  /// The same with `init` put in front of each result, so that rank 0 gets `init`.
+  template <trivially_copyable_array In, output_array_for<In> Out, operator_for<In> Op = plus>
+  void exclusive_scan(In&& in, Out&& out, std::ranges::range_value_t<In> init, Op op = {}) {
+    using T = std::ranges::range_value_t<In>;
+    combining(collective::exclusive_scan, in, out, op);
+    const bool first = rank() == 0;
+    const auto join = canonical<T>(op);
+    for (T& value : out)
+      std::construct_at(&value, first ? init : static_cast<T>(join(init, value)));
+  }
+
+  /// Block r of the root's `out` is rank r's `in`, which on the root may be that very block.
+  /// Off the root `out` is ignored.
+  template <trivially_copyable_array In, output_array_for<In> Out>
+  void gather(In&& in, Out&& out, int root = 0) {
+    moving(collective::gather, in, out, root);
+  }
+
+  /// As gather, to every rank.
+  template <trivially_copyable_array In, output_array_for<In> Out>
+  void allgather(In&& in, Out&& out) {
+    moving(collective::allgather, in, out);
+  }
+
+  /// Rank r's `out` is block r of the root's `in`, and on the root may be that very block. Off the
+  /// root `in` is ignored.
+  template <trivially_copyable_array In, output_array_for<In> Out>
+  void scatter(In&& in, Out&& out, int root = 0) {
+    moving(collective::scatter, in, out, root);
+  }
+
+  /// Block j of rank i's `in` becomes block i of rank j's `out`. `out` may be `in`.
+  template <trivially_copyable_array In, output_array_for<In> Out>
+  void alltoall(In&& in, Out&& out) {
+    moving(collective::alltoall, in, out);
+  }
+
+  /// What all of the above call.
+  void run(const call& request);
+
+  /// The table that picks algorithms. Change it alike on every rank.
+  [[nodiscard]] const collectives::selection& selection() const;
+  void set_selection(collectives::selection table);
+
+  /// Shorthand for selection::use().
+  void use(collective kind, std::string_view algorithm, std::size_t segment_bytes = 0);
+
+  /// Runs schedules of your own on the duplicate.
+  [[nodiscard]] mpi::executor& executor();
+
+  /// The duplicate. It returns its errors.
+  [[nodiscard]] MPI_Comm native() const;
+
+ private:
+  template <class R>
+  static std::span<const std::byte> readable(R& range) {
+    return std::as_bytes(std::span(std::ranges::data(range), std::ranges::size(range)));
+  }
+  template <class R>
+  static std::span<std::byte> writable(R& range) {
+    return std::as_writable_bytes(std::span(std::ranges::data(range), std::ranges::size(range)));
+  }
+  template <class In, class Out>
+  void moving(collective kind, In& in, Out& out, int root = 0) {
+    constexpr std::size_t element_bytes = sizeof(std::ranges::range_value_t<In>);
+    run({kind, readable(in), writable(out), root, {.element_bytes = element_bytes}});
+  }
+  template <class In, class Out, class Op>
+  void combining(collective kind, In& in, Out& out, const Op& op, int root = 0) {
+    run({kind, readable(in), writable(out), root,
+         collectives::make_combiner<std::ranges::range_value_t<In>>(op)});
+  }
+
+  struct state;
+  std::unique_ptr<state> state_;
+};
+
+}  // namespace upsweep::mpi

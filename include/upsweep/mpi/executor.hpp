@@ -1,0 +1,96 @@
+// Runs a schedule over MPI's point-to-point messages.
+#pragma once
+
+#include <mpi.h>
+
+#include <climits>
+#include <cstddef>
+#include <memory>
+#include <span>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+#include <upsweep/collectives/combiner.hpp>
+#include <upsweep/collectives/schedule.hpp>
+
+namespace upsweep::mpi {
+
+/// An MPI call failed, the ranks disagree, or another rank failed.
+class error : public std::runtime_error {
+ public:
+  explicit error(const std::string& what, int code = MPI_ERR_OTHER)
+      : std::runtime_error(what), code_(code) {}
+
+  /// An MPI error code.
+  [[nodiscard]] int code() const { return code_; }
+
+ private:
+  int code_;
+};
+
+/// Throws an error that has MPI's text for `code`, unless that is MPI_SUCCESS.
+void throw_on_error(int code, const char* call);
+
+/// A schedule's input and output as plain arrays.
+struct arrays {
+  const void* input = nullptr;
+  void* output = nullptr;
+  /// Its element size is that of every buffer. It needs no function if nothing is combined.
+  collectives::combiner op{};
+};
+
+/// Gives a schedule's places any other meaning: chunks of an image, say, that travel compressed.
+/// The executor moves the bytes, and calls these in the order of the steps.
+class payload {
+ public:
+  /// The bytes of a send, which must stay as they are until its wait. They may be none.
+  virtual std::span<const std::byte> outgoing(const collectives::step& send) = 0;
+  /// Room for the longest message that a receive may get.
+  virtual std::span<std::byte> incoming(const collectives::step& receive) = 0;
+  /// A receive has been waited for, and brought `bytes`.
+  virtual void arrived(const collectives::step& receive, std::size_t bytes) = 0;
+  /// A send has been waited for, so its bytes are free.
+  virtual void departed(const collectives::step& /*send*/) {}
+  virtual void copy(const collectives::step& step) = 0;
+  virtual void combine(const collectives::step& step) = 0;
+
+ protected:
+  ~payload() = default;
+};
+
+/// Keeps its requests and scratch from run to run, so that it allocates only to grow.
+///
+/// A rank whose step throws, or whose MPI call fails, still sees its messages through, but marks
+/// what it sends as failed; then it rethrows. Every rank that depends on it throws an `error`. So
+/// none is left waiting, and none returns a wrong result.
+class executor {
+ public:
+  /// Borrows `comm`, which should return its errors and carry no other messages during a run.
+  /// A message longer than `longest_plain` bytes is described by a derived datatype.
+  explicit executor(MPI_Comm comm, std::size_t longest_plain = INT_MAX)
+      : comm_(comm), longest_plain_(longest_plain) {}
+
+  /// Runs this rank's steps. Peer i is rank `ranks[i]`, or rank i if that is empty.
+  void run(const collectives::schedule& steps, const arrays& data, std::span<const int> ranks = {});
+  void run(const collectives::schedule& steps, payload& data, std::span<const int> ranks = {});
+
+  /// What all runs so far have sent.
+  [[nodiscard]] std::size_t bytes_sent() const { return bytes_sent_; }
+
+ private:
+  template <class Payload>
+  class pass;
+
+  struct release {
+    void operator()(std::byte* scratch) const;
+  };
+
+  MPI_Comm comm_;
+  std::size_t longest_plain_;
+  std::vector<MPI_Request> requests_;  // by step
+  std::unique_ptr<std::byte, release> scratch_;
+  std::size_t scratch_bytes_ = 0, bytes_sent_ = 0;
+};
+
+}  // namespace upsweep::mpi

@@ -1,0 +1,18 @@
+if(NOT TARGET upsweep_mpi)
+  return()
+endif()
+
+add_executable(upsweep_mpi_cli main.cpp command.cpp bench.cpp latency.cpp)
+upsweep_own_target(upsweep_mpi_cli)
+set_target_properties(upsweep_mpi_cli PROPERTIES OUTPUT_NAME upsweep-mpi)
+target_link_libraries(upsweep_mpi_cli PRIVATE upsweep_mpi upsweep_cli_io CLI11::CLI11)
+target_compile_definitions(upsweep_mpi_cli PRIVATE UPSWEEP_CLI_VERSION="${PROJECT_VERSION}")
+target_compile_options(upsweep_mpi_cli PRIVATE ${UPSWEEP_OPTIMIZATION})
+set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS -O0)
+
+if(UPSWEEP_INSTALL)
+  if(BUILD_SHARED_LIBS)
+    set_target_properties(upsweep_mpi_cli PROPERTIES INSTALL_RPATH "$ORIGIN/${to_libraries}")
+  endif()
+  install(TARGETS upsweep_mpi_cli)
+endif()

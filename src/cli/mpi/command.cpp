@@ -1,0 +1,39 @@
+#include "cli/mpi/command.hpp"
+
+#include <array>
+#include <new>
+#include <string>
+#include <string_view>
+
+#include "cli/io/message.hpp"
+
+namespace upsweep::cli {
+
+void report(const std::exception_ptr& failure, int rank) {
+  const std::string where = rank == 0 ? "" : "rank " + std::to_string(rank) + ": ";
+  try {
+    std::rethrow_exception(failure);
+  } catch (const std::bad_alloc&) {
+    tell(where + "out of memory");
+  } catch (const std::exception& error) {
+    constexpr std::string_view prefix = "upsweep: ";  // tell() adds its own
+    const std::string text = error.what();
+    tell(where + text.substr(text.starts_with(prefix) ? prefix.size() : 0));
+  }
+}
+
+void on_all_ranks(mpi::communicator& comm, const std::function<void()>& body) {
+  std::exception_ptr failure;
+  try {
+    body();
+  } catch (const std::exception&) {
+    failure = std::current_exception();
+  }
+  std::array first{failure ? comm.rank() : comm.size()};
+  comm.allreduce(first, first, minimum{});
+  if (first[0] == comm.size()) return;
+  if (first[0] == comm.rank()) report(failure, comm.rank());
+  throw reported_failure{};
+}
+
+}  // namespace upsweep::cli

@@ -1,0 +1,22 @@
+// How the subcommands of upsweep-mpi fail together.
+#pragma once
+
+#include <exception>
+#include <functional>
+
+#include <upsweep/mpi/communicator.hpp>
+
+namespace upsweep::cli {
+
+/// A failure that every rank knows of and that has been reported, so all can leave in good order.
+/// Any other exception is reported by its rank, which then aborts the job.
+struct reported_failure {};
+
+/// Runs `body`, which must not communicate. If it throws on any rank, the first such rank prints
+/// the message and every rank throws reported_failure.
+void on_all_ranks(mpi::communicator& comm, const std::function<void()>& body);
+
+/// Prints the message of `failure`, and the rank that it came from unless that is 0.
+void report(const std::exception_ptr& failure, int rank);
+
+}  // namespace upsweep::cli

@@ -1,0 +1,87 @@
+// The command line of `upsweep-mpi`. CLI11 is slow to compile, so only this file includes it: each
+// subcommand fills a plain struct and hands it to a function in a file of its own.
+#include <CLI/App.hpp>
+#include <CLI/Config.hpp>
+#include <CLI/Formatter.hpp>
+#include <iostream>
+#include <memory>
+#include <optional>
+
+#include "cli/mpi/bench.hpp"
+#include "cli/mpi/command.hpp"
+
+namespace upsweep::cli {
+namespace {
+
+void add_bench(CLI::App& app, mpi::communicator& world) {
+  const auto options = std::make_shared<bench_options>();
+  const CLI::AsSizeValue size(/*kb_is_1000=*/false);
+  auto* command = app.add_subcommand("bench", "Time collectives beside the host MPI's own");
+  command->add_option("collectives", options->collectives, "Such as allreduce; all by default");
+  command->add_option("-a,--algorithm", options->algorithms, "Names, auto (the default) or all")
+      ->delimiter(',')
+      ->allow_extra_args(false);
+  command->add_option("--segment", options->segment_bytes, "Segment sizes for named algorithms")
+      ->delimiter(',')
+      ->allow_extra_args(false)
+      ->transform(size);
+  command->add_option("--min", options->min_bytes, "The shortest block; 8 B by default")
+      ->transform(size);
+  command->add_option("--max", options->max_bytes, "The longest block; 16 MiB by default")
+      ->transform(size);
+  command->add_option("--ms", options->milliseconds, "Milliseconds for each figure; 30 by default")
+      ->check(CLI::Range(0.0, 1e6));
+  command->callback([options, &world] { run_bench(world, *options); });
+}
+
+void add_algorithms(CLI::App& app, mpi::communicator& world) {
+  app.add_subcommand("algorithms", "List the algorithms, and the rules that choose among them")
+      ->callback([&world] {
+        if (world.rank() != 0) return;
+        for (const auto kind : collectives::all_collectives) {
+          std::cout << name_of(kind) << ':';
+          for (const auto& method : algorithms(kind)) std::cout << ' ' << method.name;
+          std::cout << '\n';
+        }
+        std::cout << "\nThe first rule that fits a call decides it:\n"
+                  << world.selection().describe();
+      });
+}
+
+int run_command(int argc, char** argv, mpi::communicator& world) {
+  CLI::App app("Scans and collectives across MPI ranks. Start it with mpirun.", "upsweep-mpi");
+  app.set_version_flag("--version", "upsweep-mpi " UPSWEEP_CLI_VERSION);
+  app.require_subcommand(0, 1);
+  add_bench(app, world);
+  add_algorithms(app, world);
+
+  try {
+    app.parse(argc, argv);
+    if (app.get_subcommands().empty()) throw CLI::CallForHelp();
+  } catch (const CLI::ParseError& error) {
+    if (world.rank() == 0) app.exit(error);
+    return error.get_exit_code() == 0 ? 0 : 2;
+  } catch (const reported_failure&) {
+    return 1;
+  }
+  return 0;
+}
+
+}  // namespace
+}  // namespace upsweep::cli
+
+int main(int argc, char** argv) {
+  int provided = 0, rank = 0, status = 1;
+  MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &provided);
+  MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+  std::optional<upsweep::mpi::communicator> world;
+  try {
+    status = upsweep::cli::run_command(argc, argv, world.emplace(MPI_COMM_WORLD));
+  } catch (const std::exception&) {
+    upsweep::cli::report(std::current_exception(), rank);
+    MPI_Abort(MPI_COMM_WORLD, 1);
+  }
+  world.reset();
+  MPI_Finalize();
+  return status;
+}

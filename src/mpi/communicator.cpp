@@ -1,0 +1,113 @@
+#include <exception>
+#include <stdexcept>
+#include <utility>
+
+#include <upsweep/mpi/communicator.hpp>
+
+#include "mpi/agreement.hpp"
+#include "mpi/plan.hpp"
+
+namespace upsweep::mpi {
+namespace {
+
+bool mpi_is_running() {
+  int started = 0, ended = 0;
+  MPI_Initialized(&started);
+  MPI_Finalized(&ended);
+  return started != 0 && ended == 0;
+}
+
+/// Goes on after a segment fails, since ranks that do not depend on this one will.
+void run_segments(executor& runner, const plan& steps, const arrays& whole) {
+  std::exception_ptr failure;
+  for (std::size_t i = 0; i <= steps.repeats; ++i) {
+    const std::size_t start = i * steps.segment_bytes;
+    arrays part = whole;
+    if (steps.key.in_bytes != 0) part.input = static_cast<const std::byte*>(whole.input) + start;
+    if (steps.key.out_bytes != 0) part.output = static_cast<std::byte*>(whole.output) + start;
+    try {
+      runner.run(i < steps.repeats ? steps.repeated : steps.last, part);
+    } catch (...) {
+      if (!failure) failure = std::current_exception();
+    }
+  }
+  if (failure) std::rethrow_exception(failure);
+}
+
+}  // namespace
+
+/// A private copy of a communicator, which returns its errors.
+struct duplicate {
+  MPI_Comm handle = MPI_COMM_NULL;
+  int rank = 0, size = 0;
+
+  explicit duplicate(MPI_Comm comm) {
+    if (!mpi_is_running()) {
+      throw error("upsweep: a communicator must be made between MPI_Init and MPI_Finalize");
+    }
+    if (comm == MPI_COMM_NULL) {
+      throw std::invalid_argument("upsweep: the communicator is MPI_COMM_NULL");
+    }
+    int inter = 0;
+    throw_on_error(MPI_Comm_test_inter(comm, &inter), "MPI_Comm_test_inter");
+    if (inter != 0) {
+      throw std::invalid_argument(
+          "upsweep: an inter-communicator has no one rank order; use MPI_Intercomm_merge");
+    }
+    throw_on_error(MPI_Comm_rank(comm, &rank), "MPI_Comm_rank");
+    throw_on_error(MPI_Comm_size(comm, &size), "MPI_Comm_size");
+    throw_on_error(MPI_Comm_dup(comm, &handle), "MPI_Comm_dup");
+    MPI_Comm_set_errhandler(handle, MPI_ERRORS_RETURN);
+  }
+  ~duplicate() {
+    if (mpi_is_running()) MPI_Comm_free(&handle);
+  }
+  duplicate(const duplicate&) = delete;
+  duplicate& operator=(const duplicate&) = delete;
+};
+
+struct communicator::state {
+  explicit state(MPI_Comm original) : comm(original) {}
+
+  duplicate comm;
+  mpi::executor runner{comm.handle};
+  planner plans{comm.rank, comm.size};
+  agreement check{runner, comm.rank, comm.size};
+};
+
+communicator::communicator(MPI_Comm comm) : state_(std::make_unique<state>(comm)) {}
+communicator::communicator(communicator&&) noexcept = default;
+communicator& communicator::operator=(communicator&&) noexcept = default;
+communicator::~communicator() = default;
+
+int communicator::rank() const { return state_->comm.rank; }
+int communicator::size() const { return state_->comm.size; }
+MPI_Comm communicator::native() const { return state_->comm.handle; }
+executor& communicator::executor() { return state_->runner; }
+
+void communicator::run(const call& request) {
+  state& s = *state_;
+  const plan& steps =
+      s.check.wanted() ? s.check.plan_for(request, s.plans) : s.plans.plan_for(request);
+  arrays data{request.in.data(), request.out.data(), request.op};
+  data.op.element_bytes = steps.unit_bytes;
+  if (steps.repeats == 0) {
+    s.runner.run(steps.last, data);
+  } else {
+    run_segments(s.runner, steps, data);
+  }
+}
+
+const collectives::selection& communicator::selection() const { return state_->plans.table(); }
+
+void communicator::set_selection(collectives::selection table) {
+  state_->plans.set_table(std::move(table));
+}
+
+void communicator::use(collective kind, std::string_view algorithm, std::size_t segment_bytes) {
+  collectives::selection table = selection();
+  table.use(kind, algorithm, segment_bytes);
+  set_selection(std::move(table));
+}
+
+}  // namespace upsweep::mpi

@@ -1,0 +1,51 @@
+if(NOT TARGET upsweep_mpi)
+  return()
+endif()
+
+# Unbound, since ctest runs several tests at once.
+set(UPSWEEP_MPI_LAUNCH ${CMAKE_COMMAND} -E env MPIEXEC=${MPIEXEC_EXECUTABLE}
+    OMPI_MCA_hwloc_base_binding_policy=none ${CMAKE_CURRENT_SOURCE_DIR}/launch
+    CACHE INTERNAL "Followed by a rank count and a command")
+
+add_library(mpi_test_main OBJECT main.cpp)
+upsweep_own_target(mpi_test_main)
+target_link_libraries(mpi_test_main PUBLIC upsweep_mpi GTest::gtest)
+target_precompile_headers(mpi_test_main REUSE_FROM test_main)
+
+# upsweep_add_mpi_test(NAME SOURCES...) builds bin/test_NAME, and runs all of it in one launch on
+# 12 ranks, which test::for_each_group() splits into smaller communicators. Suites whose names
+# start with Slow get a launch of their own on two ranks, named NAME.Slow.
+function(upsweep_add_mpi_test name)
+  add_executable(test_${name} ${ARGN})
+  upsweep_own_target(test_${name})
+  target_link_libraries(test_${name} PRIVATE mpi_test_main)
+  target_precompile_headers(test_${name} REUSE_FROM test_main)
+  add_test(NAME ${name}.OnOneToTwelveRanks
+           COMMAND ${UPSWEEP_MPI_LAUNCH} 12 $<TARGET_FILE:test_${name}> --gtest_filter=-Slow*)
+  add_test(NAME ${name}.Slow.OnTwoRanks
+           COMMAND ${UPSWEEP_MPI_LAUNCH} 2 $<TARGET_FILE:test_${name}> --gtest_filter=Slow*)
+  set_tests_properties(${name}.OnOneToTwelveRanks ${name}.Slow.OnTwoRanks
+                       PROPERTIES TIMEOUT 600 PROCESSORS 2)
+endfunction()
+
+set(tests host_test.cpp communicator_test.cpp failure_test.cpp)
+upsweep_add_mpi_test(mpi ${tests})
+
+# The same tests under MPICH, with this layer compiled again. It polls, so it gets only two ranks.
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(MPICH IMPORTED_TARGET mpich)
+find_program(MPICH_EXECUTABLE mpiexec.mpich)
+if(MPICH_FOUND AND MPICH_EXECUTABLE)
+  file(GLOB layer CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/mpi/*.cpp)
+  add_executable(test_mpich main.cpp ${tests} ${layer})
+  upsweep_own_target(test_mpich)
+  target_compile_definitions(test_mpich PRIVATE MPICH_SKIP_MPICXX)
+  target_link_libraries(test_mpich PRIVATE upsweep GTest::gtest PkgConfig::MPICH)
+  # Nothing here is timed, so it is built the quickest way.
+  target_compile_options(test_mpich PRIVATE -O0)
+  set_target_properties(test_mpich PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+  add_test(NAME mpi.UnderMpich COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/launch 2
+                                       $<TARGET_FILE:test_mpich> --gtest_filter=-Slow*)
+  set_tests_properties(mpi.UnderMpich PROPERTIES TIMEOUT 600 PROCESSORS 2
+                                                 ENVIRONMENT MPIEXEC=${MPICH_EXECUTABLE})
+endif()

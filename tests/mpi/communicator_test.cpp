@@ -1,0 +1,242 @@
+// The communicator's promises, beyond giving the host's results.
+#include <algorithm>
+#include <array>
+#include <chrono>
+#include <cstdint>
+#include <numeric>
+#include <span>
+#include <thread>
+#include <vector>
+
+#include <upsweep/collectives/grouping.hpp>
+
+#include "mpi/support.hpp"
+#include "support/support.hpp"
+
+namespace upsweep::mpi {
+namespace {
+
+using floats = std::vector<float>;
+
+floats floats_of(int rank, std::size_t n) { return test::random_values<float>(n, rank); }
+
+/// The sum over ranks [first, last), grouped as `split` says.
+template <class Split>
+floats grouped_sum(int first, int last, std::size_t n, Split split) {
+  if (last - first == 1) return floats_of(first, n);
+  floats sum = grouped_sum(first, split(first, last), n, split);
+  const floats right = grouped_sum(split(first, last), last, n, split);
+  for (std::size_t i = 0; i < n; ++i) sum[i] += right[i];
+  return sum;
+}
+
+TEST(Communicator, FloatsDependOnlyOnTheValuesAndTheRankCount) {
+  test::for_each_group([](communicator& comm) {
+    const int rank = comm.rank(), size = comm.size();
+    const auto tree = [&](int a, int b) { return collectives::reduction_split(size, a, b); };
+    for (const std::size_t n : {24, 840 * 170}) {
+      const floats in = floats_of(rank, n), total = grouped_sum(0, size, n, tree);
+      floats out(n);
+      comm.allreduce(in, out);
+      EXPECT_TRUE(test::same_bits(out, total));
+      out = in;
+      comm.reduce(out, out, plus{}, size - 1);
+      EXPECT_TRUE(test::same_bits(out, rank == size - 1 ? total : in));
+      const std::size_t block = n / size;
+      const auto own = std::span(out).first(block);
+      comm.reduce_scatter(std::span(in).first(block * size), own);
+      EXPECT_TRUE(test::same_bits(own, std::span(total).subspan(rank * block, block)));
+      comm.scan(in, out);
+      EXPECT_TRUE(test::same_bits(out, grouped_sum(0, rank + 1, n, collectives::scan_split)));
+      comm.exclusive_scan(in, out);
+      if (rank == 0) continue;
+      EXPECT_TRUE(test::same_bits(out, grouped_sum(0, rank, n, collectives::scan_split)));
+    }
+  });
+}
+
+TEST(Communicator, ScansWithAndWithoutAnInitialValue) {
+  test::for_each_group({2}, [](communicator& comm) {
+    std::array value{comm.rank() == 0 ? 5 : 3}, out{0};
+    comm.scan(value, out, minimum{});
+    EXPECT_EQ(out, value);
+    comm.exclusive_scan(value, out, 100);
+    EXPECT_EQ(out[0], comm.rank() == 0 ? 100 : 105);
+  });
+}
+
+TEST(Communicator, TakesAnyTriviallyCopyableTypeAndACapturingLambda) {
+  struct alignas(256) digits {
+    explicit digits(long v) : value(v) {}
+    const long value;
+  };
+  test::for_each_group({5, 2}, [](communicator& comm) {
+    std::array data{digits(comm.rank() + 1), digits(1)};
+    const long base = 10;
+    comm.allreduce(data, data, [&](const digits& a, const digits& b) {
+      EXPECT_EQ(reinterpret_cast<std::uintptr_t>(&b) % 256, 0U);
+      long shifted = a.value;
+      for (long rest = b.value; rest != 0; rest /= base) shifted *= base;
+      return digits(shifted + b.value);
+    });
+    EXPECT_EQ(data[0].value, comm.size() == 5 ? 12345 : 12);
+  });
+}
+
+TEST(Communicator, RanksMayDescribeMovedDataWithDifferentTypes) {
+  test::for_each_group({5, 2}, [](communicator& comm) {
+    comm.use(collective::broadcast, "scatter-allgather");
+    std::array<std::array<int, 4>, 1> whole{{{1, 2, 3, 4}}};
+    std::array<int, 4> parts{};
+    comm.rank() == 0 ? comm.broadcast(whole) : comm.broadcast(parts);
+    EXPECT_EQ(comm.rank() == 0 ? whole[0] : parts, whole[0]);
+  });
+}
+
+TEST(Communicator, EmptyCallsSendNothing) {
+  test::for_each_group({3, 2}, [](communicator& comm) {
+    if (comm.rank() != 1) return;  // it would hang if it waited for anyone
+    const std::size_t sent = comm.executor().bytes_sent();
+    for (const collective kind : collectives::all_collectives) {
+      if (kind != collective::barrier) comm.run({kind});
+    }
+    EXPECT_EQ(comm.executor().bytes_sent(), sent);
+  });
+}
+
+TEST(Communicator, BarriersHoldEveryRankUntilTheLastArrives) {
+  test::for_each_group({5, 2}, [](communicator& comm) {
+    for (const auto& method : algorithms(collective::barrier)) {
+      comm.use(collective::barrier, method.name);
+      std::array<double, 1> entered{};
+      if (comm.rank() == 1) std::this_thread::sleep_for(std::chrono::milliseconds(10));
+      const auto now = [] {
+        return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch())
+            .count();
+      };
+      entered[0] = now();
+      comm.barrier();
+      const double left = now();
+      comm.allreduce(entered, entered, maximum{});
+      EXPECT_GE(left, entered[0]);
+    }
+  });
+}
+
+TEST(Communicator, RepeatedCallsAllocateNothing) {
+  test::for_each_group({5, 2}, [](communicator& comm) {
+    floats in(comm.size() * 3000), out(in.size());
+    const auto time_step = [&] {
+      for (const collective kind : collectives::all_collectives) {
+        const int root = has_root(kind) ? 1 : 0;
+        const auto blocks = blocks_of(kind, comm.rank(), comm.size(), root);
+        for (const std::size_t n : {1, 3000}) {
+          comm.run({kind, std::as_bytes(std::span(in).first(blocks.in * n)),
+                    std::as_writable_bytes(std::span(out).first(blocks.out * n)), root,
+                    collectives::make_combiner<float>(plus{})});
+        }
+      }
+    };
+    const std::size_t at_first = test::allocations();
+    time_step();
+    const std::size_t warm = test::allocations();
+    time_step();
+    EXPECT_EQ(test::allocations(), warm);
+    EXPECT_GT(warm, at_first);
+  });
+}
+
+TEST(Communicator, StaysRightWithMoreShapesThanItKeepsPlansFor) {
+  test::for_each_group({2}, [](communicator& comm) {
+    for (int call = 0; call < 60; ++call) {
+      std::vector<int> data(call * 7 % 23, call);
+      comm.allreduce(data, data);
+      EXPECT_EQ(data, std::vector<int>(data.size(), 2 * call));
+    }
+  });
+}
+
+TEST(Communicator, LeavesTheProgramsMessagesAlone) {
+  communicator comm(MPI_COMM_WORLD);
+  const int rank = comm.rank();
+  // Rank 1 gets to the collective only once rank 0, already in it, has pushed its send along.
+  floats large = floats_of(rank, 1 << 18);
+  const int length = static_cast<int>(large.size());
+  MPI_Request pending = MPI_REQUEST_NULL, wildcard = MPI_REQUEST_NULL;
+  if (rank == 0) MPI_Isend(large.data(), length, MPI_FLOAT, 1, 0, MPI_COMM_WORLD, &pending);
+  if (rank == 1) MPI_Recv(large.data(), length, MPI_FLOAT, 0, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+  int stolen = -1;
+  MPI_Irecv(&stolen, 1, MPI_INT, MPI_ANY_SOURCE, MPI_ANY_TAG, MPI_COMM_WORLD, &wildcard);
+  std::array count{1};
+  comm.allreduce(count, count);
+  EXPECT_EQ(count[0], comm.size());
+  MPI_Send(&rank, 1, MPI_INT, rank, 7, MPI_COMM_WORLD);
+  MPI_Wait(&wildcard, MPI_STATUS_IGNORE);
+  MPI_Wait(&pending, MPI_STATUS_IGNORE);
+  EXPECT_EQ(stolen, rank);
+}
+
+TEST(Executor, DescribesMessagesPastTheLimitOfAnInt) {
+  test::for_each_group({2}, [](communicator& comm) {
+    executor small_limit(comm.native(), /*longest_plain=*/64);
+    for (const std::size_t n : {16, 17, 32, 5000}) {
+      collectives::schedule swap;
+      swap.send(1 - comm.rank(), collectives::input, n);
+      swap.receive(1 - comm.rank(), collectives::output, n);
+      swap.wait();
+      floats out(n);
+      small_limit.run(swap, {floats_of(comm.rank(), n).data(), out.data(), {.element_bytes = 4}});
+      EXPECT_EQ(out, floats_of(1 - comm.rank(), n));
+    }
+  });
+}
+
+/// Each place is a string, of any length up to 32.
+struct strings final : payload {
+  using step = collectives::step;
+  std::array<std::array<std::string, 4>, 3> slots;
+
+  std::string& at(collectives::place p) { return slots[static_cast<int>(p.in)][p.offset]; }
+  std::span<const std::byte> outgoing(const step& s) override {
+    return std::as_bytes(std::span(at(s.from)));
+  }
+  std::span<std::byte> incoming(const step& s) override {
+    return std::as_writable_bytes(std::span(at(s.to).assign(32, '?')));
+  }
+  void arrived(const step& s, std::size_t bytes) override { at(s.to).resize(bytes); }
+  void copy(const step& s) override { at(s.to) = at(s.from); }
+  void combine(const step& s) override { at(s.to) = at(s.from) + at(s.right); }
+};
+
+TEST(Executor, RunsAPayloadOfVaryingSizeOnPermutedRanks) {
+  test::for_each_group({5, 2}, [](communicator& comm) {
+    std::vector<int> ranks(comm.size());
+    std::iota(ranks.rbegin(), ranks.rend(), 0);
+    collectives::schedule steps;
+    find_algorithm(collective::allreduce, "recursive-doubling")
+        .build({.rank = ranks[comm.rank()], .size = comm.size(), .count = 1}, steps);
+    strings data;
+    data.at(collectives::input).assign(comm.rank(), static_cast<char>('0' + comm.rank()));
+    comm.executor().run(steps, data, ranks);
+    EXPECT_EQ(data.at(collectives::output), comm.size() == 5 ? "4444333221" : "1");
+  });
+}
+
+TEST(SlowCommunicator, CountsPastTwoToThe31) {
+  communicator comm(MPI_COMM_WORLD);
+  const std::size_t n = (std::size_t{1} << 31) + 5;
+  std::vector<std::uint8_t> data(n * (comm.rank() == 0 ? comm.size() : 1), comm.rank() + 1);
+  const auto own = std::span(data).first(n);
+  const auto all_are = [](std::span<std::uint8_t> part, int value) {
+    return std::ranges::count(part, value) == std::ssize(part);
+  };
+  comm.gather(own, data);
+  EXPECT_TRUE(all_are(std::span(data).last(n), comm.rank() == 0 ? comm.size() : comm.rank() + 1));
+  comm.broadcast(own, 1);
+  EXPECT_TRUE(all_are(own, 2));
+  comm.allreduce(own, own);
+  EXPECT_TRUE(all_are(own, 2 * comm.size()));
+}
+
+}  // namespace
+}  // namespace upsweep::mpi

@@ -1,0 +1,43 @@
+// For tests that run on several ranks. Use EXPECT, not ASSERT: a rank that returns early from a
+// test leaves the others waiting.
+#pragma once
+
+#include <gtest/gtest.h>
+
+#include <cstddef>
+#include <exception>
+#include <functional>
+#include <initializer_list>
+#include <string>
+
+#include <upsweep/mpi/communicator.hpp>
+
+namespace upsweep::test {
+
+using group_body = std::function<void(mpi::communicator&)>;
+
+/// Calls `body` on a communicator of each size that the job has the ranks for. Groups that fit
+/// side by side run at once.
+void for_each_group(std::initializer_list<int> sizes, const group_body& body);
+
+inline void for_each_group(const group_body& body) {
+  for_each_group({12, 8, 4, 7, 5, 3, 2, 1}, body);
+}
+
+/// How often this process has called operator new.
+std::size_t allocations();
+
+/// The message of the `Error` that `body` throws, or "" if it returns.
+template <class Error = mpi::error>
+std::string message_of(const std::function<void()>& body) {
+  try {
+    body();
+  } catch (const Error& thrown) {
+    return thrown.what();
+  }
+  return "";
+}
+
+}  // namespace upsweep::test
+
+#define EXPECT_CONTAINS(text, part) EXPECT_PRED_FORMAT2(testing::IsSubstring, part, text)
