@@ -6,7 +6,7 @@
 #include <numeric>
 #include <string>
 
-#include <upsweep/scan/scan.hpp>
+#include <upsweep/scan/axis.hpp>
 
 #include "scan/peers.hpp"
 #include "support/contest.hpp"
@@ -42,6 +42,19 @@ void short_sum(contest& race, std::size_t n) {
   race.run();
 }
 
+template <int Axis>
+void square(contest& race) {
+  constexpr std::size_t side = 8192;
+  const auto x = small_values<float>(side * side);
+  std::vector<float> y(x.size());
+  race.add("upsweep", [&] {
+    upsweep::inclusive_scan(strided(x.data(), {side, side}), strided(y.data(), {side, side}),
+                            axis(Axis));
+  });
+  race.add_copies(x.data(), y.data(), x.size() * sizeof(float), threads().count());
+  race.run();
+}
+
 // upsweep would cap the threads at the cores, so a larger arena makes it really start them.
 void oversubscribed(contest& race) {
   const auto x = small_values<float>(large_bytes / sizeof(float));
@@ -71,6 +84,8 @@ const bool sums_added = [] {
   add_sums<std::int64_t>("int64");
   add_sums<float>("float");
   add_sums<double>("double");
+  add_contest("axis 0 of 8192 x 8192 floats", square<0>);
+  add_contest("axis 1 of 8192 x 8192 floats", square<1>);
   return add_contest("twice as many threads as cores", oversubscribed);
 }();
 

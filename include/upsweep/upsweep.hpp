@@ -4,5 +4,6 @@
 #include <upsweep/operators/builtin.hpp>
 #include <upsweep/operators/traits.hpp>
 #include <upsweep/parallel/threads.hpp>
+#include <upsweep/scan/axis.hpp>
 #include <upsweep/scan/scan.hpp>
 #include <upsweep/simd/isa.hpp>

@@ -1,1 +1,1 @@
-target_sources(upsweep PRIVATE checks.cpp compiled.cpp)
+target_sources(upsweep PRIVATE checks.cpp columns.cpp compiled.cpp strided.cpp)

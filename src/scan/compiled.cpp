@@ -5,6 +5,7 @@
 #include <hwy/cache_control.h>
 
 #include <algorithm>
+#include <cstring>
 #include <new>
 
 #include <upsweep/scan/engine.hpp>
@@ -16,10 +17,6 @@
 
 namespace upsweep::detail {
 namespace {
-
-// An output of this size would push itself and its input out of most caches, so its lines are
-// written without being read first.
-constexpr std::size_t bypass_bytes = std::size_t{16} << 20;
 
 // A kernel that runs at memory speed needs this many chunks to repay waking a thread.
 constexpr std::size_t chunks_per_thread = 4;
@@ -43,8 +40,9 @@ class scan_job {
   void scan(threads limit, state_type& state, std::size_t n) {
     const extent tiles = whole_tiles(state.position, n);
     const threads team = team_for(limit, tiles.count, share());
-    bypass_cache_ = kernel_.memory_bound && !out_.in_place && n * sizeof(T) >= bypass_bytes;
-    if (!bypass_cache_ && team.count() == 1) return scan_serially(state, 0, n);
+    bypass_cache_ = kernel_.memory_bound && !out_.in_place &&
+                    bypasses_cache(std::max(n, out_.whole) * sizeof(T), n * sizeof(T));
+    if (team.count() == 1) return scan_serially(state, 0, n);
     scan_serially(state, 0, tiles.first);
     scan_tiles(team, state, tiles, chunk_size, [this] { return stage(*this); });
     scan_serially(state, tiles.first + tiles.count, n);
@@ -67,21 +65,14 @@ class scan_job {
     scan_serially(state, tiles.first + tiles.count, n);
   }
 
-  /// Between two arrays, which must be apart if the scan is exclusive.
-  static void scan_directly(const simd::kernel<Order>& kernel, state_type& state, const T* in,
-                            T* out, std::size_t n, bool exclusive) {
-    if (!exclusive) return kernel.scan(state, in, out, n);
-    *out = *state.last;
-    if (n > 1) kernel.scan(state, in, out + 1, n - 1);
-    T unused;
-    kernel.scan(state, in + n - 1, &unused, 1);
-  }
-
  private:
+  // Elements in a cache line of any output that can bypass the cache.
+  static constexpr std::size_t line_multiple = simd::cache_line / sizeof(float);
+
   // A union, since std::complex would zero itself.
   union scratch {
     scratch() {}  // NOLINT(modernize-use-equals-default)
-    alignas(simd::cache_line) T values[2 * strip_size];
+    alignas(simd::cache_line) T values[line_multiple + strip_size];
   };
 
   /// One thread's buffer. See scan_tiles().
@@ -125,9 +116,6 @@ class scan_job {
     }
 
    private:
-    static constexpr std::size_t line_multiple =
-        simd::cache_line / std::min(sizeof(T), sizeof(float));
-
     T* values() { return reinterpret_cast<T*>(buffer_.get()); }
 
     const scan_job& job_;
@@ -147,11 +135,7 @@ class scan_job {
   }
 
   void write(std::size_t first, std::size_t count, const T* values) const {
-    if (out_.data != nullptr) {
-      std::copy_n(values, count, out_.data + first);
-    } else if (out_.write) {
-      out_.write(first, count, values, bypass_cache_);
-    }
+    if (out_.write) out_.write(first, count, values, bypass_cache_);
   }
 
   void finish(state_type& state, T* staged, std::size_t first, std::size_t count) const {
@@ -164,23 +148,27 @@ class scan_job {
 
   void scan_serially(state_type& state, std::size_t first, std::size_t last) const {
     if (first == last) return;
-    if (in_.data != nullptr && out_.data != nullptr && !(exclusive_ && out_.in_place)) {
-      return scan_directly(kernel_, state, in_.data + first, out_.data + first, last - first,
-                           exclusive_);
+    const bool direct = out_.data != nullptr && !exclusive_ && !bypass_cache_;
+    if (direct && in_.data != nullptr) {
+      return kernel_.scan(state, in_.data + first, out_.data + first, last - first);
     }
+    // Outputs not yet written are held just before the strip: the one that an exclusive scan
+    // delays, and any that do not fill a cache line.
     scratch room;
-    T* const strip = room.values + strip_size;
-    while (first < last) {
-      const std::size_t count = std::min(last - first, strip_size - state.position % strip_size);
-      const T* in = read(first, count, strip);
-      if (out_.data != nullptr && !exclusive_) {
-        kernel_.scan(state, in, out_.data + first, count);
-      } else {
-        if (exclusive_) strip[-1] = *state.last;
-        kernel_.scan(state, in, strip, count);
-        write(first, count, exclusive_ ? strip - 1 : strip);
+    T* const strip = room.values + line_multiple;
+    std::size_t written = first;
+    if (exclusive_) strip[-1] = *state.last;
+    for (std::size_t count = 0; first < last; first += count) {
+      count = std::min(last - first, strip_size - state.position % strip_size);
+      kernel_.scan(state, read(first, count, strip), direct ? out_.data + first : strip, count);
+      if (direct) continue;
+      std::size_t end = first + count;
+      if (bypass_cache_ && end < last) {
+        end -= std::min(end - written, (end - out_.line_start) % line_multiple);
       }
-      first += count;
+      write(written, end - written, strip - (first - written) - (exclusive_ ? 1 : 0));
+      written = end;
+      std::memmove(room.values, room.values + count, line_multiple * sizeof(T));
     }
     if (bypass_cache_) hwy::FlushStream();
   }
@@ -191,6 +179,44 @@ class scan_job {
   bool exclusive_;
   bool bypass_cache_ = false;
 };
+
+/// Less than a block, unrolled, with nothing to look up or to store but the outputs.
+template <class Order, class T>
+[[gnu::flatten]] void scan_short(const T* in, T* out, std::size_t n, const T* init) {
+  if constexpr (Order::exact) {
+    T total = init != nullptr ? Order{}.combine(*init, in[0]) : in[0];
+    out[0] = total;
+    for (std::size_t i = 1; i < n; ++i) out[i] = total = Order{}.combine(total, in[i]);
+  } else if constexpr (std::same_as<Order, order::sum<T>> && std::floating_point<T>) {
+    order::sklansky_block<T> block;
+    const T before = init != nullptr ? *init : -T(0);
+#pragma GCC unroll 16
+    for (std::size_t i = 0; i < order::block_size - 1; ++i) {
+      if (i == n) break;
+      out[i] = before + block.push(Order{}, in[i], i);
+    }
+  } else {
+    order::accumulator<Order> state({}, init);
+    simd::reference_kernel<Order>::scan(state, in, out, n);
+  }
+}
+
+template <class Op, class T>
+[[gnu::noinline]] void scan_long(threads limit, const T* in, T* out, std::size_t n, const T* init,
+                                 bool exclusive) {
+  const auto write = [out](std::size_t first, std::size_t count, const T* from, bool bypass_cache) {
+    if constexpr (complex_number<T>) {
+      std::copy_n(from, count, out + first);
+    } else {
+      using raw = std::conditional_t<std::integral<T>, simd::unsigned_of<sizeof(T)>, T>;
+      simd::store_converted(reinterpret_cast<const raw*>(from), reinterpret_cast<raw*>(out + first),
+                            count, false, bypass_cache);
+    }
+  };
+  auto state = compiled<Op, T>::start(init);
+  compiled<Op, T>::scan(limit, state, {in, {}},
+                        {out, write, simd::elements_to_line(out), in == out}, n, exclusive);
+}
 
 template <class Op, class T>
 using job_for = scan_job<order::order_of<T, Op>>;
@@ -222,17 +248,17 @@ template <class Op, class T>
 void compiled<Op, T>::scan_array(threads limit, const T* in, T* out, std::size_t n, const T* init,
                                  bool exclusive) {
   using job = job_for<Op, T>;
+  if (n > job::chunk_size || (exclusive && in == out)) {
+    return scan_long<Op>(limit, in, out, n, init, exclusive);
+  }
+  if (exclusive && n > 0) {
+    *out++ = *init;
+    --n;
+  }
   if (n == 0) return;
   [[maybe_unused]] const typename job::scope scope;
+  if (n < order::block_size) return scan_short<order::order_of<T, Op>>(in, out, n, init);
   state_type state({}, init);
-  if (n > job::chunk_size || (exclusive && in == out)) {
-    const std::size_t gap = -reinterpret_cast<std::uintptr_t>(out) % simd::cache_line;
-    return scan(limit, state, {in, {}}, {out, {}, gap / sizeof(T), in == out}, n, exclusive);
-  }
-  if (exclusive) {
-    *out++ = *init;
-    if (--n == 0) return;
-  }
   simd::kernel_for(state.order).scan(state, in, out, n);
 }
 

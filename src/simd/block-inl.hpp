@@ -1,8 +1,8 @@
 // A block of 16 values in vector registers, and the Sklansky network on it.
 // Included once for each instruction set, after <hwy/highway.h>.
 
+#include <algorithm>
 #include <cstddef>
-#include <cstdint>
 
 #include <upsweep/order/sizes.hpp>
 #include <upsweep/simd/prefetch.hpp>
@@ -130,7 +130,7 @@ HWY_INLINE void map_values(const T* from, T* to, std::size_t n, bool bypass_cach
   const hn::CappedTag<T, 1> one;
   std::size_t i = 0;
   if (bypass_cache) {
-    for (; i < n && reinterpret_cast<std::uintptr_t>(to + i) % cache_line != 0; ++i) {
+    for (const std::size_t head = std::min(n, elements_to_line(to)); i < head; ++i) {
       hn::StoreU(map(one, hn::LoadU(one, from + i)), one, to + i);
     }
     for (; i + line <= n; i += line) {

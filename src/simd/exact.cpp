@@ -23,9 +23,7 @@ struct exact_kernel {
 
   static constexpr T identity = operator_traits<Op, T>::identity();
 
-  // One lane gains nothing from a network, and few targets multiply 64-bit lanes.
-  static constexpr bool vectorised =
-      lanes<T> > 1 && !(std::same_as<Op, multiplies> && sizeof(T) == 8);
+  static constexpr bool vectorised = vectorises<Op, T>;
 
   struct after {
     T before;

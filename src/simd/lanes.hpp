@@ -18,6 +18,8 @@
   UPSWEEP_ORDERED_LANES(X, minimum)     \
   UPSWEEP_ORDERED_LANES(X, maximum)
 
+#define UPSWEEP_COLUMN_LANES(X) UPSWEEP_EXACT_LANES(X) UPSWEEP_REAL_LANES(X, plus)
+
 #define UPSWEEP_ROUNDING_LANES(X)     \
   UPSWEEP_REAL_LANES(X, plus)         \
   X(plus, std::complex<float>)        \

@@ -18,6 +18,11 @@
 HWY_BEFORE_NAMESPACE();
 namespace upsweep::simd::HWY_NAMESPACE {
 
+/// One lane gains nothing from vector code, and few targets multiply 64-bit integer lanes.
+template <class Op, class T>
+inline constexpr bool vectorises =
+    lanes<T> > 1 && !(std::same_as<Op, multiplies> && std::integral<T> && sizeof(T) == 8);
+
 /// combine() takes vectors that encode() made, and decode() gives the values back.
 template <class Op, class T>
 struct vector_operator {

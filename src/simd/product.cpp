@@ -23,8 +23,8 @@ struct product_kernel {
   using reference = reference_kernel<Order>;
   using V = vector<double>;
 
-  /// Whether every finite, non-zero value is within 2^31 of one, and so every partial product
-  /// within 2^496.
+  /// Whether every value is zero, NaN or within a factor 2^31 of one, and so every other partial
+  /// product within 2^496.
   static HWY_INLINE bool moderate(const block<double>& values) {
     const tag<double> d;
     auto extreme = hn::FirstN(d, 0);
@@ -37,56 +37,90 @@ struct product_kernel {
     return hn::AllFalse(d, extreme);
   }
 
-  /// Multiplies by a carry. The exponent goes in two steps, and the first can round only where the
-  /// second gives zero or infinity.
+  /// Whether a tile's total so far can take another moderate block without being split.
+  static HWY_INLINE bool has_room(double run) {
+    const double size = std::fabs(run);
+    return (size > 0x1p-200 && size < 0x1p200) || size == 0 || !std::isfinite(size);
+  }
+
+  /// Multiplies by mantissa * 2^exponent. The exponent goes in two steps, and the first can round
+  /// only where the second gives zero or infinity.
   struct scale_by {
     V mantissa, excess, power;
 
-    HWY_INLINE explicit scale_by(const partial_type& carry) {
-      const std::int64_t exponent = std::clamp<std::int64_t>(carry.exponent, -1600, 1600);
+    HWY_INLINE explicit scale_by(std::int64_t exponent) : mantissa(hn::Zero(tag<double>())) {
+      exponent = std::clamp<std::int64_t>(exponent, -1800, 1800);
       const std::int64_t usual = std::clamp<std::int64_t>(exponent, -1000, 1000);
-      mantissa = hn::Set(tag<double>(), carry.mantissa);
       excess = hn::Set(tag<double>(), order::power_of_two(exponent - usual));
       power = hn::Set(tag<double>(), order::power_of_two(usual));
     }
 
-    HWY_INLINE V operator()(V v) const {
-      return hn::Mul(hn::Mul(hn::Mul(mantissa, v), excess), power);
-    }
+    [[nodiscard]] HWY_INLINE V shift(V v) const { return hn::Mul(hn::Mul(v, excess), power); }
+    HWY_INLINE V operator()(V v) const { return shift(hn::Mul(mantissa, v)); }
   };
 
-  static HWY_INLINE partial_type scan_block(block<double>& values) {
-    values.scan<vector_operator<multiplies, double>>();
-    return order::split(hn::GetLane(values.total()));
+  /// Takes moderate blocks of one tile, while there is room, and returns how many elements that
+  /// was. `run` is the tile's total so far, and `before` the output before the tile.
+  template <bool Stores>
+  static HWY_INLINE std::size_t take_moderate(partial_type& run, const partial_type& before,
+                                              const double* in, double* out, std::size_t n) {
+    const V carry = hn::Set(tag<double>(), before.mantissa);
+    V total = hn::Set(tag<double>(), run.mantissa);
+    scale_by scale(before.exponent + run.exponent);
+    scale.mantissa = hn::Mul(carry, total);
+    std::size_t i = 0;
+    for (; i < n && has_room(hn::GetLane(total)); i += order::block_size) {
+      auto values = block<double>::load(in + i);
+      if (!moderate(values)) break;
+      values.scan<vector_operator<multiplies, double>>();
+      total = hn::Mul(total, values.total());
+      if constexpr (Stores) {
+        values.store(out + i, scale);
+        scale.mantissa = hn::Mul(carry, total);
+        out[i + order::block_size - 1] = hn::GetLane(scale.shift(scale.mantissa));
+      }
+    }
+    run = order::split(hn::GetLane(total), run.exponent);
+    return i;
+  }
+
+  static constexpr partial_type one{0.5, 1};
+
+  static void keep_run(Order::tile& tile, const partial_type& run, std::uint64_t next) {
+    tile.run = run;
+    if (next % order::tile_size == 0) tile.run.reset();
   }
 
   static HWY_FLATTEN void scan_blocks(state_type& state, const double* in, double* out,
                                       std::size_t n) {
-    for (std::size_t i = 0; i < n; i += order::block_size) {
-      auto values = block<double>::load(in + i);
-      if (!moderate(values)) {
-        reference::scan(state, in + i, out + i, order::block_size);
-        continue;
+    for (std::size_t i = 0, count = 0; i < n; i += count) {
+      partial_type run = state.tile.run.value_or(one);
+      count = take_moderate<true>(
+          run, state.carry.before_tile.value_or(one), in + i, out + i,
+          std::min(n - i, order::tile_size - state.position % order::tile_size));
+      if (count == 0) {
+        reference::scan(state, in + i, out + i, count = order::block_size);
+      } else {
+        pass_staged(state, run, count);
+        keep_run(state.tile, run, state.position);
+        out[i + count - 1] = *state.last;
       }
-      const partial_type total = scan_block(values);
-      values.store(out + i, scale_by(state.carry.before_block.value_or(partial_type{1, 0})));
-      const std::uint64_t end = state.position + order::block_size - 1;
-      pass_staged(state, state.tile.end_block({}, total, end), order::block_size);
-      out[i + order::block_size - 1] = *state.last;
     }
   }
 
   static HWY_FLATTEN partial_type stage(Order::tile& tile, std::size_t at, const double* in,
                                         double* staged, std::size_t n) {
-    partial_type partial{};
-    for (std::size_t i = 0; i < n; i += order::block_size) {
-      auto values = block<double>::load(in + i);
-      partial = moderate(values)
-                    ? tile.end_block({}, scan_block(values), at + i + order::block_size - 1)
-                    : reference::stage(tile, at + i, in + i, nullptr, order::block_size);
+    partial_type run = tile.run.value_or(one);
+    for (std::size_t i = 0, count = 0; i < n; i += count) {
+      count = take_moderate<false>(run, one, in + i, nullptr, n - i);
+      if (count == 0) {
+        run = reference::stage(tile, at + i, in + i, nullptr, count = order::block_size);
+      } else {
+        keep_run(tile, run, at + i + count);
+      }
     }
     reference::keep(in, staged, n);
-    return partial;
+    return run;
   }
 };
 

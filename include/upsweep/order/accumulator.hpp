@@ -17,6 +17,7 @@
 #include <upsweep/order/product.hpp>
 #include <upsweep/order/sum.hpp>
 
+UPSWEEP_BEGIN_OPTIONALS
 namespace upsweep::order {
 
 /// The order in which `op`, a canonical operator, combines values of T. Products and log-sum-exp
@@ -84,3 +85,4 @@ struct accumulator {
 };
 
 }  // namespace upsweep::order
+UPSWEEP_END_OPTIONALS

@@ -7,6 +7,17 @@
 
 #include <upsweep/order/sizes.hpp>
 
+// Around code in which GCC takes the copying of an empty std::optional for a read of its value.
+#if defined(__GNUC__) && !defined(__clang__)
+#define UPSWEEP_BEGIN_OPTIONALS \
+  _Pragma("GCC diagnostic push") _Pragma("GCC diagnostic ignored \"-Wmaybe-uninitialized\"")
+#define UPSWEEP_END_OPTIONALS _Pragma("GCC diagnostic pop")
+#else
+#define UPSWEEP_BEGIN_OPTIONALS
+#define UPSWEEP_END_OPTIONALS
+#endif
+
+UPSWEEP_BEGIN_OPTIONALS
 namespace upsweep::order {
 
 /// `left` combined with `right`, or `right` if nothing came before it.
@@ -53,3 +64,4 @@ struct serial_block {
 };
 
 }  // namespace upsweep::order
+UPSWEEP_END_OPTIONALS

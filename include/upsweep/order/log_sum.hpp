@@ -14,6 +14,12 @@ inline constexpr double ln2_low = 0x1.a39ef35793c76p-33;
 // Adding this rounds a small number to an integer, and leaves that in the low bits.
 inline constexpr double integer_shift = 0x1.8p52;
 
+/// `condition ? a : b`, in a form that a compiler does not turn back into a branch.
+UPSWEEP_HOST_DEVICE inline double select(bool condition, double a, double b) {
+  const std::uint64_t mask = -static_cast<std::uint64_t>(condition);
+  return from_bits((to_bits(a) & mask) | (to_bits(b) & ~mask));
+}
+
 /// c + x * (rest[0] + x * (rest[1] + ...)).
 template <class... Rest>
 UPSWEEP_HOST_DEVICE double polynomial(double x, double c, Rest... rest) {
@@ -27,7 +33,7 @@ UPSWEEP_HOST_DEVICE double polynomial(double x, double c, Rest... rest) {
 /// exp(x) for x <= 0 or NaN, and 0 where that would be subnormal.
 UPSWEEP_HOST_DEVICE inline double exp_of_gap(double x) {
   constexpr double least = -708;
-  const double bounded = x < least ? least : x;
+  const double bounded = select(x < least, least, x);
   const double shifted = times(bounded, 1.4426950408889634) + integer_shift;
   const double k = shifted - integer_shift;
   const double r = (bounded - times(k, double{ln2_high})) - times(k, double{ln2_low});
@@ -39,7 +45,7 @@ UPSWEEP_HOST_DEVICE inline double exp_of_gap(double x) {
       polynomial(r2, 1. / 6, 1. / 120, 1. / 5040, 1. / 362880, 1. / 39916800, 1. / 6227020800);
   const double series = 1 + (r + times(r2, even + times(r, odd)));
   const double scale = from_bits((to_bits(shifted) + exponent_bias) << fraction_bits);
-  return x < least ? 0 : times(series, scale);
+  return select(x < least, 0, times(series, scale));
 }
 
 /// log(1 + x) for finite x >= 0, or NaN.
@@ -72,15 +78,15 @@ struct log_sum_algebra {
 
   UPSWEEP_HOST_DEVICE static double lower(const partial_type& partial) {
     const double sum = partial.peak + log_one_plus(partial.rest);
-    return partial.rest == 0 ? partial.peak : sum;
+    return select(partial.rest == 0, partial.peak, sum);
   }
 
   UPSWEEP_HOST_DEVICE static partial_type combine(partial_type a, partial_type b) {
     const bool rises = b.peak > a.peak;
-    const double peak = rises ? b.peak : a.peak;
-    const double gap = (rises ? a.peak : b.peak) - peak;
-    const double weight = exp_of_gap(a.peak == b.peak ? 0 : gap);  // inf - inf is no gap
-    return {peak, (rises ? b.rest : a.rest) + times(1 + (rises ? a.rest : b.rest), weight)};
+    const double peak = select(rises, b.peak, a.peak);
+    const double gap = select(rises, a.peak, b.peak) - peak;
+    const double weight = exp_of_gap(select(a.peak == b.peak, 0, gap));  // inf - inf is no gap
+    return {peak, select(rises, b.rest, a.rest) + times(1 + select(rises, a.rest, b.rest), weight)};
   }
 };
 

@@ -5,12 +5,14 @@
 #include <complex>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <type_traits>
 #include <vector>
 
 #include <upsweep/order/accumulator.hpp>
 #include <upsweep/parallel/function_ref.hpp>
 #include <upsweep/parallel/threads.hpp>
+#include <upsweep/scan/strided.hpp>
 #include <upsweep/simd/convert.hpp>
 
 namespace upsweep::detail {
@@ -44,13 +46,15 @@ struct source {
   function_ref<void(std::size_t, std::size_t, T*)> read;
 };
 
-/// Where its output goes: an array, or else `write(first, count, from, bypass_cache)`.
+/// Where its output goes: `write(first, count, from, bypass_cache)`, or straight to `data` if that
+/// is not null.
 template <class T>
 struct sink {
   T* data = nullptr;
   function_ref<void(std::size_t, std::size_t, const T*, bool)> write;
   std::size_t line_start = 0;  // an index whose element is the first written of its cache line
   bool in_place = false;
+  std::size_t whole = 0;  // the size of the array, if this is one lane of many
 };
 
 /// T is a lane type. The calls are those of generic_backend.
@@ -69,5 +73,10 @@ struct compiled {
   static void scan_array(threads limit, const T* in, T* out, std::size_t n, const T* init,
                          bool exclusive);
 };
+
+/// Scans lanes that lie side by side in both arrays, with an exact operator or a real sum.
+template <class Op, class T>
+void scan_columns(threads limit, const lane_set& lanes, const std::optional<T>& init,
+                  const source<T>& in, const sink<T>& out, bool exclusive);
 
 }  // namespace upsweep::detail

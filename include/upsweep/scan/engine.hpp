@@ -14,16 +14,6 @@
 #include <upsweep/order/accumulator.hpp>
 #include <upsweep/parallel/relay.hpp>
 
-// Around code in which GCC takes the copying of an empty std::optional for a read of its value.
-#if defined(__GNUC__) && !defined(__clang__)
-#define UPSWEEP_BEGIN_OPTIONALS \
-  _Pragma("GCC diagnostic push") _Pragma("GCC diagnostic ignored \"-Wmaybe-uninitialized\"")
-#define UPSWEEP_END_OPTIONALS _Pragma("GCC diagnostic pop")
-#else
-#define UPSWEEP_BEGIN_OPTIONALS
-#define UPSWEEP_END_OPTIONALS
-#endif
-
 UPSWEEP_BEGIN_OPTIONALS
 namespace upsweep::detail {
 
@@ -32,6 +22,13 @@ inline constexpr std::size_t chunk_bytes = std::size_t{128} << 10;
 
 // Strips of 256 numbers ran within 5% of a streaming copy; 128 and 1,024 were slower.
 inline constexpr std::size_t strip_size = 256;
+
+/// Whether to write an output of `bytes`, in runs of `run_bytes`, without reading its cache lines
+/// first. From 16 MiB it would push itself and its input out of most caches, and from 1 KiB most
+/// of a run is whole lines.
+constexpr bool bypasses_cache(std::size_t bytes, std::size_t run_bytes) {
+  return bytes >= (std::size_t{16} << 20) && run_bytes >= 1024;
+}
 
 /// The tiles in a chunk of elements of `bytes` each.
 constexpr std::size_t tiles_per_chunk(std::size_t bytes) {

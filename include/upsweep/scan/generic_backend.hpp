@@ -36,8 +36,8 @@ struct generic_backend {
   }
 
   template <class In, class Out>
-  static void scan(threads limit, state_type& state, In in, Out out, std::size_t n,
-                   bool exclusive) {
+  static void scan(threads limit, state_type& state, In in, Out out, std::size_t n, bool exclusive,
+                   std::size_t /*whole*/ = 0) {
     const extent tiles = whole_tiles(state.position, n);
     const threads team = team_for(writers_of<Out>(limit), tiles.count, chunk_size);
     if (team.count() == 1) return scan_serially(state, in, out, n, exclusive);
@@ -121,7 +121,7 @@ struct generic_backend {
   }
 
   template <class It>
-  static void prefetch_ahead(const It& it) {
+  [[gnu::always_inline]] static void prefetch_ahead(const It& it) {
     if constexpr (std::contiguous_iterator<It>) simd::prefetch_ahead(std::to_address(it));
   }
 

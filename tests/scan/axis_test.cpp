@@ -1,0 +1,150 @@
+// Scans along an axis, against each lane scanned alone.
+#include <string>
+
+#include <upsweep/scan/axis.hpp>
+
+#include "scan/reference.hpp"
+#include "support/support.hpp"
+
+namespace upsweep::test {
+namespace {
+
+using shape_type = std::vector<std::size_t>;
+
+/// The offset of the element that comes `flat`th in row-major order.
+template <class T>
+std::ptrdiff_t offset_of(const strided<T>& view, std::size_t flat) {
+  std::ptrdiff_t offset = 0;
+  for (std::size_t k = view.shape().size(); k-- > 0; flat /= view.shape()[k]) {
+    offset += static_cast<std::ptrdiff_t>(flat % view.shape()[k]) * view.strides()[k];
+  }
+  return offset;
+}
+
+template <class T, class View>
+std::vector<std::vector<T>> lanes_of(const View& view, int along) {
+  const std::size_t n = view.shape()[along];
+  std::size_t inner = 1;
+  for (std::size_t k = along + 1; k < view.shape().size(); ++k) inner *= view.shape()[k];
+  std::vector<std::vector<T>> lanes;
+  for (std::size_t lane = 0; n > 0 && lane < view.size() / n; ++lane) {
+    const auto* first = view.data() + offset_of(view, lane / inner * inner * n + lane % inner);
+    lanes.emplace_back(n);
+    for (std::size_t i = 0; i < n; ++i)
+      lanes.back()[i] = first[std::ptrdiff_t(i) * view.strides()[along]];
+  }
+  return lanes;
+}
+
+template <class In, class T, class Op>
+void check_lanes(const strided<In>& x, const strided<T>& y, int along, Op op, bool exclusive) {
+  const T init = 3;
+  auto expected = lanes_of<T>(x, along);
+  for (auto& lane : expected) {
+    lane = exclusive ? shifted(in_order(lane, op, std::optional(init)), init) : in_order(lane, op);
+  }
+  if (exclusive) {
+    upsweep::exclusive_scan(threads(3), x, y, axis(along), init, op);
+  } else {
+    upsweep::inclusive_scan(threads(3), x, y, axis(along), op);
+  }
+  const auto actual = lanes_of<T>(y, along);
+  for (std::size_t k = 0; k < actual.size(); ++k) {
+    ASSERT_TRUE(same_bits(actual[k], expected[k])) << "lane " << k << " of axis " << along;
+  }
+}
+
+/// A view of `room` with its dimensions in C or Fortran order, maybe spaced out and flipped.
+template <class T>
+strided<T> laid_out(std::vector<T>& room, const shape_type& shape, std::uint64_t style) {
+  std::vector<std::ptrdiff_t> strides(shape.size());
+  std::size_t span = style % 5 == 0 ? 2 : 1;
+  for (std::size_t i = 0; i < shape.size(); ++i) {
+    const std::size_t k = style % 3 == 0 ? i : shape.size() - 1 - i;
+    strides[k] = static_cast<std::ptrdiff_t>(span);
+    span = span * shape[k] + style % 2;
+  }
+  room = random_values<T>(span, style, 0.5, 1.5);
+  const strided view(room.data(), shape, strides);
+  return style % 7 < shape.size() ? view.flipped(static_cast<int>(style % 7)) : view;
+}
+
+template <class In, class T, class Op>
+void check_layouts(Op op) {
+  random_bits random(1);
+  for_each_isa([&] {
+    for (int trial = 0; trial < 60; ++trial) {
+      shape_type shape(1 + random.below(3));
+      for (std::size_t& size : shape) size = random.below(shape.size() == 3 ? 24 : 330);
+      std::vector<In> in;
+      std::vector<T> out;
+      const std::uint64_t style = random();
+      const auto x = laid_out(in, shape, style);
+      const auto y = laid_out(out, shape, trial % 3 == 0 ? random() : style);
+      const auto along = static_cast<int>(random.below(shape.size()));
+      check_lanes(x, y, along, op, trial % 2 == 0);
+      if constexpr (std::same_as<In, T>) check_lanes(x, x, along, op, trial % 4 < 2);
+    }
+  });
+}
+
+TEST(Axis, AnyLayout) {
+  check_layouts<float, float>(plus{});
+  check_layouts<std::int32_t, std::int64_t>(plus{});
+  check_layouts<double, double>(maximum{});
+  check_layouts<float, float>(multiplies{});
+  check_layouts<unsigned, unsigned>([](unsigned a, unsigned b) { return a * 31 + b * b; });
+}
+
+TEST(Axis, LongLanesAndOutputsThatBypassTheCache) {
+  const auto in = random_values<float>(17 * (order::group_size + 4200), 2);
+  std::vector<float> out(in.size() + 1);
+  bool exclusive = false;
+  for (const shape_type& shape :
+       {shape_type{order::group_size + 4200, 17}, {order::group_size + 1, 2}, {4130, 1031}}) {
+    for (const int along : {0, 0, 1, 1}) {
+      if (along == 1 && shape[1] < 1000) continue;
+      exclusive = !exclusive;
+      check_lanes(strided(in.data(), shape), strided(out.data() + 1, shape), along, plus{},
+                  exclusive);
+    }
+  }
+}
+
+TEST(Axis, BroadcastInputAndInit) {
+  const int row[] = {1, 2, 3};
+  std::vector<int> y(6);
+  upsweep::inclusive_scan(strided(row, {2, 3}, {0, 1}), strided(y.data(), {2, 3}), axis(-2), plus{},
+                          10);
+  EXPECT_EQ(y, (std::vector{11, 12, 13, 12, 14, 16}));
+}
+
+TEST(Axis, PartsOfOneMatrixThatAreApart) {
+  std::vector m{1, 2, 0, 0, 3, 4, 0, 0};
+  const auto part = [&](int at, std::size_t columns) {
+    return strided(&m[at], {2, columns}, {4, 1});
+  };
+  upsweep::inclusive_scan(part(0, 2), part(2, 2), axis(0));
+  EXPECT_EQ(m, (std::vector{1, 2, 1, 2, 3, 4, 4, 6}));
+  EXPECT_THROW(upsweep::inclusive_scan(part(0, 2), part(1, 2), axis(0)), std::invalid_argument);
+}
+
+TEST(Axis, BadArgumentsWriteNothing) {
+  std::vector x(4, 1);
+  std::vector y(4, 7);
+  const strided in(x.data(), {2, 2});
+  const auto refused = [&](const strided<int>& out, int along) {
+    EXPECT_THROW(upsweep::inclusive_scan(in, out, axis(along)), std::invalid_argument);
+  };
+  refused(strided(y.data(), {2, 2}), 2);
+  refused(strided(y.data(), {2, 2}), -3);
+  refused(strided(y.data(), {4, 1}), 0);
+  refused(strided(y.data(), {2, 2}, {1, 1}), 0);
+  refused(strided(x.data(), {2, 2}, {1, 2}), 0);
+  EXPECT_THROW(strided(y.data(), {2, 2}, {1}), std::invalid_argument);
+  EXPECT_EQ(x, std::vector(4, 1));
+  EXPECT_EQ(y, std::vector(4, 7));
+}
+
+}  // namespace
+}  // namespace upsweep::test
