@@ -1,0 +1,1 @@
+upsweep_add_test(operators operators_test.cpp)

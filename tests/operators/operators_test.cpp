@@ -1,0 +1,51 @@
+#include <upsweep/operators/traits.hpp>
+
+#include <string>
+
+#include "support/support.hpp"
+
+namespace upsweep::test {
+namespace {
+
+static_assert(std::same_as<canonical_t<std::plus<>, float>, plus>);
+static_assert(std::same_as<canonical_t<exact_operator<std::bit_or<int>>, int>, bit_or>);
+static_assert(std::same_as<canonical_t<std::plus<int>, double>, std::plus<int>>);
+static_assert(exact_on<plus, int> && exact_on<maximum, float> && !exact_on<plus, float>);
+static_assert(commutative_on<std::plus<>, float> && !commutative_on<plus, std::string>);
+static_assert(has_inverse<plus, unsigned> && !has_inverse<minimum, int>);
+
+// In a constant expression, signed overflow would not compile.
+static_assert(plus{}(INT32_MAX, 1) == INT32_MIN);
+static_assert(multiplies{}(std::uint16_t{65535}, std::uint16_t{65535}) == 1);
+
+template <class T, class... Ops>
+void check_identities() {
+  for (const T value : random_values<T>(20, 1)) {
+    EXPECT_TRUE(((Ops{}(traits_of<Ops, T>::identity(), value) == value) && ...)) << +value;
+  }
+}
+
+TEST(Operators, IdentitiesChangeNothing) {
+  check_identities<std::int8_t, plus, multiplies, minimum, maximum, bit_and, bit_or, bit_xor>();
+  check_identities<double, plus, multiplies, minimum, maximum, log_sum_exp>();
+}
+
+TEST(Operators, InversesCancel) {
+  for (const int value : {0, 7, INT32_MIN}) {
+    EXPECT_EQ(plus{}(traits_of<plus, int>::inverse(value), value), 0);
+    EXPECT_EQ(bit_xor{}(traits_of<bit_xor, int>::inverse(value), value), 0);
+  }
+}
+
+TEST(Operators, MinimumAndMaximumCommuteToTheBit) {
+  using values = std::vector<float>;
+  EXPECT_TRUE(same_bits(values{minimum{}(0.0F, -0.0F), minimum{}(-0.0F, 0.0F),
+                               maximum{}(0.0F, -0.0F), maximum{}(-0.0F, 0.0F)},
+                        values{-0.0F, -0.0F, 0.0F, 0.0F}));
+  EXPECT_TRUE(same_bits(values{minimum{}(NAN, 1.0F), minimum{}(1.0F, NAN), maximum{}(NAN, 1.0F),
+                               maximum{}(1.0F, NAN), log_sum_exp{}(1.0F, NAN)},
+                        values(5, NAN)));
+}
+
+}  // namespace
+}  // namespace upsweep::test

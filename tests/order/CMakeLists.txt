@@ -1,0 +1,1 @@
+upsweep_add_test(order hash_test.cpp order_test.cpp)
