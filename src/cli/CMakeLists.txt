@@ -4,14 +4,14 @@ endif()
 
 # Files and formats, shared by upsweep and upsweep-mpi. Not installed.
 add_library(upsweep_cli_io STATIC io/descriptor.cpp io/dtype.cpp io/input_file.cpp io/message.cpp
-                                  io/npy.cpp io/output_file.cpp)
+                                  io/npy.cpp io/output_file.cpp scan/convert.cpp)
 upsweep_own_target(upsweep_cli_io)
 target_include_directories(upsweep_cli_io PUBLIC ${PROJECT_SOURCE_DIR}/src)
 target_compile_definitions(upsweep_cli_io PUBLIC _FILE_OFFSET_BITS=64)
 target_compile_options(upsweep_cli_io PRIVATE ${UPSWEEP_OPTIMIZATION})
 
 add_executable(upsweep_cli
-  scan/command.cpp scan/convert.cpp scan/kernel.cpp scan/pass.cpp scan/progress.cpp scan/sink.cpp
+  scan/command.cpp scan/kernel.cpp scan/pass.cpp scan/progress.cpp scan/sink.cpp
   scan/source.cpp text/reader.cpp text/window.cpp text/writer.cpp info.cpp main.cpp)
 upsweep_own_target(upsweep_cli)
 set_target_properties(upsweep_cli PROPERTIES OUTPUT_NAME upsweep)

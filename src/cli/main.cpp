@@ -10,6 +10,7 @@
 #include "cli/info.hpp"
 #include "cli/io/message.hpp"
 #include "cli/scan/command.hpp"
+#include "cli/scan/operators.hpp"
 
 namespace upsweep::cli {
 namespace {

@@ -3,7 +3,6 @@
 
 #include <optional>
 #include <string>
-#include <vector>
 
 #include <upsweep/parallel/threads.hpp>
 
@@ -20,8 +19,6 @@ struct scan_options {
   bool reverse = false;
   threads limit;
 };
-
-std::vector<std::string> operator_names();
 
 void run_scan(const scan_options& options);
 
