@@ -1,1 +1,2 @@
 upsweep_add_benchmark(scan operators.cpp sums.cpp)
+add_subdirectory(segments)

@@ -92,7 +92,6 @@ struct compiled_backend {
     return false;
   }
 
- private:
   // What the conversion kernels call a lane.
   using raw = std::conditional_t<integer<T>, simd::unsigned_of<sizeof(lane)>, lane>;
 

@@ -1,0 +1,119 @@
+// Vector kernels for segments of at most a tile.
+//
+// A block's prefixes do not depend on the lanes after them. So each segment is scanned in whole
+// blocks from its own start, with no mask and no branch on a length under 17, and the next segment
+// overwrites the excess.
+#include "simd/targets.hpp"
+
+#include "scan/segments/ports.hpp"
+#include "simd/lanes.hpp"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "scan/segments/short_segments.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+#include "simd/operators-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace upsweep::simd::HWY_NAMESPACE {
+
+template <class Signature>
+struct short_segments;
+
+template <class Op, class T>
+struct short_segments<Op(T)> {
+  using on_vectors = vector_operator<Op, T>;
+
+  static constexpr bool rounds = !exact_on<Op, T>;
+  static constexpr T neutral = rounds ? -T(0) : operator_traits<Op, T>::identity();
+
+  /// Within its first tile, a sum's output is init + (run + prefix).
+  struct after {
+    vector<T> init;
+    vector<T> run;
+
+    HWY_INLINE vector<T> operator()(vector<T> prefix) const {
+      const vector<T> partial = on_vectors::combine(run, prefix);
+      return on_vectors::decode(rounds ? on_vectors::combine(init, partial) : partial);
+    }
+  };
+
+  static std::size_t run(detail::ports<T>& io, const std::size_t* starts, std::size_t count) {
+    const detail::segment_job<T>& job = io.job;
+    const bool reduces = job.output == detail::segment_output::total;
+    const std::size_t shift = job.output == detail::segment_output::exclusive ? 1 : 0;
+    const T first = job.init != nullptr ? *job.init : neutral;
+    const vector<T> init = on_vectors::encode(hn::Set(tag<T>(), first));
+    const T* from = io.in.next;
+    T* to = io.out.next;
+    std::size_t k = 0;
+    for (; k < count; ++k) {
+      std::size_t left = starts[k + 1] - starts[k];
+      if (HWY_UNLIKELY(left > order::tile_size)) break;
+      after map{init, rounds ? hn::Set(tag<T>(), neutral) : init};
+      *to = first;
+      std::size_t step = 0;
+      do {
+        if (HWY_UNLIKELY(io.in.end - from < std::ptrdiff_t{order::block_size})) {
+          from = io.in.refill(from);
+        }
+        auto values = block<T>::load(from);
+#pragma GCC unroll 16
+        for (vector<T>& v : values.v) v = on_vectors::encode(v);
+        values.template scan<on_vectors>();
+        values.store(to + shift, map);
+        map.run = on_vectors::combine(map.run, values.total());
+        step = std::min(left, order::block_size);
+        from += step;
+        left -= step;
+        if (reduces) {
+          if (left > 0) continue;
+          *to = *(step > 0 ? to + step - 1 : &job.empty);
+          step = 1;
+        }
+        to += step;
+        if (HWY_UNLIKELY(to >= io.out.full())) to = io.out.flush(to);
+      } while (left > 0);
+    }
+    io.in.next = from;
+    io.out.next = to;
+    return k;
+  }
+
+#if HWY_TARGET == HWY_SCALAR
+  static constexpr detail::short_segments_kernel<T> kernel = nullptr;
+#else
+  static constexpr detail::short_segments_kernel<T> kernel = run;
+#endif
+};
+
+}  // namespace upsweep::simd::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace upsweep::simd {
+
+template <class Op, class T>
+detail::short_segments_kernel<T> choose_short_segments() {
+  return *UPSWEEP_DISPATCH(short_segments<Op(T)>::kernel);
+}
+
+}  // namespace upsweep::simd
+
+namespace upsweep::detail {
+
+template <class Op, class T>
+short_segments_kernel<T> short_segments_for() {
+  return simd::choose_short_segments<Op, T>();
+}
+
+#define UPSWEEP_INSTANTIATE(Op, T) template short_segments_kernel<T> short_segments_for<Op, T>();
+UPSWEEP_WRAPPING_LANES(UPSWEEP_INSTANTIATE, plus)
+UPSWEEP_REAL_LANES(UPSWEEP_INSTANTIATE, plus)
+UPSWEEP_ORDERED_LANES(UPSWEEP_INSTANTIATE, minimum)
+UPSWEEP_ORDERED_LANES(UPSWEEP_INSTANTIATE, maximum)
+#undef UPSWEEP_INSTANTIATE
+
+}  // namespace upsweep::detail
+#endif
