@@ -42,7 +42,8 @@ class scan_job {
     const threads team = team_for(limit, tiles.count, share());
     bypass_cache_ = kernel_.memory_bound && !out_.in_place &&
                     bypasses_cache(std::max(n, out_.whole) * sizeof(T), n * sizeof(T));
-    if (team.count() == 1) return scan_serially(state, 0, n);
+    // Even one thread streams faster from a staged chunk than from a strip it has just written.
+    if (n < share() || (team.count() == 1 && !bypass_cache_)) return scan_serially(state, 0, n);
     scan_serially(state, 0, tiles.first);
     scan_tiles(team, state, tiles, chunk_size, [this] { return stage(*this); });
     scan_serially(state, tiles.first + tiles.count, n);
@@ -180,24 +181,34 @@ class scan_job {
   bool bypass_cache_ = false;
 };
 
-/// Less than a block, unrolled, with nothing to look up or to store but the outputs.
+/// Scans a short array without an accumulator, which would cost more than the scan, if the order
+/// allows that. Returns whether it did.
 template <class Order, class T>
-[[gnu::flatten]] void scan_short(const T* in, T* out, std::size_t n, const T* init) {
+[[gnu::flatten]] bool scan_short(const T* in, T* out, std::size_t n, const T* init) {
   if constexpr (Order::exact) {
+    if (n >= order::block_size) return false;
     T total = init != nullptr ? Order{}.combine(*init, in[0]) : in[0];
     out[0] = total;
     for (std::size_t i = 1; i < n; ++i) out[i] = total = Order{}.combine(total, in[i]);
+    return true;
   } else if constexpr (std::same_as<Order, order::sum<T>> && std::floating_point<T>) {
+    // Within the first block, or if it is zero, `init` may as well start the tile's run.
+    T run = init != nullptr ? *init : -T(0);
+    const std::size_t whole = n / order::block_size * order::block_size;
+    if (whole > 0) {
+      if (n > order::tile_size || run != 0) return false;
+      typename Order::tile tile{{}, run};
+      run = simd::kernel_for(Order{}).stage(tile, 0, in, out, whole);
+    }
     order::sklansky_block<T> block;
-    const T before = init != nullptr ? *init : -T(0);
 #pragma GCC unroll 16
     for (std::size_t i = 0; i < order::block_size - 1; ++i) {
-      if (i == n) break;
-      out[i] = before + block.push(Order{}, in[i], i);
+      if (whole + i == n) break;
+      out[whole + i] = run + block.push(Order{}, in[whole + i], i);
     }
+    return true;
   } else {
-    order::accumulator<Order> state({}, init);
-    simd::reference_kernel<Order>::scan(state, in, out, n);
+    return false;
   }
 }
 
@@ -257,7 +268,7 @@ void compiled<Op, T>::scan_array(threads limit, const T* in, T* out, std::size_t
   }
   if (n == 0) return;
   [[maybe_unused]] const typename job::scope scope;
-  if (n < order::block_size) return scan_short<order::order_of<T, Op>>(in, out, n, init);
+  if (scan_short<order::order_of<T, Op>>(in, out, n, init)) return;
   state_type state({}, init);
   simd::kernel_for(state.order).scan(state, in, out, n);
 }

@@ -91,12 +91,8 @@ struct sum_kernel {
       const std::size_t at = state.position % order::tile_size;
       const std::size_t count =
           std::min(order::tile_size - at, (n - i) / order::block_size * order::block_size);
-      // A short array has no carry, and adding -0.0 three times would change nothing.
-      const bool first_tile = state.position == 0 && !state.last;
       const T partial =
-          first_tile
-              ? scan_blocks<true>(state.tile.run, in + i, out + i, count, uncarried{})
-              : scan_blocks<true>(state.tile.run, in + i, out + i, count, carried{state.carry});
+          scan_blocks<true>(state.tile.run, in + i, out + i, count, carried{state.carry});
       state.tile.run = at + count == order::tile_size ? -T(0) : partial;
       pass_staged(state, partial, count);
       i += count;
