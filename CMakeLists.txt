@@ -7,9 +7,11 @@ include(cmake/targets.cmake)
 
 option(UPSWEEP_CLI "Build the commands, if CLI11 is found" ${PROJECT_IS_TOP_LEVEL})
 option(UPSWEEP_MPI "Build the MPI parts, if MPI is found" ON)
+option(UPSWEEP_BINDINGS "Build the Python module" OFF)
 option(UPSWEEP_BENCHMARKS "Build the benchmarks" OFF)
 option(UPSWEEP_WERROR "Treat warnings as errors" OFF)
 option(UPSWEEP_INSTALL "Generate install rules" ${PROJECT_IS_TOP_LEVEL})
+set(UPSWEEP_PYTHON python3 CACHE STRING "The interpreter that has requirements-dev.txt")
 if(PROJECT_IS_TOP_LEVEL)
   option(BUILD_TESTING "Build the tests and examples" OFF)
   if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
@@ -34,9 +36,17 @@ target_link_libraries(upsweep PRIVATE hwy::hwy TBB::tbb Threads::Threads)
 
 # Each layer depends only on those before it.
 set(UPSWEEP_LAYERS operators order parallel simd scan algorithms networks trees collectives
-                   mpi compositing cuda cli)
+                   mpi compositing cuda cli python)
 upsweep_add_layers(src)
 
+if(UPSWEEP_INSTALL)
+  include(cmake/install.cmake)
+endif()
+if(PROJECT_IS_TOP_LEVEL)  # what `./dev run` shows
+  add_executable(example_showcase EXCLUDE_FROM_ALL examples/showcase.cpp)
+  upsweep_own_target(example_showcase)
+  target_link_libraries(example_showcase PRIVATE upsweep)
+endif()
 if(PROJECT_IS_TOP_LEVEL AND BUILD_TESTING)
   enable_testing()
   add_subdirectory(tests)

@@ -30,3 +30,10 @@ function(upsweep_add_example name)
 endfunction()
 
 upsweep_add_layers(.)
+add_subdirectory(docs)
+if(UPSWEEP_INSTALL)
+  add_test(NAME package.BuildsAConsumer
+           COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/package/check ${PROJECT_BINARY_DIR})
+  set_tests_properties(package.BuildsAConsumer PROPERTIES TIMEOUT 600 COST 100
+                                                          ENVIRONMENT CXX=${CMAKE_CXX_COMPILER})
+endif()

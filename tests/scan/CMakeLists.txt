@@ -1,2 +1,8 @@
 upsweep_add_test(scan arguments_test.cpp axis_test.cpp exact_test.cpp float_test.cpp user_operator_test.cpp)
 add_subdirectory(segments)
+
+upsweep_add_example(index_lines)
+add_test(NAME scan.ExampleIndexesLines
+         COMMAND example_index_lines ${PROJECT_SOURCE_DIR}/LICENSE 21 1)
+set_tests_properties(scan.ExampleIndexesLines PROPERTIES PASS_REGULAR_EXPRESSION
+                     "^21 lines, [0-9]+ bytes\n21: SOFTWARE.\n1: MIT License\n$")
