@@ -1,0 +1,2 @@
+upsweep_add_benchmark(sorting sorting.cpp)
+target_link_libraries(bench_sorting PRIVATE hwy::hwy_contrib)

@@ -1,0 +1,24 @@
+#include <hwy/cache_control.h>
+
+#include <cstdint>
+#include <cstring>
+
+#include <upsweep/algorithms/compaction_steps.hpp>
+#include <upsweep/simd/convert.hpp>
+
+namespace upsweep::detail {
+
+void copy_words(const void* from, void* to, std::size_t words, std::size_t total_bytes) {
+  // Twice the size at which a scan bypasses the cache, since only a part is kept.
+  constexpr std::size_t least_bypassed = std::size_t{32} << 20;
+  if (words == 0) return;
+  if (total_bytes < least_bypassed) {
+    std::memcpy(to, from, words * sizeof(std::uint32_t));
+    return;
+  }
+  simd::store_converted(static_cast<const std::uint32_t*>(from), static_cast<std::uint32_t*>(to),
+                        words, false, true);
+  hwy::FlushStream();
+}
+
+}  // namespace upsweep::detail

@@ -1,0 +1,83 @@
+// What the radix sort moves: keys as unsigned bits, and values as bytes.
+#pragma once
+
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <limits>
+
+#include <upsweep/simd/prefetch.hpp>
+
+namespace upsweep::sorting {
+
+template <class Bits>
+inline constexpr Bits top_bit = Bits{1} << (std::numeric_limits<Bits>::digits - 1);
+
+/// A rank maps a key's bits to an unsigned number in the same order.
+template <class Bits>
+struct integer_rank {
+  using bits = Bits;
+  Bits sign;  // the top bit, or 0 for unsigned keys
+
+  Bits operator()(Bits key) const { return key ^ sign; }
+};
+
+/// Both zeros have one rank, and every NaN the highest.
+template <class Float, class Bits>
+struct float_rank {
+  using bits = Bits;
+
+  Bits operator()(Bits key) const {
+    constexpr auto infinity = std::bit_cast<Bits>(std::numeric_limits<Float>::infinity());
+    const Bits magnitude = key & ~top_bit<Bits>;
+    const Bits negative = -(key / top_bit<Bits>);
+    return (top_bit<Bits> + ((magnitude ^ negative) - negative)) | -Bits{magnitude > infinity};
+  }
+};
+
+/// `width` bits of a rank, from bit `shift` up.
+struct digit {
+  int shift;
+  int width;
+
+  [[nodiscard]] std::size_t values() const { return std::size_t{1} << width; }
+  [[nodiscard]] std::size_t of(std::uint64_t rank) const { return rank >> shift & (values() - 1); }
+  /// Whether any of the bits in `varying` is lower than the digit.
+  [[nodiscard]] bool leaves(std::uint64_t varying) const {
+    return std::countr_zero(varying) < shift;
+  }
+};
+
+/// Pointers into parallel arrays of keys and values.
+template <class Bits, std::size_t ValueBytes>
+struct items {
+  static constexpr std::size_t bytes = sizeof(Bits) + ValueBytes;
+
+  Bits* keys;
+  std::byte* values;
+
+  items operator+(std::size_t i) const { return {keys + i, values + i * ValueBytes}; }
+
+  /// Item `i` becomes item `j` of `from`, whose key is `key`.
+  void set(std::size_t i, Bits key, items from, std::size_t j) const {
+    keys[i] = key;
+    if constexpr (ValueBytes > 0) {
+      std::memcpy(values + i * ValueBytes, from.values + j * ValueBytes, ValueBytes);
+    }
+  }
+
+  void copy(items from, std::size_t n) const {
+    if (keys == from.keys) return;
+    std::memcpy(keys, from.keys, n * sizeof(Bits));
+    if constexpr (ValueBytes > 0) std::memcpy(values, from.values, n * ValueBytes);
+  }
+
+  /// Asks for the cache lines `ahead` bytes after item `i`.
+  [[gnu::always_inline]] void prefetch(std::size_t i, std::ptrdiff_t ahead = 0) const {
+    simd::prefetch_ahead(keys + i, ahead);
+    if constexpr (ValueBytes > 0) simd::prefetch_ahead(values + i * ValueBytes, ahead);
+  }
+};
+
+}  // namespace upsweep::sorting

@@ -1,0 +1,229 @@
+// The radix sort. All threads split the items by their highest digit that varies: they count it,
+// scan the counts, and move each item to its place. Each bucket then fits a cache, where one thread
+// finishes it, or is split again. Evenly spread keys cross memory twice.
+#include <upsweep/algorithms/radix_sort.hpp>
+
+#include <sys/mman.h>
+
+#include <atomic>
+#include <memory>
+#include <new>
+
+#include <upsweep/parallel/team.hpp>
+
+#include "algorithms/sorting/cached_sort.hpp"
+
+namespace upsweep::sorting {
+namespace {
+
+// Items for a thread to count or move at a time: 100 us or so, and many for each count.
+constexpr std::size_t least_block = std::size_t{1} << 15;
+constexpr std::size_t blocks_per_thread = 4;
+
+/// Uninitialised memory. Huge pages save most of the cost of touching it, and of scattering in it.
+class buffer {
+ public:
+  explicit buffer(std::size_t bytes)
+      : alignment_{bytes >= huge_page ? huge_page : simd::cache_line},
+        data_(static_cast<std::byte*>(::operator new(bytes, alignment_))) {
+#ifdef MADV_HUGEPAGE
+    if (bytes >= huge_page) madvise(data_, bytes / huge_page * huge_page, MADV_HUGEPAGE);
+#endif
+  }
+  buffer(const buffer&) = delete;
+  buffer& operator=(const buffer&) = delete;
+  ~buffer() { ::operator delete(data_, alignment_); }
+
+  [[nodiscard]] std::byte* data() const { return data_; }
+
+ private:
+  static constexpr std::size_t huge_page = std::size_t{2} << 20;
+
+  std::align_val_t alignment_;
+  std::byte* data_;
+};
+
+/// How a split divides the items into blocks, and where each block's part of each bucket goes.
+/// None of this depends on the type of the items.
+struct split_plan {
+  split_plan(int team, std::size_t n)
+      : blocks(team == 1 ? 1
+                         : std::clamp<std::size_t>(n / least_block, 1, team * blocks_per_thread)),
+        block_size((n - 1) / blocks + 1) {}
+
+  [[nodiscard]] std::size_t* places_of(std::size_t first) {
+    return &places[first / block_size * by.values()];
+  }
+
+  /// The highest bits of `varying`, enough for buckets of about `target` items.
+  void choose_digit(std::uint64_t varying, std::size_t n, std::size_t target) {
+    const auto top = static_cast<int>(std::bit_width(varying));
+    const int span = top - std::countr_zero(varying);
+    const auto enough = static_cast<int>(std::bit_width((n - 1) / target));
+    const int width = span <= widest_digit ? span : std::clamp(enough, 4, widest_digit);
+    by = {top - width, width};
+    places.assign(blocks * by.values(), 0);
+  }
+
+  /// The exclusive scan of the counts, bucket by bucket.
+  void counts_to_places() {
+    starts.assign(1, 0);
+    for (std::size_t bucket = 0, total = 0; bucket < by.values(); ++bucket) {
+      for (std::size_t i = bucket; i < places.size(); i += by.values()) {
+        total += std::exchange(places[i], total);
+      }
+      starts.push_back(total);
+    }
+  }
+
+  /// Calls `sort(team, member, first, count)` on each bucket. One with more than a fair share of
+  /// the items gets the whole team; the others, a member each.
+  void share_buckets(int team,
+                     detail::function_ref<void(int, int, std::size_t, std::size_t)> sort) const {
+    const std::size_t fair = std::max(starts.back() / (team * blocks_per_thread), 4 * least_block);
+    std::atomic<std::size_t> next = 0;
+    parallel::run_team(team, [&](int member) {
+      for (std::size_t bucket; (bucket = next++) < by.values();) {
+        const std::size_t count = starts[bucket + 1] - starts[bucket];
+        if (count <= fair) sort(1, member, starts[bucket], count);
+      }
+    });
+    for (std::size_t bucket = 0; bucket < by.values(); ++bucket) {
+      const std::size_t count = starts[bucket + 1] - starts[bucket];
+      if (count > fair) sort(team, 0, starts[bucket], count);
+    }
+  }
+
+  std::size_t blocks;
+  std::size_t block_size;
+  digit by{};
+  std::vector<std::size_t> places;
+  std::vector<std::size_t> starts;
+};
+
+template <class Rank, std::size_t ValueBytes>
+class sorter {
+ public:
+  using small_sort = cached_sort<Rank, ValueBytes>;
+  using bits = typename Rank::bits;
+  using array = items<bits, ValueBytes>;
+
+  static void run(threads limit, Rank rank, void* keys, void* values, std::size_t n) {
+    const bool splits = n > small_sort::capacity;
+    const int team =
+        splits ? static_cast<int>(std::min<std::size_t>(limit.count(), n / least_block + 1)) : 1;
+    const std::size_t room = n + (splits ? team * small_sort::capacity : 0);
+    const buffer memory(room * array::bytes);
+    const array spare{reinterpret_cast<bits*>(memory.data()), memory.data() + room * sizeof(bits)};
+    const array home{static_cast<bits*>(keys), static_cast<std::byte*>(values)};
+    sorter(rank).sort(team, splits ? spare + n : spare, home, spare, home, n);
+  }
+
+ private:
+  // Buckets of half this size or twice it sorted no faster.
+  static constexpr std::size_t bucket_target = small_sort::capacity / 3;
+
+  explicit sorter(Rank rank) : rank_(rank) {}
+
+  /// Sorts `from` into `home`, which is `from` or `spare`. `scratch` has room for each member.
+  void sort(int team, array scratch, array from, array spare, array home, std::size_t n) const {
+    if (n <= small_sort::capacity) return small_sort(rank_, scratch)(from, home, n);
+    split_plan plan(team, n);
+    const std::uint64_t varying = count(threads(team), plan, from, n);
+    if (varying != 0) {
+      plan.counts_to_places();
+      parallel::for_ranges(threads(team), n, plan.block_size, [&](auto first, auto last) {
+        scatter(plan.by, plan.places_of(first), from + first, last - first, spare);
+      });
+      std::swap(from, spare);
+    }
+    if (!plan.by.leaves(varying)) {
+      return parallel::for_ranges(threads(team), n, plan.block_size, [&](auto first, auto last) {
+        (home + first).copy(from + first, last - first);
+      });
+    }
+    plan.share_buckets(team, [&](int size, int member, std::size_t first, std::size_t items) {
+      sort(size, scratch + member * small_sort::capacity, from + first, spare + first, home + first,
+           items);
+    });
+  }
+
+  /// Chooses the digit, counts it, and returns the bits that vary. A sample almost always shows
+  /// the highest of them; if not, the count is made again.
+  std::uint64_t count(threads team, split_plan& plan, array from, std::size_t n) const {
+    constexpr std::size_t samples = 61;
+    const bits reference = rank_(from.keys[0]);
+    std::uint64_t guess = 1;
+    for (std::size_t i = 0; i < n; i += n / samples) guess |= rank_(from.keys[i]) ^ reference;
+    for (;;) {
+      plan.choose_digit(guess, n, bucket_target);
+      std::atomic<std::uint64_t> varying = 0;
+      parallel::for_ranges(team, n, plan.block_size, [&](auto first, auto last) {
+        varying |=
+            count_block(plan.by, plan.places_of(first), from + first, last - first, reference);
+      });
+      if (std::bit_width(varying.load()) <= std::bit_width(guess)) return varying;
+      guess = varying;
+    }
+  }
+
+  [[gnu::noinline]] bits count_block(digit by, std::size_t* counts, array from, std::size_t n,
+                                     bits reference) const {
+    const Rank rank = rank_;
+    bits varying = 0;
+    for (std::size_t i = 0; i < n;) {
+      simd::prefetch_ahead(from.keys + i);
+#pragma GCC unroll 2
+      for (const std::size_t end = std::min(n, i + 16); i < end; ++i) {
+        const bits order = rank(from.keys[i]);
+        varying |= order ^ reference;
+        ++counts[by.of(order)];
+      }
+    }
+    return varying;
+  }
+
+  [[gnu::noinline]] void scatter(digit by, std::size_t* places, array from, std::size_t n,
+                                 array to) const {
+    const Rank rank = rank_;
+#pragma GCC unroll 4
+    for (std::size_t i = 0; i < n; ++i) {
+      const bits key = from.keys[i];
+      const std::size_t place = places[by.of(rank(key))]++;
+      to.set(place, key, from, i);
+      to.prefetch(place, simd::cache_line);  // no hardware prefetcher follows so many streams
+    }
+  }
+
+  Rank rank_;
+};
+
+}  // namespace
+}  // namespace upsweep::sorting
+
+namespace upsweep::detail {
+
+void sort_arrays(threads limit, void* keys, std::size_t key_bytes, key_kind kind, void* values,
+                 std::size_t value_bytes, std::size_t n) {
+  if (n < 2) return;
+  const auto sort_by = [&]<class Rank>(Rank rank) {
+    const auto run = value_bytes == 0   ? sorting::sorter<Rank, 0>::run
+                     : value_bytes == 4 ? sorting::sorter<Rank, 4>::run
+                                        : sorting::sorter<Rank, 8>::run;
+    run(limit, rank, keys, values, n);
+  };
+  const auto sort_integers = [&]<class Bits>(Bits none) {
+    sort_by(sorting::integer_rank<Bits>{kind == key_kind::signed_integer ? sorting::top_bit<Bits>
+                                                                         : none});
+  };
+  if (kind == key_kind::floating_point) {
+    return key_bytes == 4 ? sort_by(sorting::float_rank<float, std::uint32_t>{})
+                          : sort_by(sorting::float_rank<double, std::uint64_t>{});
+  }
+  if (key_bytes == 1) return sort_integers(std::uint8_t{0});
+  if (key_bytes == 2) return sort_integers(std::uint16_t{0});
+  if (key_bytes == 4) return sort_integers(std::uint32_t{0});
+  sort_integers(std::uint64_t{0});
+}
+
+}  // namespace upsweep::detail
