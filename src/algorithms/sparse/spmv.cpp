@@ -1,0 +1,170 @@
+// The sparse product. It is bound by memory and by the gather from x, so the code is scalar, and
+// the same on every instruction set.
+#include <upsweep/algorithms/spmv.hpp>
+
+#include <algorithm>
+#include <cstdint>
+#include <limits>
+#include <numeric>
+#include <string>
+
+#include <upsweep/parallel/team.hpp>
+#include <upsweep/scan/segments/table.hpp>
+#include <upsweep/simd/prefetch.hpp>
+
+#include "simd/ieee_scope.hpp"
+
+namespace upsweep::detail {
+namespace {
+
+// These two fix the order of a row's sum. A short row is the plain loop, whose latency the next
+// rows hide. Others are cut into pieces, each summed in four interleaved parts.
+constexpr std::size_t short_row = 32;
+constexpr std::size_t row_piece = 8192;
+
+// Entries plus rows: some 20 us of work, which repays waking a thread.
+constexpr std::size_t sparse_grain = 16384;
+
+template <class T>
+T product_of(T a, T b) {
+  return a * b;
+}
+
+// The textbook formula, as in BLAS, without the standard's slow recovery of infinities.
+template <class T>
+std::complex<T> product_of(std::complex<T> a, std::complex<T> b) {
+  return {a.real() * b.real() - a.imag() * b.imag(), a.real() * b.imag() + a.imag() * b.real()};
+}
+
+[[noreturn, gnu::cold]] void refuse_column(const index_array& columns, std::size_t entry,
+                                           std::size_t width) {
+  refuse(("entry " + std::to_string(entry) + " of the matrix is in column " + columns.text(entry) +
+          ", but x has " + std::to_string(width) + " elements")
+             .c_str());
+}
+
+/// Sums of products over runs of entries. Columns are read as unsigned.
+template <class T, class Column>
+class entry_sums {
+ public:
+  entry_sums(const sparse_product<T>& job, const Column* columns)
+      : job_(job), columns_(columns), values_(job.values), x_(job.x.data()), width_(job.x.size()) {
+    constexpr std::size_t first_negative = std::numeric_limits<Column>::max() / 2 + 1;
+    if (job.columns.is_signed) width_ = std::min(width_, first_negative);
+  }
+
+  [[nodiscard, gnu::always_inline]] T row(std::size_t first, std::size_t last) const {
+    if (last - first > short_row) [[unlikely]] {
+      return entry_sums(job_, columns_)
+          .long_row(first, last);  // a copy, so this stays in registers
+    }
+    prefetch(first);
+    T sum = 0;
+    for (; first != last; ++first) sum += term(first);
+    return sum;
+  }
+
+  [[nodiscard]] T row_in_parallel(threads limit, std::size_t first, std::size_t last) const {
+    constexpr std::size_t pieces_per_task = 4;
+    std::vector<T> sums((last - first + row_piece - 1) / row_piece);
+    parallel::for_ranges(limit, sums.size(), pieces_per_task, [&](std::size_t k, std::size_t end) {
+      for (; k < end; ++k) sums[k] = piece(first + k * row_piece, last);
+    });
+    return std::accumulate(sums.begin(), sums.end(), T(0));
+  }
+
+ private:
+  [[nodiscard, gnu::always_inline]] T term(std::size_t entry) const {
+    const std::size_t column = columns_[entry];
+    if (column >= width_) [[unlikely]]
+      refuse_column(job_.columns, entry, job_.x.size());
+    return product_of(values_[entry], x_[column]);
+  }
+
+  [[gnu::always_inline]] void prefetch(std::size_t entry) const {
+    simd::prefetch_ahead(values_ + entry);
+    simd::prefetch_ahead(columns_ + entry);
+  }
+
+  [[nodiscard, gnu::noinline]] T piece(std::size_t first, std::size_t row_end) const {
+    const std::size_t last = std::min(row_end, first + row_piece);
+    T a = 0, b = 0, c = 0, d = 0;
+    for (; first + 4 <= last; first += 4) {
+      prefetch(first);
+      a += term(first);
+      b += term(first + 1);
+      c += term(first + 2);
+      d += term(first + 3);
+    }
+    for (; first < last; ++first) a += term(first);
+    return (a + b) + (c + d);
+  }
+
+  [[nodiscard, gnu::noinline]] T long_row(std::size_t first, std::size_t last) const {
+    T sum = 0;
+    for (; first < last; first += row_piece) sum += piece(first, last);
+    return sum;
+  }
+
+  const sparse_product<T>& job_;
+  const Column* columns_;
+  const T* values_;
+  const T* x_;
+  std::size_t width_;
+};
+
+template <class T>
+void store_row(const sparse_product<T>& job, std::size_t row, T sum) {
+  if (job.alpha != T(1)) sum = product_of(job.alpha, sum);
+  if (job.beta != T(0)) sum += job.beta == T(1) ? job.y[row] : product_of(job.beta, job.y[row]);
+  job.y[row] = sum;
+}
+
+template <class T, class Offset, class Column>
+void multiply_rows(threads limit, const segment_table& rows, const sparse_product<T>& job,
+                   const Offset* starts, const Column* columns) {
+  const auto* lengths = static_cast<const Offset*>(job.row_lengths);
+  const auto end_of = [=](std::size_t row) -> std::size_t {
+    return lengths != nullptr ? starts[row] + lengths[row] : starts[row + 1];
+  };
+  for (std::size_t row = 0; lengths != nullptr && row < rows.size(); ++row) {
+    if (lengths[row] > starts[row + 1] - starts[row]) refuse("a row is longer than its room");
+  }
+  const auto whole_rows = [&](std::size_t row, std::size_t last) {
+    const entry_sums<T, Column> sums(job, columns);
+    if (lengths == nullptr && job.alpha == T(1) && job.beta == T(0)) {
+      const Offset* start = starts + row;
+      for (T *y = job.y + row, *end = job.y + last; y != end; ++y, ++start) {
+        *y = sums.row(start[0], start[1]);
+      }
+    } else {
+      for (; row < last; ++row) store_row(job, row, sums.row(starts[row], end_of(row)));
+    }
+  };
+  rows.share(limit, sparse_grain, whole_rows, [&](std::size_t row) {
+    const entry_sums<T, Column> sums(job, columns);
+    const std::size_t first = starts[row];
+    const std::size_t last = end_of(row);
+    const bool in_pieces = last - first > short_row;
+    store_row(job, row,
+              in_pieces ? sums.row_in_parallel(limit, first, last) : sums.row(first, last));
+  });
+}
+
+}  // namespace
+
+template <class T>
+void sparse_product<T>::run(threads limit) const {
+  const simd::ieee_scope scope;
+  const segment_table rows(limit, row_starts, columns.size, "the row offsets");
+  row_starts.visit([&](const auto* starts) {
+    columns.visit([&](const auto* where) { multiply_rows(limit, rows, *this, starts, where); });
+  });
+}
+
+template struct sparse_product<float>;
+template struct sparse_product<double>;
+template struct sparse_product<std::complex<float>>;
+template struct sparse_product<std::complex<double>>;
+
+}  // namespace upsweep::detail

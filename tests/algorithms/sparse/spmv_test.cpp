@@ -1,0 +1,155 @@
+#include <upsweep/algorithms/spmv.hpp>
+
+#include <gtest/gtest.h>
+
+#include <Eigen/SparseCore>
+#include <cmath>
+#include <deque>
+#include <string>
+
+#include "support/support.hpp"
+
+namespace upsweep::test {
+namespace {
+
+template <class T>
+std::vector<T> random_scalars(std::size_t n, std::uint64_t seed) {
+  if constexpr (std::is_floating_point_v<T>) {
+    return random_values<T>(n, seed);
+  } else {
+    const auto parts = random_values<typename T::value_type>(2 * n, seed);
+    std::vector<T> values(n);
+    for (std::size_t i = 0; i < n; ++i) values[i] = {parts[2 * i], parts[2 * i + 1]};
+    return values;
+  }
+}
+
+/// Empty rows first, last and in runs; every edge length; and rows that threads must split.
+template <class T, class Offset, class Column>
+struct ragged_matrix {
+  static constexpr std::size_t width = 1000;
+
+  ragged_matrix() {
+    random_bits random(1);
+    const auto add_row = [&](std::size_t length) {
+      for (; length > 0; --length) columns.push_back(static_cast<Column>(random.below(width)));
+      starts.push_back(static_cast<Offset>(columns.size()));
+    };
+    for (const std::size_t length : {0, 31, 32, 33, 8191, 8192, 8193, 150001, 0}) {
+      for (int k = 0; k < 2; ++k) add_row(length);
+      for (int k = 0; k < 2000 && length > 0; ++k) add_row(random.below(9));
+    }
+    values = random_scalars<T>(columns.size(), 2);
+  }
+
+  std::vector<Offset> starts{0};
+  std::vector<Column> columns;
+  std::vector<T> values;
+};
+
+template <class T, class Offset, class Column>
+void expect_accurate_and_repeatable(double tolerance) {
+  using wide = std::complex<long double>;
+  const ragged_matrix<T, Offset, Column> a;
+  const std::size_t rows = a.starts.size() - 1;
+  const auto x = random_scalars<T>(a.width, 3);
+  const auto factors = random_scalars<T>(2, 4);
+  for (const auto& [alpha, beta] : {std::pair(T(1), T(0)), std::pair(factors[0], factors[1]),
+                                    std::pair(T(2), T(0)), std::pair(T(1), T(1))}) {
+    const auto before = beta == T(0) ? std::vector<T>(rows, T(NAN)) : random_scalars<T>(rows, 5);
+    std::vector<T> y = before;
+    spmv(threads(1), a.starts, a.columns, a.values, x, y, alpha, beta);
+    for (std::size_t row = 0; row < rows; ++row) {
+      wide exact = beta == T(0) ? wide(0) : wide(beta) * wide(before[row]);
+      long double size = std::abs(exact);
+      for (auto k = a.starts[row]; k < a.starts[row + 1]; ++k) {
+        const wide term = wide(alpha) * wide(a.values[k]) * wide(x[a.columns[k]]);
+        exact += term;
+        size += std::abs(term.real()) + std::abs(term.imag());
+      }
+      ASSERT_LE(std::abs(wide(y[row]) - exact), tolerance * size) << "row " << row;
+    }
+    for (const int team : {2, 3, 8}) {
+      std::vector<T> again = before;
+      spmv(threads(team), a.starts, a.columns, a.values, x, again, alpha, beta);
+      EXPECT_TRUE(same_bits(again, y));
+    }
+  }
+}
+
+TEST(Sparse, AgreesWithLongDoubleAndRepeatsItsBitsAtAnyThreadCount) {
+  expect_accurate_and_repeatable<float, std::uint32_t, std::int64_t>(5e-7);
+  expect_accurate_and_repeatable<double, int, int>(1e-15);
+  expect_accurate_and_repeatable<std::complex<float>, std::int64_t, int>(5e-7);
+  expect_accurate_and_repeatable<std::complex<double>, std::size_t, std::size_t>(1e-15);
+}
+
+TEST(Sparse, SpecialsStayInTheirRowOfAnyContainer) {
+  const std::deque<short> starts{0, 0, 2, 3, 3}, columns{0, 1, 0};
+  const std::deque<double> values{1, 0, 2}, x{4, INFINITY};
+  std::deque<double> y(4, 7);
+  spmv(starts, columns, values, x, y);
+  EXPECT_TRUE(same_bits(std::vector(y.begin(), y.end()), std::vector<double>{0, NAN, 8, 0}));
+}
+
+std::string sparse_refusal(const std::vector<int>& starts, const std::vector<int>& columns,
+                           std::size_t width, std::vector<double>& y) {
+  try {
+    spmv(starts, columns, std::vector<double>(3, 1), std::vector<double>(width, 1), y);
+  } catch (const std::invalid_argument& error) {
+    return error.what();
+  }
+  return "no error";
+}
+
+TEST(Sparse, BadOffsetsAndSizesAreRefusedBeforeAnythingIsWritten) {
+  std::vector<double> y{7, 7};
+  EXPECT_EQ(sparse_refusal({0, 9, 3}, {0, 1, 1}, 2, y),
+            "upsweep: the row offsets must rise from 0 to 3, but entry 1 is 9");
+  for (const std::vector<int>& starts :
+       {std::vector{0, -1, 3}, {1, 2, 3}, {0, 1, 4}, {0, 1, 2}, {0, 3}, {0, 1, 2, 3}, {}}) {
+    EXPECT_NE(sparse_refusal(starts, {0, 1, 1}, 2, y), "no error");
+  }
+  EXPECT_NE(sparse_refusal({0, 1, 3}, {0, 1}, 2, y), "no error");
+  EXPECT_THROW(spmv(std::vector{0, 1, 2}, std::vector{0, 1}, std::vector{1., 2.}, y, y),
+               std::invalid_argument);
+  EXPECT_EQ(y, (std::vector<double>{7, 7}));
+}
+
+TEST(Sparse, ColumnOutOfRangeIsAnErrorWhereverItIs) {
+  std::vector<double> y(2);
+  EXPECT_EQ(sparse_refusal({0, 1, 3}, {0, 1, -1}, 2, y),
+            "upsweep: entry 2 of the matrix is in column -1, but x has 2 elements");
+  EXPECT_NE(sparse_refusal({0, 1, 3}, {0, 0, 0}, 0, y), "no error");
+
+  ragged_matrix<double, int, int> a;
+  const std::vector<double> x(a.width);
+  y.resize(a.starts.size() - 1);
+  for (std::size_t k = 1; k < a.columns.size(); k += a.columns.size() / 41) {
+    const int column = std::exchange(a.columns[k], k % 2 == 0 ? int{a.width} : INT32_MIN);
+    EXPECT_THROW(spmv(threads(3), a.starts, a.columns, a.values, x, y), std::invalid_argument);
+    a.columns[k] = column;
+  }
+}
+
+TEST(Sparse, EigenMatricesPlugInCompressedOrNot) {
+  Eigen::SparseMatrix<double, Eigen::RowMajor> a(3, 2);
+  a.reserve(std::vector<int>{2, 2, 2});
+  a.insert(0, 1) = 2;
+  a.insert(2, 0) = 3;
+  a.insert(2, 1) = 4;
+  const Eigen::Vector2d x(10, 1);
+  for (const bool compressed : {false, true}) {
+    if (compressed) a.makeCompressed();
+    ASSERT_EQ(a.isCompressed(), compressed);
+    Eigen::VectorXd y = Eigen::VectorXd::Ones(3);
+    spmv(a, x, y);
+    EXPECT_EQ(std::vector(y.data(), y.data() + 3), (std::vector<double>{2, 0, 34}));
+    spmv(threads(2), a.middleRows(1, 2), x, y.head(2), 2, -1);
+    EXPECT_EQ(std::vector(y.data(), y.data() + 3), (std::vector<double>{-2, 68, 34}));
+    EXPECT_THROW(spmv(a, std::vector<double>(3), y), std::invalid_argument);
+  }
+}
+
+}  // namespace
+}  // namespace upsweep::test
