@@ -27,6 +27,11 @@ void refuse_empty_query() {
 }
 
 const std::size_t* first_at_least(std::span<const std::size_t> indices, std::size_t bound) {
+  // Branch-free, so that it vectorises: the sign bit is set by any index that may be too large.
+  std::size_t signs = 0;
+#pragma GCC unroll 8
+  for (const std::size_t i : indices) signs |= i | (bound - 1 - i);
+  if (static_cast<std::ptrdiff_t>(signs) >= 0) return nullptr;
   const auto found =
       std::find_if(indices.begin(), indices.end(), [=](std::size_t i) { return i >= bound; });
   return found == indices.end() ? nullptr : &*found;

@@ -77,7 +77,7 @@ void build_rows(threads limit, wide_rows<T>& rows, std::size_t n,
       }
     });
   }
-  rows.size = n;
+  rows.size = rows.current = n;
 }
 
 /// Sets float value i, and sums each node above it afresh.

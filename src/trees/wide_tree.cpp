@@ -3,6 +3,9 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
+#include <thread>
+#include <utility>
 
 #include <upsweep/trees/common.hpp>
 #include <upsweep/trees/float_search.hpp>
@@ -38,8 +41,10 @@ void add_upwards(wide_rows<T>& rows, std::size_t i, T delta) {
   const hn::CappedTag<U, width> d;
   const auto change = hn::Set(d, static_cast<U>(delta));
   const std::size_t height = rows.height;
-  for (std::size_t row = 0; row < height; ++row, i /= width) {
-    U* node = reinterpret_cast<U*>(rows.sums[row].data() + i / width * width);
+#pragma GCC unroll 16
+  for (std::size_t row = 0; row < wide_rows<T>::most_rows; ++row, i /= width) {
+    if (row == height) break;
+    U* node = reinterpret_cast<U*>(rows.sums[row].data()) + (i & ~(width - 1));
     const U* mask = lanes_from<U, width>[i % width + (row > 0 ? 1 : 0)].data();
 #pragma GCC unroll 16
     for (std::size_t j = 0; j < width; j += hn::MaxLanes(d)) {
@@ -115,12 +120,41 @@ namespace upsweep::trees {
 
 // A prefix asks for its lowest entries this many queries early, which covers a trip to memory.
 constexpr std::size_t prefix_lookahead = 32;
-// It does not when the values are this small, and so in L2 already.
+// Values that fit in this much are in L2 already, so nothing is fetched ahead for them.
 constexpr std::size_t cached_bytes = std::size_t{512} << 10;
 
 template <class T>
 void add_to(wide_rows<T>& rows, std::size_t i, T delta) {
   UPSWEEP_DISPATCH(add_upwards<T>)(rows, i, delta);
+}
+
+template <class T>
+void add_through_queue(wide_rows<T>& rows, std::size_t i, T delta) {
+  constexpr std::size_t width = wide_rows<T>::width;
+  detail::add_queue<T>& queue = rows.queue;
+  if (rows.size * sizeof(T) <= cached_bytes || ++queue.adds <= queue.patience) {
+    return add_to(rows, i, delta);
+  }
+  for (std::size_t row = 0, entry = i; row < 3; ++row, entry /= width) {
+    const T* node = rows.sums[row].data() + entry / width * width;
+    __builtin_prefetch(node, 1);
+    __builtin_prefetch(node + width - 1, 1);
+  }
+  rows.current = 0;
+  const auto oldest = std::exchange(queue.waiting[queue.adds % queue.length], {i, delta});
+  add_to(rows, oldest.index, oldest.delta);
+}
+
+template <class T>
+void drain_queue(wide_rows<T>& rows) {
+  const std::atomic_ref draining(rows.queue.draining);
+  while (draining.exchange(true, std::memory_order_acquire)) std::this_thread::yield();
+  for (auto& add : rows.queue.waiting) {
+    if (add.delta != 0) add_to(rows, add.index, std::exchange(add.delta, 0));
+  }
+  rows.queue.adds = 0;
+  std::atomic_ref(rows.current).store(rows.size, std::memory_order_release);
+  draining.store(false, std::memory_order_release);
 }
 
 template <class T>
@@ -154,8 +188,13 @@ void wide_kernels<T>::add(wide_rows<T>& rows, std::size_t i, T delta) {
   if constexpr (wide_rows<T>::rounds) {
     set(rows, i, get(rows, i) + delta);
   } else {
-    trees::add_to(rows, i, delta);
+    trees::add_through_queue(rows, i, delta);
   }
+}
+
+template <class T>
+void wide_kernels<T>::drain(wide_rows<T>& rows) {
+  if constexpr (!wide_rows<T>::rounds) trees::drain_queue(rows);
 }
 
 template <class T>

@@ -197,6 +197,29 @@ TEST(Sums, ABadBatchChangesNothing) {
   EXPECT_EQ(words, (std::vector<size_t>{0, 3, 11}));
 }
 
+TEST(Sums, EveryReadOfAWideTreeSeesALongRunOfAdds) {
+  const size_t n = 100000;
+  wide_tree<int64_t> tree(n);
+  int64_t count = 0;
+  const auto after_adds = [&]() -> wide_tree<int64_t>& {
+    for (int add = 0; add < 1003; ++add, ++count) tree.add(n - 1, 1);
+    return tree;
+  };
+  const auto expect_count = [&](int64_t seen) { EXPECT_EQ(seen, count); };
+  expect_count(after_adds().total());
+  expect_count(after_adds().get(n - 1));
+  expect_count(after_adds().range(1, n));
+  expect_count(wide_tree(after_adds()).total());
+  after_adds();
+  EXPECT_EQ(tree.upper_bound(count - 1), n - 1);
+  after_adds().set(n - 1, 0);
+  count = 0;
+  for (int round = 0; round < 200; ++round) {
+    after_adds();
+    parallel::run_team(4, [&](int) { expect_count(tree.total()); });
+  }
+}
+
 TEST(Sums, AMovedFromTreeIsEmpty) {
   wide_tree<long long> first{1, 2, 3};
   const wide_tree second = std::move(first);

@@ -64,14 +64,16 @@ class segment_tree : public detail::batched_calls<segment_tree<T, Op>, T, Op> {
   /// Replaces value i. O(log n). If the operator throws, the old value stays.
   void set(std::size_t i, T value) {
     detail::check_index(i, size());
-    std::swap(rows_[0][i], value);
-    std::size_t row = 1;
-    try {
-      for (; (i >> row) < (size() >> row); ++row) recompute(row, i >> row);
-    } catch (...) {
-      rows_[0][i] = std::move(value);
-      for (std::size_t done = 1; done < row; ++done) recompute(done, i >> done);
-      throw;
+    if constexpr (detail::number<T> && detail::builtin_operator<canonical_t<Op, T>>) {
+      // These commute and never throw, so the new node can stay in a register.
+      auto row = rows_.begin();
+      for (; (i | 1) < row->size(); i /= 2, ++row) {
+        (*row)[i] = value;
+        value = combine(value, (*row)[i ^ 1]);
+      }
+      (*row)[i] = value;
+    } else {
+      set_or_restore(i, std::move(value));
     }
   }
 
@@ -161,6 +163,18 @@ class segment_tree : public detail::batched_calls<segment_tree<T, Op>, T, Op> {
     rows_[row][node] = combine(rows_[row - 1][2 * node], rows_[row - 1][2 * node + 1]);
   }
 
+  void set_or_restore(std::size_t i, T value) {
+    std::swap(rows_[0][i], value);
+    std::size_t row = 1;
+    try {
+      for (; (i >> row) < (size() >> row); ++row) recompute(row, i >> row);
+    } catch (...) {
+      rows_[0][i] = std::move(value);
+      for (std::size_t done = 1; done < row; ++done) recompute(done, i >> done);
+      throw;
+    }
+  }
+
   // What entry k - 1 of the Fenwick array would hold.
   const T& fenwick_node(std::size_t k) const {
     const int row = std::countr_zero(k);
@@ -202,9 +216,9 @@ class segment_tree : public detail::batched_calls<segment_tree<T, Op>, T, Op> {
     for (std::size_t row = rows_.size(); row-- > 0;) {
       i *= 2;
       if (i >= rows_[row].size()) continue;
-      const bool passes = rows_[row][i] <= rest;
-      rest -= passes ? rows_[row][i] : T(0);
-      i += passes ? 1 : 0;
+      // Two rows down, all the nodes that the search can reach are in one cache line.
+      if (row >= 2) __builtin_prefetch(rows_[row - 2].data() + 4 * i);
+      if (rows_[row][i] <= rest) rest -= rows_[row][i++];
     }
     if (i < size() && detail::clear_of_edges(mass, rest, rows_[0][i] - rest, rows_.size()))
       return i;

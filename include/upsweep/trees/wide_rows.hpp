@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <atomic>
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
@@ -12,6 +13,24 @@
 #include <upsweep/trees/node_vector.hpp>
 
 namespace upsweep::detail {
+
+/// In a long run of integer adds to a large tree, each waits here while its nodes are fetched, so
+/// that their cache misses overlap. The next read makes those that are still waiting.
+template <class T>
+struct add_queue {
+  // Adds since the last such read that are made at once, so that mixed work seldom pays for it.
+  static constexpr std::size_t patience = 256;
+  // Enough to cover a trip to memory, at about 15 ns an add.
+  static constexpr std::size_t length = 8;
+
+  struct entry {
+    std::size_t index = 0;
+    T delta = 0;
+  };
+  std::array<entry, length> waiting{};
+  std::size_t adds = 0;
+  bool draining = false;  // a lock, since any number of threads may read at once
+};
 
 /// Row r has one entry for each run of width^r values, and a node is `width` entries. Row 0 holds
 /// the inclusive scan of each node, and the rows above it exclusive scans, so a prefix is one
@@ -31,6 +50,11 @@ struct wide_rows {
   std::array<node_vector<T>, rounds ? most_rows : 0> totals;
   std::size_t size = 0;
   std::size_t height = 0;
+  /// `size`, or zero while adds are waiting, so that one comparison checks both.
+  alignas(std::atomic_ref<std::size_t>::required_alignment) std::size_t current = 0;
+  add_queue<T> queue;
+
+  std::size_t readable() { return std::atomic_ref(current).load(std::memory_order_acquire); }
 
   /// Values 0 to i, summed from the bottom up. An entry plus the total of its run is exactly the
   /// next entry, which is why float sums never decrease.
@@ -50,7 +74,8 @@ struct wide_rows {
   static constexpr std::size_t unrolled_rows = 7;
 };
 
-/// Compiled for 32- and 64-bit integers, float and double. Indices must be in range.
+/// Compiled for 32- and 64-bit integers, float and double. Indices must be in range, and all
+/// but add() and drain() need an empty queue.
 template <class T>
 struct wide_kernels {
   /// `load(first, last, out)` writes values [first, last) to `out`.
@@ -58,6 +83,7 @@ struct wide_kernels {
 
   static void build(threads limit, wide_rows<T>& rows, std::size_t n, loader load);
   static void add(wide_rows<T>& rows, std::size_t i, T delta);
+  static void drain(wide_rows<T>& rows);
   static void set(wide_rows<T>& rows, std::size_t i, T value);
   static T get(const wide_rows<T>& rows, std::size_t i);
   static T range(const wide_rows<T>& rows, std::size_t first, std::size_t last);

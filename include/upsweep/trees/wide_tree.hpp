@@ -46,7 +46,14 @@ class wide_tree : public detail::batched_calls<wide_tree<T>, T> {
   explicit wide_tree(const Values& values) : wide_tree(threads(), values) {}
   wide_tree(std::initializer_list<T> values) : wide_tree(threads(), values) {}
 
-  wide_tree(const wide_tree&) = default;
+  // Not the queue, which other readers may be touching.
+  wide_tree(const wide_tree& other) {
+    const detail::wide_rows<T>& from = other.rows();
+    std::ranges::copy(from.sums, rows_.sums);
+    rows_.totals = from.totals;
+    rows_.height = from.height;
+    rows_.size = rows_.current = from.size;
+  }
   wide_tree(wide_tree&& other) noexcept : rows_(std::exchange(other.rows_, {})) {}
   wide_tree& operator=(wide_tree other) noexcept {
     std::swap(rows_, other.rows_);
@@ -62,13 +69,13 @@ class wide_tree : public detail::batched_calls<wide_tree<T>, T> {
 
   void set(std::size_t i, T value) {
     detail::check_index(i, size());
-    kernels::set(rows_, i, value);
+    kernels::set(rows(), i, value);
   }
 
   /// Value i. O(1).
   [[nodiscard]] T get(std::size_t i) const {
     detail::check_index(i, size());
-    return kernels::get(rows_, i);
+    return kernels::get(rows(), i);
   }
 
   /// A copy of the values. O(n).
@@ -80,11 +87,12 @@ class wide_tree : public detail::batched_calls<wide_tree<T>, T> {
 
   /// The sum of the first k values.
   [[nodiscard]] T prefix(std::size_t k) const {
-    if (k - 1 < size()) [[likely]] {
-      return rows_.sum_through(k - 1);
+    if (k - 1 >= rows_.readable()) [[unlikely]] {
+      detail::check_range(0, k, size());
+      if (k == 0) return T(0);
+      kernels::drain(rows_);
     }
-    detail::check_range(0, k, size());
-    return T(0);
+    return rows_.sum_through(k - 1);
   }
 
   [[nodiscard]] T total() const { return prefix(size()); }
@@ -92,24 +100,29 @@ class wide_tree : public detail::batched_calls<wide_tree<T>, T> {
   /// The sum of values [first, last).
   [[nodiscard]] T range(std::size_t first, std::size_t last) const {
     detail::check_range(first, last, size());
-    return first == 0 ? prefix(last) : kernels::range(rows_, first, last);
+    return first == 0 ? prefix(last) : kernels::range(rows(), first, last);
   }
 
   /// The least i with prefix(i + 1) > mass, or size(). Values must not be negative.
-  [[nodiscard]] std::size_t upper_bound(T mass) const { return kernels::search(rows_, mass); }
+  [[nodiscard]] std::size_t upper_bound(T mass) const { return kernels::search(rows(), mass); }
 
  private:
   using kernels = detail::wide_kernels<T>;
   friend detail::batched_calls<wide_tree, T>;
 
-  void prefix_run(const std::size_t* counts, std::size_t n, T* out) const {
-    kernels::prefixes(rows_, counts, n, out);
-  }
-  void search_run(const T* masses, std::size_t n, std::size_t* out) const {
-    kernels::searches(rows_, masses, n, out);
+  detail::wide_rows<T>& rows() const {
+    if (rows_.readable() != size()) kernels::drain(rows_);
+    return rows_;
   }
 
-  detail::wide_rows<T> rows_;
+  void prefix_run(const std::size_t* counts, std::size_t n, T* out) const {
+    kernels::prefixes(rows(), counts, n, out);
+  }
+  void search_run(const T* masses, std::size_t n, std::size_t* out) const {
+    kernels::searches(rows(), masses, n, out);
+  }
+
+  mutable detail::wide_rows<T> rows_;
 };
 
 template <std::ranges::range Values>
