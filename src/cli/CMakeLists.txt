@@ -1,6 +1,10 @@
 if(NOT UPSWEEP_CLI OR NOT CLI11_FOUND)
   return()
 endif()
+find_package(nlohmann_json CONFIG)
+if(NOT nlohmann_json_FOUND)
+  return()
+endif()
 
 # Files and formats, shared by upsweep and upsweep-mpi. Not installed.
 add_library(upsweep_cli_io STATIC io/descriptor.cpp io/dtype.cpp io/input_file.cpp io/message.cpp
@@ -20,6 +24,10 @@ target_compile_definitions(upsweep_cli PRIVATE UPSWEEP_CLI_VERSION="${PROJECT_VE
 target_compile_options(upsweep_cli PRIVATE ${UPSWEEP_OPTIMIZATION})
 # Optimising CLI11 triples its compile time, and parsing arguments takes a millisecond without.
 set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS -O0)
+
+target_sources(upsweep_cli PRIVATE draw.cpp draw_figure.cpp draw_json.cpp draw_svg.cpp draw_text.cpp)
+target_link_libraries(upsweep_cli PRIVATE nlohmann_json::nlohmann_json)
+set_source_files_properties(draw_json.cpp PROPERTIES COMPILE_OPTIONS -O0)  # as for CLI11
 
 if(UPSWEEP_INSTALL)
   if(BUILD_SHARED_LIBS)

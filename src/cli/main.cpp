@@ -7,6 +7,7 @@
 #include <memory>
 #include <new>
 
+#include "cli/draw.hpp"
 #include "cli/info.hpp"
 #include "cli/io/message.hpp"
 #include "cli/scan/command.hpp"
@@ -42,6 +43,29 @@ void add_scan(CLI::App& app) {
   scan.callback([options] { run_scan(*options); });
 }
 
+void add_draw(CLI::App& app) {
+  const auto options = std::make_shared<draw_options>();
+  CLI::App& draw = *app.add_subcommand("draw", "Draw a prefix network, or list them");
+  draw.add_option("name", options->name, "The network (default: list the networks)");
+  draw.add_option("n", options->size, "How many inputs (default: 16, or one for each value)");
+  draw.add_option("-o,--output", options->output, "Where to write (default: standard output)");
+  draw.add_option(
+      "--format", options->format,
+      "svg, text or json (default: by the output's name; text on a terminal; else svg)");
+  const CLI::Option* values = draw.add_option("--values", options->values,
+                                              "Show the sums of these inputs (default: 1 to N)")
+                                  ->expected(0, -1)
+                                  ->delimiter(',');
+  draw.footer(
+      "Examples:\n"
+      "  upsweep draw brent-kung 16 -o network.svg\n"
+      "  upsweep draw two-pass --values 3,1,7,0,4,1,6,3");
+  draw.callback([options, values] {
+    options->shows_values = values->count() > 0;
+    run_draw(*options);
+  });
+}
+
 void add_info(CLI::App& app) {
   app.add_subcommand("info", "Show the version, instruction set and threads in use")
       ->callback(run_info);
@@ -52,6 +76,7 @@ int run(int argc, char** argv) {
   app.set_version_flag("--version", "upsweep " UPSWEEP_CLI_VERSION);
   app.require_subcommand(0, 1);
   add_scan(app);
+  add_draw(app);
   add_info(app);
 
   try {

@@ -3,7 +3,7 @@ if(NOT TARGET upsweep_cli)
 endif()
 
 set(UPSWEEP_PYTHON python3 CACHE STRING "A Python interpreter with pytest and NumPy")
-foreach(part binary files text)
+foreach(part binary draw files text)
   add_test(NAME cli.${part} COMMAND ${UPSWEEP_PYTHON} -B -m pytest -q -p no:cacheprovider
                                     -k "not Slow" ${CMAKE_CURRENT_SOURCE_DIR}/test_${part}.py)
   list(APPEND end_to_end cli.${part})
