@@ -105,7 +105,8 @@ void enter_point_operations(const std::string& name, std::size_t n, const std::s
 template <class T>
 class pool {
  public:
-  pool(std::size_t n, std::size_t bound) : values_(random_below<T>(batch * (n > million ? 128 : 4), bound)) {}
+  pool(std::size_t n, std::size_t bound)
+      : values_(random_below<T>(batch * (n > million ? 128 : 4), bound)) {}
 
   std::span<const T> next() {
     first_ = (first_ + batch) % values_.size();

@@ -129,12 +129,9 @@ void add_to(wide_rows<T>& rows, std::size_t i, T delta) {
 }
 
 template <class T>
-void add_through_queue(wide_rows<T>& rows, std::size_t i, T delta) {
+[[gnu::noinline]] void add_through_queue(wide_rows<T>& rows, std::size_t i, T delta) {
   constexpr std::size_t width = wide_rows<T>::width;
   detail::add_queue<T>& queue = rows.queue;
-  if (rows.size * sizeof(T) <= cached_bytes || ++queue.adds <= queue.patience) {
-    return add_to(rows, i, delta);
-  }
   for (std::size_t row = 0, entry = i; row < 3; ++row, entry /= width) {
     const T* node = rows.sums[row].data() + entry / width * width;
     __builtin_prefetch(node, 1);
@@ -187,6 +184,9 @@ template <class T>
 void wide_kernels<T>::add(wide_rows<T>& rows, std::size_t i, T delta) {
   if constexpr (wide_rows<T>::rounds) {
     set(rows, i, get(rows, i) + delta);
+  } else if (rows.size * sizeof(T) <= trees::cached_bytes ||
+             ++rows.queue.adds <= rows.queue.patience) {
+    trees::add_to(rows, i, delta);
   } else {
     trees::add_through_queue(rows, i, delta);
   }
@@ -204,6 +204,11 @@ void wide_kernels<T>::set(wide_rows<T>& rows, std::size_t i, T value) {
   } else {
     trees::add_to(rows, i, difference(value, get(rows, i)));
   }
+}
+
+template <class T>
+T wide_kernels<T>::sum_through(const wide_rows<T>& rows, std::size_t i) {
+  return rows.sum_through(i);
 }
 
 template <class T>

@@ -9,3 +9,9 @@ upsweep_add_example(region_sum)
 add_test(NAME trees.example_region_sum COMMAND example_region_sum)
 set_tests_properties(trees.example_region_sum PROPERTIES
                      PASS_REGULAR_EXPRESSION "minute 5: +7[0-3].. of 10000")
+
+add_executable(trees_fast_math fast_math.cpp)
+upsweep_own_target(trees_fast_math)
+target_link_libraries(trees_fast_math PRIVATE upsweep)
+target_compile_options(trees_fast_math PRIVATE -O3 -ffast-math)
+add_test(NAME trees.fast_math COMMAND trees_fast_math)

@@ -17,13 +17,9 @@
 namespace upsweep {
 namespace detail {
 
-// Steps per task. On numbers that is about 50 us of work; any other value may be dear to combine.
-inline constexpr std::size_t number_steps_per_task = 16384;
-inline constexpr std::size_t object_steps_per_task = 128;
-
 /// Calls `body(first, steps)` in parallel on runs of a level's steps, `first` being the number of
-/// the run's first step.
-void for_step_runs(threads limit, const network& net, std::size_t level, std::size_t grain,
+/// the run's first step. Unless the steps are known to be `cheap`, a few are worth a thread.
+void for_step_runs(threads limit, const network& net, std::size_t level, bool cheap,
                    function_ref<void(std::size_t, std::span<const network::step>)> body);
 
 void check_runnable(const network& net, std::size_t inputs);
@@ -47,8 +43,7 @@ void run_levels(threads limit, const network& net, X&& x, Y&& y, Op op = {}) {
   detail::check_runnable(net, detail::checked_size(x, y));
   if (net.size() == 0) return;
   const auto combine = canonical<T>(std::move(op));
-  const std::size_t grain =
-      detail::number<T> ? detail::number_steps_per_task : detail::object_steps_per_task;
+  constexpr bool cheap = detail::number<T> && detail::builtin_operator<canonical_t<Op, T>>;
 
   // T may have no default, so the first input stands in wherever no step will look.
   std::vector<wire> wires;
@@ -63,7 +58,7 @@ void run_levels(threads limit, const network& net, X&& x, Y&& y, Op op = {}) {
     if (buffered && buffer.size() < net.step_count(level)) {
       buffer.resize(net.step_count(level), unused);
     }
-    detail::for_step_runs(limit, net, level, grain, [&](std::size_t k, steps run) {
+    detail::for_step_runs(limit, net, level, cheap, [&](std::size_t k, steps run) {
       for (const network::step& s : run) {
         T& result = (buffered ? buffer[k++] : wires[s.wire]).value;
         if (s.combines()) {
@@ -76,7 +71,7 @@ void run_levels(threads limit, const network& net, X&& x, Y&& y, Op op = {}) {
       }
     });
     if (!buffered) continue;
-    detail::for_step_runs(limit, net, level, grain, [&](std::size_t k, steps run) {
+    detail::for_step_runs(limit, net, level, cheap, [&](std::size_t k, steps run) {
       for (const network::step& s : run) wires[s.wire] = std::move(buffer[k++]);
     });
   }

@@ -5,6 +5,7 @@
 #include <bit>
 #include <cstddef>
 #include <initializer_list>
+#include <numeric>
 #include <type_traits>
 #include <vector>
 
@@ -13,6 +14,19 @@
 #include <upsweep/trees/node_vector.hpp>
 
 namespace upsweep {
+namespace detail {
+
+// Compiled in the library, where a caller's -ffast-math cannot regroup them.
+double sum_in_order(const float* terms, std::size_t n);
+double sum_in_order(const double* terms, std::size_t n);
+long double sum_in_order(const long double* terms, std::size_t n);
+
+template <integer T>
+T sum_in_order(const T* terms, std::size_t n) {
+  return std::accumulate(terms, terms + n, T(0), plus{});
+}
+
+}  // namespace detail
 
 /// The calls of fenwick_tree, with O(sqrt n) queries and, for integers, O(1) updates. A float
 /// update sums its chunk afresh, so it leaves no drift. A bad index throws std::out_of_range.
@@ -97,9 +111,7 @@ class chunked_sums : public detail::batched_calls<chunked_sums<T>, T> {
 
   template <class Terms>
   static sum_type sum(const Terms& terms, std::size_t first, std::size_t last) {
-    sum_type result = 0;
-    for (; first < last; ++first) result = plus{}(result, sum_type(terms[first]));
-    return result;
+    return detail::sum_in_order(terms.data() + first, last - first);
   }
 
   std::size_t start(std::size_t chunk) const { return chunk << shift_; }

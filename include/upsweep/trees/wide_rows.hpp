@@ -62,14 +62,18 @@ struct wide_rows {
     using sum_type =
         typename std::conditional_t<rounds, std::type_identity<T>, std::make_unsigned<T>>::type;
     const auto entry = [&](std::size_t row) { return sum_type(sums[row][i >> (bits * row)]); };
-    // Unrolled in pairs, which takes a third off the time. Spare rows above the root hold a zero.
-    sum_type sum = entry(2) + (entry(1) + entry(0));
-    if (height <= 3) return static_cast<T>(sum);
-    sum = entry(4) + (entry(3) + sum);
-    if (height <= 5) return static_cast<T>(sum);
-    sum = entry(6) + (entry(5) + sum);
-    for (std::size_t row = unrolled_rows; row < height; ++row) sum = entry(row) + sum;
-    return static_cast<T>(sum);
+    // Integers add the entries that miss the cache last: a third faster, as less queues behind
+    // them.
+    sum_type sum = rounds ? entry(2) + (entry(1) + entry(0)) : entry(2);
+    // Unrolled in pairs, to spare the loop. Rows above the root hold one zero.
+    if (height > 3) {
+      sum = entry(4) + (entry(3) + sum);
+      if (height > 5) {
+        sum = entry(6) + (entry(5) + sum);
+        for (std::size_t row = unrolled_rows; row < height; ++row) sum = entry(row) + sum;
+      }
+    }
+    return static_cast<T>(rounds ? sum : sum + entry(1) + entry(0));
   }
   static constexpr std::size_t unrolled_rows = 7;
 };
@@ -86,6 +90,7 @@ struct wide_kernels {
   static void drain(wide_rows<T>& rows);
   static void set(wide_rows<T>& rows, std::size_t i, T value);
   static T get(const wide_rows<T>& rows, std::size_t i);
+  static T sum_through(const wide_rows<T>& rows, std::size_t i);
   static T range(const wide_rows<T>& rows, std::size_t first, std::size_t last);
   static std::size_t search(const wide_rows<T>& rows, T mass);
   static void prefixes(const wide_rows<T>& rows, const std::size_t* counts, std::size_t n, T* out);

@@ -92,7 +92,12 @@ class wide_tree : public detail::batched_calls<wide_tree<T>, T> {
       if (k == 0) return T(0);
       kernels::drain(rows_);
     }
-    return rows_.sum_through(k - 1);
+    // Floats are summed in the library, where a caller's -ffast-math cannot regroup them.
+    if constexpr (std::floating_point<T>) {
+      return kernels::sum_through(rows_, k - 1);
+    } else {
+      return rows_.sum_through(k - 1);
+    }
   }
 
   [[nodiscard]] T total() const { return prefix(size()); }
