@@ -38,7 +38,7 @@ sparse_matrix stencil() {
 }
 
 sparse_matrix few_heavy_rows() {
-  constexpr int size = entries / 4 / 5;
+  static constexpr int size = entries / 4 / 5;
   constexpr int heavy = entries / 4 * 3 / size;
   return from_rows(size, size, [](int row, const auto& add) {
     const bool full = row >= size / 3 && row < size / 3 + heavy;
