@@ -72,10 +72,14 @@ struct run_totals {
     peak = larger(growth, peak);
   }
 
+  /// Outside these bounds a state leaves the range of T within a few runs.
+  [[nodiscard]] UPSWEEP_HOST_DEVICE bool has_equal_gain() const {
+    return std::fabs(common) > T(0x1p-7) && std::fabs(common) < 2;
+  }
+
   /// Requires a whole run.
   [[nodiscard]] UPSWEEP_HOST_DEVICE gain factor() const {
-    // Outside these bounds a state leaves the range of T within a few runs.
-    if (std::fabs(common) > T(0x1p-7) && std::fabs(common) < 2) return gain_of_equal(common);
+    if (has_equal_gain()) return gain_of_equal(common);
     constexpr double unit = 1 / static_cast<double>(largest_state<T>);
     const double wide = response;
     if (std::fabs(excess) < T(0.5)) return wide < 0 ? gain{-1, -excess} : gain{1, excess};
@@ -83,9 +87,11 @@ struct run_totals {
     return {0, times(wide, double{unit})};
   }
 
-  /// `term` is never zero, because a loop that underflows can leave a subnormal behind.
+  /// Terms may have grown and cancelled within `offset`. And `term` is never zero, because a loop
+  /// that underflows can leave a subnormal behind.
   [[nodiscard]] UPSWEEP_HOST_DEVICE state from_zero() const {
-    return {offset, growth, larger<double>(std::fabs(offset), least_normal<T>)};
+    return {offset, growth,
+            larger(times<double>(std::fabs(offset), growth), double{least_normal<T>})};
   }
 
   [[nodiscard]] UPSWEEP_HOST_DEVICE map to_map() const { return {factor(), from_zero()}; }

@@ -1,0 +1,61 @@
+// Linear recurrences along one axis of an N-dimensional array.
+#pragma once
+
+#include <upsweep/algorithms/recurrence_backend.hpp>
+#include <upsweep/scan/strided.hpp>
+
+namespace upsweep {
+namespace detail::recurrence {
+
+/// A strided input, or one number for every element.
+template <class T>
+class operand {
+ public:
+  template <constant_for<T> Number>
+  operand(const Number& value) : value_(static_cast<T>(value)) {}
+  template <one_of<T, const T> Element>
+  operand(const strided<Element>& view) : data_(view.data()), form_(&view.layout()) {}
+
+  [[nodiscard]] const T* data() const { return form_ != nullptr ? data_ : &value_; }
+  /// Null for a number.
+  [[nodiscard]] const layout* form() const { return form_; }
+
+ private:
+  T value_{};
+  const T* data_ = nullptr;
+  const layout* form_ = nullptr;
+};
+
+template <class T>
+void solve_lanes(threads limit, const operand<T>& a, const operand<T>& b, const strided<T>& y,
+                 axis along, const operand<T>& initial);
+
+template <class T>
+concept lane_element = one_of<T, float, double, std::complex<float>, std::complex<double>>;
+
+template <class T>
+using operand_t = std::type_identity_t<operand<T>>;
+
+}  // namespace detail::recurrence
+
+/// The recurrence along each lane of an axis, with the bits that the lane would get alone.
+///
+/// `a` and `b` are views with the shape and element type of `y`, or numbers; a stride of 0 repeats
+/// a value along its axis. `initial` is a number, or a view of that shape but of length 1 along
+/// the axis. For a reverse recurrence, pass flipped() views. `y` may be `a` or `b` itself. A wrong
+/// shape or any other overlap throws std::invalid_argument before anything is written.
+template <detail::recurrence::lane_element T>
+void linear_recurrence(threads limit, const detail::recurrence::operand_t<T>& a,
+                       const detail::recurrence::operand_t<T>& b, const strided<T>& y, axis along,
+                       const detail::recurrence::operand_t<T>& initial = 0) {
+  detail::recurrence::solve_lanes(limit, a, b, y, along, initial);
+}
+
+template <detail::recurrence::lane_element T>
+void linear_recurrence(const detail::recurrence::operand_t<T>& a,
+                       const detail::recurrence::operand_t<T>& b, const strided<T>& y, axis along,
+                       const detail::recurrence::operand_t<T>& initial = 0) {
+  detail::recurrence::solve_lanes(threads(), a, b, y, along, initial);
+}
+
+}  // namespace upsweep

@@ -1,0 +1,1 @@
+upsweep_add_test(recurrences recurrence_test.cpp uses_test.cpp)
