@@ -42,7 +42,7 @@ contract contract_of(collective kind, const problem& p) {
   return c;
 }
 
-findings check(const algorithm& method, problem p) {
+findings check(const algorithm& method, problem p, std::size_t longest_message) {
   if (p.size < 1 || p.root < 0 || p.root >= p.size) {
     throw std::invalid_argument("upsweep: root " + std::to_string(p.root) + " is not one of " +
                                 std::to_string(p.size) + " ranks");
@@ -50,6 +50,7 @@ findings check(const algorithm& method, problem p) {
   std::vector<schedule> schedules(p.size);
   std::vector<contract> contracts;
   for (p.rank = 0; p.rank < p.size; ++p.rank) {
+    schedules[p.rank].clear(longest_message);
     method.build(p, schedules[p.rank]);
     contracts.push_back(contract_of(method.kind, p));
   }

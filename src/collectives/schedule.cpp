@@ -1,12 +1,29 @@
+#include <algorithm>
+
 #include <upsweep/collectives/schedule.hpp>
 
 namespace upsweep::collectives {
 
 message schedule::start(step transfer) {
-  transfer.id = steps_.size();
-  steps_.push_back(transfer);
-  open_.push_back(transfer.id);
-  return transfer.id;
+  const message first = steps_.size();
+  std::size_t left = transfer.count;
+  for (std::size_t parts = longest_ == 0 || left == 0 ? 1 : (left - 1) / longest_ + 1; parts > 0;
+       --parts) {
+    transfer.id = steps_.size();
+    transfer.count = left / parts;
+    steps_.push_back(transfer);
+    (transfer.what == action::send ? transfer.from : transfer.to).offset += transfer.count;
+    left -= transfer.count;
+  }
+  open_.push_back({first, steps_.size()});
+  return first;
+}
+
+// The latest first: a start that is followed by its own wait runs as one blocking call.
+void schedule::finish(pieces started) {
+  for (message id = started.last; id-- > started.first;) {
+    steps_.push_back({.what = action::wait, .id = id});
+  }
 }
 
 message schedule::send(int peer, place from, std::size_t count) {
@@ -26,14 +43,14 @@ message schedule::await_signal(int peer) {
 }
 
 void schedule::wait(message id) {
-  if (std::erase(open_, id) != 0) steps_.push_back({.what = action::wait, .id = id});
+  const auto started = std::ranges::find(open_, id, &pieces::first);
+  if (started == open_.end()) return;
+  finish(*started);
+  open_.erase(started);
 }
 
 void schedule::wait() {
-  // The latest first: a start that is followed by its own wait runs as one blocking call.
-  for (; !open_.empty(); open_.pop_back()) {
-    steps_.push_back({.what = action::wait, .id = open_.back()});
-  }
+  for (; !open_.empty(); open_.pop_back()) finish(open_.back());
 }
 
 void schedule::copy(place to, place from, std::size_t count) {
@@ -52,7 +69,8 @@ place schedule::scratch(std::size_t count) {
   return {buffer::scratch, scratch_size_ - count};
 }
 
-void schedule::clear() {
+void schedule::clear(std::size_t longest) {
+  longest_ = longest;
   steps_.clear();
   open_.clear();
   scratch_size_ = 0;

@@ -17,32 +17,45 @@ struct default_rule {
 // Bounds the scratch of a long call, while its messages stay far longer than a network's latency.
 constexpr std::size_t long_segment = 16 * MiB;
 
+// Between two cores, Open MPI sends up to 4 KiB, header included, with no handshake. Two such
+// messages take 0.6 to 0.8 of the time of one that needs it; three can be slower.
+constexpr rule two_eager_messages{.max_bytes = 8064, .max_ranks = 2, .message_bytes = 4032};
+
 // Rules for two ranks are measured (`upsweep-mpi bench`). The others follow the costs, with the
 // crossovers that MPICH uses. Each collective ends with a rule that fits every call.
 using enum collective;
 constexpr default_rule default_rules[] = {
     {barrier, "dissemination"},
 
+    {broadcast, "binomial", two_eager_messages},
     {broadcast, "binomial", {.max_ranks = 2}},
     {broadcast, "binomial", {.max_bytes = 12 * KiB}},
     {broadcast, "binomial", {.max_bytes = 512 * KiB, .max_ranks = 7}},
     {broadcast, "scatter-allgather"},
 
-    {reduce, "binomial", {.max_ranks = 2, .segment_bytes = 256 * KiB}},
+    {reduce, "binomial", two_eager_messages},
+    {reduce, "binomial", {.max_bytes = 8 * MiB, .max_ranks = 2, .segment_bytes = 2 * MiB}},
+    {reduce, "rabenseifner", {.max_ranks = 2, .segment_bytes = 2 * MiB}},
     {reduce, "binomial", {.max_bytes = 2 * KiB}},
     {reduce, "rabenseifner", {.builtin_only = true, .segment_bytes = long_segment}},
     {reduce, "binomial", {.segment_bytes = long_segment}},
 
+    {allreduce, "recursive-doubling", two_eager_messages},
+    {allreduce,
+     "recursive-doubling",
+     {.max_bytes = 8 * MiB, .max_ranks = 2, .segment_bytes = 2 * MiB}},
+    {allreduce, "rabenseifner", {.max_ranks = 2, .segment_bytes = 2 * MiB}},
     {allreduce, "recursive-doubling", {.max_bytes = 2 * KiB}},
-    {allreduce, "rabenseifner", {.max_ranks = 2, .segment_bytes = 512 * KiB}},
     {allreduce, "rabenseifner", {.builtin_only = true, .segment_bytes = long_segment}},
     {allreduce, "recursive-doubling", {.segment_bytes = long_segment}},
 
+    {allgather, "ring", two_eager_messages},
     {allgather, "ring", {.max_ranks = 3}},
     {allgather, "recursive-doubling", {.max_total_bytes = 512 * KiB, .power_of_two_only = true}},
     {allgather, "bruck", {.max_total_bytes = 80 * KiB}},
     {allgather, "ring"},
 
+    {alltoall, "pairwise", two_eager_messages},
     {alltoall, "pairwise", {.max_ranks = 2}},
     {alltoall, "post-all", {.max_bytes = 32 * KiB, .max_ranks = 7}},
     {alltoall, "bruck", {.max_bytes = 256}},
@@ -50,19 +63,25 @@ constexpr default_rule default_rules[] = {
     {alltoall, "pairwise", {.power_of_two_only = true}},
     {alltoall, "shifted"},
 
+    {scatter, "binomial", two_eager_messages},
     {scatter, "binomial"},
+
+    {gather, "binomial", two_eager_messages},
     {gather, "binomial"},
 
+    {reduce_scatter, "pairwise", two_eager_messages},
     {reduce_scatter, "pairwise", {.max_ranks = 2}},
     {reduce_scatter, "recursive-halving", {.max_total_bytes = 512 * KiB}},
     {reduce_scatter, "pairwise"},
     {reduce_scatter, "recursive-halving"},
 
-    {scan, "chain", {.max_ranks = 2, .segment_bytes = 256 * KiB}},
+    {scan, "chain", two_eager_messages},
+    {scan, "chain", {.max_ranks = 2, .segment_bytes = 1 * MiB}},
     {scan, "recursive-doubling", {.max_bytes = 256 * KiB}},
     {scan, "chain", {.max_ranks = 64, .segment_bytes = 32 * KiB}},
     {scan, "recursive-doubling", {.segment_bytes = long_segment}},
 
+    {exclusive_scan, "chain", two_eager_messages},
     {exclusive_scan, "chain", {.max_ranks = 2}},
     {exclusive_scan, "recursive-doubling", {.max_bytes = 256 * KiB}},
     {exclusive_scan, "chain", {.max_ranks = 64, .segment_bytes = 32 * KiB}},
@@ -81,6 +100,8 @@ bool fits(const rule& r, int ranks, std::size_t bytes, operator_class op) {
          (!r.power_of_two_only || std::has_single_bit(static_cast<unsigned>(ranks))) &&
          (!r.builtin_only || op.builtin) && keeps_bits(*r.method, ranks, op);
 }
+
+choice choice_of(const rule& r) { return {r.method, r.segment_bytes, r.message_bytes}; }
 
 std::string conditions(const rule& r) {
   std::string text;
@@ -111,8 +132,9 @@ void selection::prefer(const rule& first) {
   rules.insert(rules.begin(), first);
 }
 
-void selection::use(collective kind, std::string_view name, std::size_t segment_bytes) {
-  of(kind).named = {&find_algorithm(kind, name), segment_bytes};
+void selection::use(collective kind, std::string_view name, std::size_t segment_bytes,
+                    std::size_t message_bytes) {
+  of(kind).named = {&find_algorithm(kind, name), segment_bytes, message_bytes};
 }
 
 choice selection::choose(collective kind, int ranks, std::size_t bytes, operator_class op) const {
@@ -121,36 +143,34 @@ choice selection::choose(collective kind, int ranks, std::size_t bytes, operator
   if (named.method == nullptr) {
     auto r = rules.begin();
     while (!fits(*r, ranks, bytes, op)) ++r;
-    return {r->method, r->segment_bytes};
+    return choice_of(*r);
   }
   if (named.method->order == ordering::any && !op.commutative) {
     throw std::invalid_argument("upsweep: " + std::string(named.method->name) + " " +
                                 std::string(name_of(kind)) +
                                 " needs an operator that operator_traits marks as commutative");
   }
-  // The segments of the first rule for this algorithm and this many ranks, if there is one.
+  if (named.segment_bytes != 0 || named.message_bytes != 0) return named;
   for (const rule& r : rules) {
-    if (named.segment_bytes == 0 && r.method == named.method && ranks <= r.max_ranks &&
-        bytes <= r.max_bytes) {
-      return {r.method, r.segment_bytes};
-    }
+    if (r.method == named.method && fits(r, ranks, bytes, {})) return choice_of(r);
   }
   return named;
 }
 
 std::string selection::describe() const {
   std::string text;
-  const auto line = [&](const algorithm& method, std::size_t segment, const std::string& when) {
-    text.append(name_of(method.kind)).append(": ").append(method.name);
-    if (segment != 0) text += " in segments of " + std::to_string(segment) + " B";
+  const auto line = [&](const choice& c, const std::string& when) {
+    text.append(name_of(c.method->kind)).append(": ").append(c.method->name);
+    if (c.segment_bytes != 0) text += " in segments of " + std::to_string(c.segment_bytes) + " B";
+    if (c.message_bytes != 0) text += " in messages of " + std::to_string(c.message_bytes) + " B";
     text += " (" + when + ")\n";
   };
   for (const auto& [rules, named] : entries_) {
     if (named.method != nullptr) {
-      line(*named.method, named.segment_bytes, "by name");
-      continue;
+      line(named, "by name");
+    } else {
+      for (const rule& r : rules) line(choice_of(r), conditions(r));
     }
-    for (const rule& r : rules) line(*r.method, r.segment_bytes, conditions(r));
   }
   return text;
 }

@@ -13,7 +13,8 @@ namespace {
 
 /// All of 64 bits, so that no padding is sent.
 struct arguments {
-  std::uint64_t accepted, kind, root, block_bytes, unit_bytes, algorithm, segment_bytes, rank;
+  std::uint64_t accepted, kind, root, block_bytes, unit_bytes, algorithm, segment_bytes,
+      message_bytes, rank;
 
   friend auto operator<=>(const arguments&, const arguments&) = default;
 };
@@ -35,6 +36,7 @@ std::string text_of(const arguments& a) {
   text += " (";
   text += a.algorithm < methods.size() ? methods[a.algorithm].name : "a user's algorithm";
   if (a.segment_bytes != 0) text += ", segments of " + std::to_string(a.segment_bytes) + " bytes";
+  if (a.message_bytes != 0) text += ", messages of " + std::to_string(a.message_bytes) + " bytes";
   return text + ")";
 }
 
@@ -68,6 +70,7 @@ const plan& agreement::plan_for(const call& request, planner& plans) {
     own.unit_bytes = made->unit_bytes;
     own.algorithm = number_of(*made->chosen.method);
     own.segment_bytes = made->segment_bytes;
+    own.message_bytes = made->chosen.message_bytes;
   } catch (...) {
     refusal = std::current_exception();
   }

@@ -104,9 +104,10 @@ void communicator::set_selection(collectives::selection table) {
   state_->plans.set_table(std::move(table));
 }
 
-void communicator::use(collective kind, std::string_view algorithm, std::size_t segment_bytes) {
+void communicator::use(collective kind, std::string_view algorithm, std::size_t segment_bytes,
+                       std::size_t message_bytes) {
   collectives::selection table = selection();
-  table.use(kind, algorithm, segment_bytes);
+  table.use(kind, algorithm, segment_bytes, message_bytes);
   set_selection(std::move(table));
 }
 

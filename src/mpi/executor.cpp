@@ -1,8 +1,10 @@
-#include <cstring>
+#include <algorithm>
 #include <exception>
 #include <new>
 
 #include <upsweep/mpi/executor.hpp>
+
+#include "collectives/copy.hpp"
 
 namespace upsweep::mpi {
 namespace {
@@ -10,7 +12,8 @@ namespace {
 using collectives::action;
 using collectives::step;
 
-constexpr int data_tag = 0, failure_tag = 1;
+// A short message's tag is its length, which saves asking MPI for that. Every MPI has these tags.
+constexpr int long_tag = 32766, failure_tag = 32767;
 
 // A page: enough for any element type, and a single copy between processes pins the fewest.
 constexpr std::align_val_t scratch_alignment{4096};
@@ -19,8 +22,7 @@ constexpr std::align_val_t scratch_alignment{4096};
 class byte_run {
  public:
   byte_run(std::size_t bytes, std::size_t longest_plain) : count(static_cast<int>(bytes)) {
-    if (bytes > longest_plain) [[unlikely]]
-      describe(bytes, longest_plain);
+    if (bytes > longest_plain) describe(bytes, longest_plain);
   }
   ~byte_run() {
     if (type != MPI_BYTE) MPI_Type_free(&type);
@@ -32,7 +34,7 @@ class byte_run {
   MPI_Datatype type = MPI_BYTE;
 
  private:
-  void describe(std::size_t bytes, std::size_t piece) {
+  [[gnu::noinline]] void describe(std::size_t bytes, std::size_t piece) {
     const int lengths[] = {static_cast<int>(bytes / piece), static_cast<int>(bytes % piece)};
     const MPI_Aint starts[] = {0, static_cast<MPI_Aint>(bytes - bytes % piece)};
     MPI_Datatype parts[] = {MPI_DATATYPE_NULL, MPI_BYTE};
@@ -47,13 +49,18 @@ class byte_run {
 };
 
 std::size_t bytes_in(const MPI_Status& status) {
+  if (status.MPI_TAG < long_tag) return status.MPI_TAG;
   int bytes = 0;
   MPI_Get_count(&status, MPI_BYTE, &bytes);
-  if (bytes != MPI_UNDEFINED) [[likely]]
-    return bytes;
+  if (bytes != MPI_UNDEFINED) return bytes;
   MPI_Count many = 0;
   MPI_Get_elements_x(&status, MPI_BYTE, &many);
   return many;
+}
+
+[[noreturn, gnu::noinline]] void report_failure_of(int rank) {
+  throw error("upsweep: the call failed on rank " + std::to_string(rank) +
+              ", or on a rank that it depends on");
 }
 
 /// The calls of `payload` for plain arrays, without the virtual dispatch.
@@ -68,11 +75,10 @@ class array_payload {
   std::span<const std::byte> outgoing(const step& s) const { return {at(s.from), length(s)}; }
   std::span<std::byte> incoming(const step& s) const { return {at(s.to), length(s)}; }
   void arrived(const step& s, std::size_t bytes) const {
-    if (bytes != length(s)) [[unlikely]]
-      refuse(s, bytes);
+    if (bytes != length(s)) refuse(s, bytes);
   }
   void departed(const step&) const {}
-  void copy(const step& s) const { std::memcpy(at(s.to), at(s.from), length(s)); }
+  void copy(const step& s) const { collectives::copy_bytes(at(s.to), at(s.from), length(s)); }
   void combine(const step& s) const {
     op_.apply(op_.context, at(s.to), at(s.from), at(s.right), s.count);
   }
@@ -83,7 +89,7 @@ class array_payload {
   }
   [[nodiscard]] std::size_t length(const step& s) const { return s.count * op_.element_bytes; }
 
-  [[noreturn]] void refuse(const step& s, std::size_t bytes) const {
+  [[noreturn, gnu::noinline]] void refuse(const step& s, std::size_t bytes) const {
     throw error("upsweep: the ranks disagree on the call or its count: " + std::to_string(bytes) +
                     " bytes arrived in place of " + std::to_string(length(s)) +
                     " (UPSWEEP_CHECK=1 says more)",
@@ -96,9 +102,8 @@ class array_payload {
 
 }  // namespace
 
-void throw_on_error(int code, const char* call) {
-  if (code == MPI_SUCCESS) [[likely]]
-    return;
+[[gnu::noinline]] void throw_on_error(int code, const char* call) {
+  if (code == MPI_SUCCESS) return;
   char text[MPI_MAX_ERROR_STRING] = {};
   int length = 0;
   MPI_Error_string(code, text, &length);
@@ -114,16 +119,19 @@ class executor::pass {
 
   void run(const std::vector<step>& steps) {
     if (owner_.requests_.size() < steps.size()) owner_.requests_.resize(steps.size());
-    for (const step *next = steps.data(), *end = next + steps.size(); next != end;) {
-      const step& s = *next++;
-      // MPI's blocking calls are its fastest.
-      const bool blocks = s.what <= action::receive && next != end && next->what == action::wait &&
-                          next->id == s.id;
-      if (blocks) ++next;
+    for (std::size_t i = 0; i < steps.size();) {
+      const step& s = steps[i];
+      // MPI's blocking calls are its fastest, so steps that amount to one are run as one.
+      const auto awaits = [&](std::size_t at, std::size_t id) {
+        return at < steps.size() && steps[at].what == action::wait && steps[at].id == id;
+      };
+      const bool blocks = awaits(i + 1, i);
+      const bool swaps = s.what == action::send && awaits(i + 2, i + 1) && awaits(i + 3, i) &&
+                         steps[i + 1].what == action::receive;
       guarded([&] {
         switch (s.what) {
           case action::send:
-            return send(s, blocks);
+            return swaps ? exchange(s, steps[i + 1]) : send(s, blocks);
           case action::receive:
             return receive(s, blocks);
           case action::wait:
@@ -134,9 +142,9 @@ class executor::pass {
             return failure_ ? void() : data_.combine(s);
         }
       });
+      i += swaps ? 4 : blocks ? 2 : 1;
     }
-    if (failure_) [[unlikely]]
-      std::rethrow_exception(failure_);
+    if (failure_) std::rethrow_exception(failure_);
   }
 
  private:
@@ -151,8 +159,7 @@ class executor::pass {
   }
 
   static void verify(int code, const char* call) {
-    if (code != MPI_SUCCESS) [[unlikely]]
-      throw_on_error(code, call);
+    if (code != MPI_SUCCESS) throw_on_error(code, call);
   }
 
   [[nodiscard]] int rank_of(const step& s) const {
@@ -161,25 +168,52 @@ class executor::pass {
 
   MPI_Request* fresh_request(const step& s) { return &(owner_.requests_[s.id] = MPI_REQUEST_NULL); }
 
-  void send(const step& s, bool blocks) {
-    MPI_Request* request = fresh_request(s);
+  [[nodiscard]] int tag(std::size_t bytes) const {
+    return failure_ ? failure_tag : static_cast<int>(std::min<std::size_t>(bytes, long_tag));
+  }
+
+  std::span<const std::byte> outgoing(const step& s) {
     const auto bytes =
         guarded([&] { return failure_ ? std::span<const std::byte>() : data_.outgoing(s); });
     owner_.bytes_sent_ += bytes.size();
-    const int tag = failure_ ? failure_tag : data_tag;
+    return bytes;
+  }
+
+  std::span<std::byte> incoming(const step& s) {
+    return guarded([&] { return data_.incoming(s); });
+  }
+
+  void exchange(const step& send, const step& receive) {
+    const auto bytes = outgoing(send);
+    const auto room = incoming(receive);
+    const byte_run out(bytes.size(), owner_.longest_plain_), in(room.size(), owner_.longest_plain_);
+    MPI_Status status;
+    verify(MPI_Sendrecv(bytes.data(), out.count, out.type, rank_of(send), tag(bytes.size()),
+                        room.data(), in.count, in.type, rank_of(receive), MPI_ANY_TAG, owner_.comm_,
+                        &status),
+           "MPI_Sendrecv");
+    accept(receive, status);
+    if (!failure_) data_.departed(send);
+  }
+
+  void send(const step& s, bool blocks) {
+    MPI_Request* request = fresh_request(s);
+    const auto bytes = outgoing(s);
     const byte_run as(bytes.size(), owner_.longest_plain_);
     if (blocks) {
-      verify(MPI_Send(bytes.data(), as.count, as.type, rank_of(s), tag, owner_.comm_), "MPI_Send");
+      verify(MPI_Send(bytes.data(), as.count, as.type, rank_of(s), tag(bytes.size()), owner_.comm_),
+             "MPI_Send");
       if (!failure_) data_.departed(s);
     } else {
-      verify(MPI_Isend(bytes.data(), as.count, as.type, rank_of(s), tag, owner_.comm_, request),
+      verify(MPI_Isend(bytes.data(), as.count, as.type, rank_of(s), tag(bytes.size()), owner_.comm_,
+                       request),
              "MPI_Isend");
     }
   }
 
   void receive(const step& s, bool blocks) {
     MPI_Request* request = fresh_request(s);
-    const auto room = guarded([&] { return data_.incoming(s); });
+    const auto room = incoming(s);
     const byte_run as(room.size(), owner_.longest_plain_);
     if (blocks) {
       MPI_Status status;
@@ -208,10 +242,7 @@ class executor::pass {
 
   void accept(const step& receive, const MPI_Status& status) {
     if (failure_) return;
-    if (status.MPI_TAG == failure_tag) [[unlikely]] {
-      throw error("upsweep: the call failed on rank " + std::to_string(rank_of(receive)) +
-                  ", or on a rank that it depends on");
-    }
+    if (status.MPI_TAG == failure_tag) report_failure_of(rank_of(receive));
     data_.arrived(receive, bytes_in(status));
   }
 
@@ -225,10 +256,10 @@ void executor::release::operator()(std::byte* scratch) const {
   ::operator delete(scratch, scratch_alignment);
 }
 
-void executor::run(const collectives::schedule& steps, const arrays& data,
-                   std::span<const int> ranks) {
+[[gnu::flatten]] void executor::run(const collectives::schedule& steps, const arrays& data,
+                                    std::span<const int> ranks) {
   const std::size_t needed = steps.scratch_size() * data.op.element_bytes;
-  if (needed > scratch_bytes_) [[unlikely]] {
+  if (needed > scratch_bytes_) {
     scratch_.reset();
     scratch_bytes_ = 0;
     scratch_.reset(static_cast<std::byte*>(::operator new(needed, scratch_alignment)));

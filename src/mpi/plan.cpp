@@ -1,7 +1,6 @@
 #include "mpi/plan.hpp"
 
 #include <algorithm>
-#include <cstdint>
 #include <stdexcept>
 #include <string>
 
@@ -12,32 +11,20 @@ namespace {
   throw std::invalid_argument("upsweep: " + std::string(name_of(kind)) + ": " + why);
 }
 
-/// Throws unless the arrays of `request`, which overlap, do so in the way that its kind allows.
-void require_in_place(const call& request, int rank) {
+}  // namespace
+
+void planner::require_in_place(const call& request) const {
   using enum collective;
   const std::byte *in = request.in.data(), *out = request.out.data();
   if (request.kind == gather || request.kind == allgather) {
-    if (in - out == std::ssize(request.in) * rank) return;
+    if (in - out == std::ssize(request.in) * rank_) return;
     refuse_call(request.kind, "the input overlaps the output, but is not this rank's block of it");
   }
   if (request.kind == scatter) {
-    if (out - in == std::ssize(request.out) * rank) return;
+    if (out - in == std::ssize(request.out) * rank_) return;
     refuse_call(request.kind, "the output overlaps the input, but is not this rank's block of it");
   }
   if (in != out) refuse_call(request.kind, "the arrays overlap, but start at different places");
-}
-
-}  // namespace
-
-inline shape planner::shape_of(const call& request) const {
-  const auto blocks = blocks_of(request.kind, rank_, size_, request.root);
-  const std::size_t in_bytes = blocks.in == 0 ? 0 : request.in.size();
-  const std::size_t out_bytes = blocks.out == 0 ? 0 : request.out.size();
-  const auto in = reinterpret_cast<std::uintptr_t>(request.in.data());
-  const auto out = reinterpret_cast<std::uintptr_t>(request.out.data());
-  const bool overlap = std::max(in, out) < std::min(in + in_bytes, out + out_bytes);
-  if (overlap) require_in_place(request, rank_);
-  return {in_bytes, out_bytes, request.op.element_bytes, request.root, overlap, request.op.kind};
 }
 
 std::size_t planner::block_bytes(collective kind, const shape& key) const {
@@ -69,17 +56,18 @@ const plan& planner::make(collective kind, const shape& key, shelf& kept) {
   const collectives::choice chosen = table_.choose(kind, size_, bytes, key.op);
   const std::size_t unit = has_operator(kind) ? key.element_bytes : 1;
   const std::size_t count = bytes / unit;
-  const std::size_t segment =
-      chosen.segment_bytes == 0 ? 0 : std::max<std::size_t>(1, chosen.segment_bytes / unit);
+  const auto in_units = [unit](std::size_t limit) {
+    return limit == 0 ? 0 : std::max<std::size_t>(1, limit / unit);
+  };
+  const std::size_t segment = in_units(chosen.segment_bytes);
   const bool is_cut = is_elementwise(kind) && !chosen.method->pipelined && segment != 0;
   const std::size_t repeats = is_cut && count != 0 ? (count - 1) / segment : 0;
 
   if (kept.plans.size() < plans_kept) kept.plans.emplace_back();
-  kept.latest = kept.oldest;
-  plan& made = kept.plans[kept.latest];
+  plan& made = *(kept.latest = &kept.plans[kept.oldest]);
   made.key = {};  // matches no call, should a build throw
-  made.repeated.clear();
-  made.last.clear();
+  made.repeated.clear(in_units(chosen.message_bytes));
+  made.last.clear(in_units(chosen.message_bytes));
   collectives::problem p{rank_, size_, key.root, segment, key.in_place, segment};
   if (repeats != 0) chosen.method->build(p, made.repeated);
   p.count = count - repeats * segment;
@@ -94,16 +82,11 @@ const plan& planner::make(collective kind, const shape& key, shelf& kept) {
   return made;
 }
 
-const plan& planner::plan_for(const call& request) {
-  const shape key = shape_of(request);
-  shelf& kept = shelves_[static_cast<std::size_t>(request.kind)];
-  if (!kept.plans.empty() && kept.plans[kept.latest].key == key) [[likely]] {
-    return kept.plans[kept.latest];
+const plan& planner::find(collective kind, const shape& key, shelf& kept) {
+  for (plan& candidate : kept.plans) {
+    if (candidate.key == key) return *(kept.latest = &candidate);
   }
-  for (std::size_t i = 0; i < kept.plans.size(); ++i) {
-    if (kept.plans[i].key == key) return kept.plans[kept.latest = i];
-  }
-  return make(request.kind, key, kept);
+  return make(kind, key, kept);
 }
 
 void planner::set_table(collectives::selection table) {

@@ -1,8 +1,11 @@
 // From a call's arguments to the schedules that run it.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
+#include <cstdint>
+#include <vector>
 
 #include <upsweep/collectives/selection.hpp>
 #include <upsweep/mpi/communicator.hpp>
@@ -37,7 +40,20 @@ class planner {
   planner(int rank, int size) : rank_(rank), size_(size) {}
 
   /// Throws std::invalid_argument if the sizes, the root or the overlap are wrong.
-  const plan& plan_for(const call& request);
+  const plan& plan_for(const call& request) {
+    const auto blocks = blocks_of(request.kind, rank_, size_, request.root);
+    const std::size_t in_bytes = blocks.in == 0 ? 0 : request.in.size();
+    const std::size_t out_bytes = blocks.out == 0 ? 0 : request.out.size();
+    const auto in = reinterpret_cast<std::uintptr_t>(request.in.data());
+    const auto out = reinterpret_cast<std::uintptr_t>(request.out.data());
+    const bool overlap = std::max(in, out) < std::min(in + in_bytes, out + out_bytes);
+    if (overlap) require_in_place(request);
+    const shape key{in_bytes,     out_bytes, request.op.element_bytes,
+                    request.root, overlap,   request.op.kind};
+    shelf& kept = shelves_[static_cast<std::size_t>(request.kind)];
+    return kept.latest != nullptr && kept.latest->key == key ? *kept.latest
+                                                             : find(request.kind, key, kept);
+  }
 
   [[nodiscard]] const collectives::selection& table() const { return table_; }
   void set_table(collectives::selection table);
@@ -48,11 +64,14 @@ class planner {
 
   struct shelf {
     std::vector<plan> plans;
-    std::size_t latest = 0, oldest = 0;
+    plan* latest = nullptr;
+    std::size_t oldest = 0;
   };
 
-  [[nodiscard]] shape shape_of(const call& request) const;
+  /// Throws unless the arrays of `request`, which overlap, do so in the way that its kind allows.
+  void require_in_place(const call& request) const;
   [[nodiscard]] std::size_t block_bytes(collective kind, const shape& key) const;
+  const plan& find(collective kind, const shape& key, shelf& kept);
   const plan& make(collective kind, const shape& key, shelf& kept);
 
   int rank_, size_;

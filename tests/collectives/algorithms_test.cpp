@@ -17,9 +17,9 @@ std::string label(const algorithm& method, const problem& p) {
          std::to_string(p.count) + (p.in_place ? ", in place" : "");
 }
 
-findings prove(const algorithm& method, const problem& p) {
+findings prove(const algorithm& method, const problem& p, std::size_t longest_message = 0) {
   try {
-    return check(method, p);
+    return check(method, p, longest_message);
   } catch (const schedule_error& fault) {
     throw schedule_error(label(method, p) + ": " + fault.what());
   }
@@ -64,6 +64,26 @@ TEST_P(Algorithms, AreRightWithFewerElementsThanRanks) {
       }
     }
   }
+}
+
+TEST_P(Algorithms, CostNoMoreWithMessagesInPieces) {
+  for (const algorithm& method : algorithms(GetParam())) {
+    for (int size = 1; size <= 13; ++size) {
+      const problem p{.size = size, .count = 29, .in_place = size % 2 == 0};
+      EXPECT_EQ(prove(method, p, 4).measured, prove(method, p).measured) << label(method, p);
+    }
+  }
+}
+
+TEST(Schedule, CutsALongMessageIntoEvenPieces) {
+  schedule s;
+  s.clear(4);
+  s.wait(s.send(1, input + 5, 10));
+  std::vector<std::size_t> bounds;
+  for (const step& piece : s.steps()) {
+    if (piece.what == action::send) bounds.push_back(piece.from.offset + piece.count);
+  }
+  EXPECT_EQ(bounds, (std::vector<std::size_t>{8, 11, 15}));
 }
 
 TEST_P(Algorithms, AreRightOnSamplesTo1024) { prove_samples(GetParam(), {127, 257, 1024}); }

@@ -58,7 +58,7 @@ findings check(std::span<const schedule> schedules, std::span<const contract> co
                const check_options& options = {});
 
 /// Checks `method` on all ranks of `p`, whose `rank` is ignored. It must also have the ordering
-/// that it claims, and stay within its stated cost.
-findings check(const algorithm& method, problem p);
+/// that it claims, and stay within its stated cost. schedule::clear() explains `longest_message`.
+findings check(const algorithm& method, problem p, std::size_t longest_message = 0);
 
 }  // namespace upsweep::collectives

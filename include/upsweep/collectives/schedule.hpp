@@ -68,18 +68,25 @@ class schedule {
   /// Sets aside `count` more elements of scratch.
   place scratch(std::size_t count);
 
-  /// Empties the schedule, and keeps its memory.
-  void clear();
+  /// Empties the schedule, and keeps its memory. From here on a message of more than `longest`
+  /// elements, unless that is 0, travels as several even ones. All ranks must agree on it.
+  void clear(std::size_t longest = 0);
 
   [[nodiscard]] const std::vector<step>& steps() const { return steps_; }
   [[nodiscard]] std::size_t scratch_size() const { return scratch_size_; }
 
  private:
+  /// The steps [first, last) start the pieces of one message.
+  struct pieces {
+    message first, last;
+  };
+
   message start(step transfer);
+  void finish(pieces started);
 
   std::vector<step> steps_;
-  std::vector<message> open_;
-  std::size_t scratch_size_ = 0;
+  std::vector<pieces> open_;
+  std::size_t scratch_size_ = 0, longest_ = 0;
 };
 
 }  // namespace upsweep::collectives

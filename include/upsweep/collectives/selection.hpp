@@ -37,11 +37,14 @@ struct rule {
   /// An element-wise call is cut into segments of this size, which bounds its scratch and keeps
   /// that in cache; 0 for none. No result depends on it, but for a rounded ring allreduce.
   std::size_t segment_bytes = 0;
+  /// A longer message travels as several, all at once; 0 for no limit. That keeps a message just
+  /// past one of MPI's protocol limits on the faster protocol.
+  std::size_t message_bytes = 0;
 };
 
 struct choice {
   const algorithm* method = nullptr;
-  std::size_t segment_bytes = 0;
+  std::size_t segment_bytes = 0, message_bytes = 0;
 };
 
 /// The first rule that fits a call decides it. A rule is passed over unless its algorithm is
@@ -56,9 +59,10 @@ class selection {
   /// Puts `first` ahead of the rules for its collective.
   void prefer(const rule& first);
 
-  /// Runs every call of `kind` with the named algorithm, whatever its grouping. A segment size of
-  /// 0 takes the table's. Throws std::invalid_argument for an unknown name.
-  void use(collective kind, std::string_view name, std::size_t segment_bytes = 0);
+  /// Runs every call of `kind` with the named algorithm, whatever its grouping. If both sizes are
+  /// 0, the table's are taken. Throws std::invalid_argument for an unknown name.
+  void use(collective kind, std::string_view name, std::size_t segment_bytes = 0,
+           std::size_t message_bytes = 0);
 
   /// Undoes use().
   void use_rules(collective kind) { of(kind).named = {}; }

@@ -147,7 +147,8 @@ class communicator {
   void set_selection(collectives::selection table);
 
   /// Shorthand for selection::use().
-  void use(collective kind, std::string_view algorithm, std::size_t segment_bytes = 0);
+  void use(collective kind, std::string_view algorithm, std::size_t segment_bytes = 0,
+           std::size_t message_bytes = 0);
 
   /// Runs schedules of your own on the duplicate.
   [[nodiscard]] mpi::executor& executor();

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <cstdio>
 #include <limits>
+#include <memory>
 
 #include "cli/mpi/command.hpp"
 #include "cli/mpi/host.hpp"
@@ -33,9 +34,12 @@ std::vector<contender> contenders_for(mpi::communicator& world, collective kind,
   };
   const auto add_named = [&](std::string_view name) {
     for (const std::size_t segment : options.segment_bytes) {
-      contender* added = add(name);
-      if (segment != 0) added->name += "/" + std::to_string(segment);
-      added->comm.use(kind, name, segment);
+      for (const std::size_t message : options.message_bytes) {
+        contender* added = add(name);
+        if (segment != 0) added->name += "/s" + std::to_string(segment);
+        if (message != 0) added->name += "/m" + std::to_string(message);
+        added->comm.use(kind, name, segment, message);
+      }
     }
   };
   for (const std::string& name : options.algorithms) {
@@ -48,6 +52,16 @@ std::vector<contender> contenders_for(mpi::communicator& world, collective kind,
     }
   }
   return all;
+}
+
+/// `n` ones in `storage`, from the start of a page. At malloc's offsets, memcpy is several times
+/// slower on some processors, which would hold the host back.
+std::span<float> ones(std::vector<float>& storage, std::size_t n) {
+  constexpr std::size_t page = 4096;
+  storage.assign(n + page / sizeof(float), 1);
+  void* start = storage.data();
+  std::size_t room = storage.size() * sizeof(float);
+  return {static_cast<float*>(std::align(page, n * sizeof(float), start, room)), n};
 }
 
 void bench_collective(mpi::communicator& world, collective kind, const bench_options& options) {
@@ -65,10 +79,9 @@ void bench_collective(mpi::communicator& world, collective kind, const bench_opt
   int sizes = 0;
   for (std::size_t bytes = options.min_bytes; bytes <= options.max_bytes; bytes *= 2) {
     const std::size_t n = kind == collective::barrier ? 0 : bytes / sizeof(float);
-    const std::vector<float> in(blocks.in * n, 1);
-    std::vector<float> out(blocks.out * n);
-    const mpi::call request{kind, std::as_bytes(std::span(in)),
-                            std::as_writable_bytes(std::span(out)), 0, sum};
+    std::vector<float> in_storage, out_storage;
+    const auto in = ones(in_storage, blocks.in * n), out = ones(out_storage, blocks.out * n);
+    const mpi::call request{kind, std::as_bytes(in), std::as_writable_bytes(out), 0, sum};
     std::vector<std::function<void()>> entrants{[&, comm = world.native()] {
       mpi::throw_on_error(host_collective(kind, in.data(), out.data(), static_cast<int>(n),
                                           MPI_FLOAT, MPI_SUM, 0, comm),

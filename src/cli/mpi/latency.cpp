@@ -6,8 +6,14 @@
 namespace upsweep::cli {
 namespace {
 
+// A machine's speed drifts within milliseconds, so the entrants take turns in batches this short.
+constexpr double batch_seconds = 1e-4;
+
 // Enough that a few disturbed batches do not move the median.
-constexpr int batches = 9;
+constexpr int fewest_batches = 9;
+
+// The barrier is not timed, but it takes time: about this much at the least.
+constexpr double barrier_seconds = 3e-7;
 
 double batch_latency(mpi::communicator& comm, const std::function<void()>& entrant, long calls) {
   std::array spent{0.0};
@@ -26,19 +32,22 @@ double batch_latency(mpi::communicator& comm, const std::function<void()>& entra
 std::vector<double> measure_latencies(mpi::communicator& comm,
                                       std::span<const std::function<void()>> entrants,
                                       double seconds_each) {
-  // The barrier is not timed, but it takes time: about this much at the least.
-  constexpr double barrier_seconds = 3e-7;
-  std::vector<long> calls;
+  double slowest = 0;
   for (const auto& entrant : entrants) {
-    batch_latency(comm, entrant, 1);  // the first call makes plans and connections
-    const double once = batch_latency(comm, entrant, 2) + barrier_seconds;
-    calls.push_back(std::max(1L, static_cast<long>(seconds_each / batches / once)));
+    entrant();  // the first call makes plans and connections
+    const double first = batch_latency(comm, entrant, 1), second = batch_latency(comm, entrant, 1);
+    slowest = std::max(slowest, std::min(first, second));
   }
-  std::vector<std::array<double, batches>> samples(entrants.size());
+  const double once = slowest + barrier_seconds;
+  const long calls = std::max(1L, static_cast<long>(batch_seconds / once));
+  const int batches = std::max(
+      fewest_batches, static_cast<int>(seconds_each / once / static_cast<double>(calls + 1)));
+
+  std::vector<std::vector<double>> samples(entrants.size());
   for (int batch = 0; batch < batches; ++batch) {
     for (std::size_t i = 0; i < entrants.size(); ++i) {
       entrants[i]();  // so that it does not pay for what the entrant before left in the caches
-      samples[i][batch] = batch_latency(comm, entrants[i], calls[i]);
+      samples[i].push_back(batch_latency(comm, entrants[i], calls));
     }
   }
   std::vector<double> medians;

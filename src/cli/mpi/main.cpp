@@ -18,12 +18,13 @@ void add_bench(CLI::App& app, mpi::communicator& world) {
   const CLI::AsSizeValue size(/*kb_is_1000=*/false);
   auto* command = app.add_subcommand("bench", "Time collectives beside the host MPI's own");
   command->add_option("collectives", options->collectives, "Such as allreduce; all by default");
-  command->add_option("-a,--algorithm", options->algorithms, "Names, auto (the default) or all")
-      ->delimiter(',')
-      ->allow_extra_args(false);
-  command->add_option("--segment", options->segment_bytes, "Segment sizes for named algorithms")
-      ->delimiter(',')
-      ->allow_extra_args(false)
+  const auto add_list = [&](const char* name, auto& values, const char* help) {
+    return command->add_option(name, values, help)->delimiter(',')->allow_extra_args(false);
+  };
+  add_list("-a,--algorithm", options->algorithms, "Names, auto (the default) or all");
+  add_list("--segment", options->segment_bytes, "Segment sizes to try with named algorithms")
+      ->transform(size);
+  add_list("--message", options->message_bytes, "Longest messages to try with named algorithms")
       ->transform(size);
   command->add_option("--min", options->min_bytes, "The shortest block; 8 B by default")
       ->transform(size);
