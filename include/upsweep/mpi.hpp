@@ -2,4 +2,5 @@
 #pragma once
 
 #include <upsweep/mpi/communicator.hpp>
+#include <upsweep/mpi/scan.hpp>
 #include <upsweep/upsweep.hpp>

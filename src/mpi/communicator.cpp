@@ -1,5 +1,7 @@
+#include <array>
 #include <exception>
 #include <stdexcept>
+#include <string>
 #include <utility>
 
 #include <upsweep/mpi/communicator.hpp>
@@ -109,6 +111,32 @@ void communicator::use(collective kind, std::string_view algorithm, std::size_t 
   collectives::selection table = selection();
   table.use(kind, algorithm, segment_bytes, message_bytes);
   set_selection(std::move(table));
+}
+
+void fail_together(communicator& comm, detail::function_ref<void()> body) {
+  std::exception_ptr failure;
+  std::string why;
+  try {
+    body();
+  } catch (const std::exception& thrown) {
+    failure = std::current_exception();
+    why = thrown.what();
+  } catch (...) {
+    failure = std::current_exception();
+    why = "an exception of unknown type";
+  }
+  std::array first{failure ? comm.rank() : comm.size()};
+  comm.allreduce(first, first, minimum{});
+  if (first[0] == comm.size()) return;
+
+  std::array length{why.size()};
+  comm.broadcast(length, first[0]);
+  why.resize(length[0]);
+  comm.broadcast(why, first[0]);
+  if (failure) std::rethrow_exception(failure);
+  constexpr std::string_view prefix = "upsweep: ";
+  if (why.starts_with(prefix)) why.erase(0, prefix.size());
+  throw error("upsweep: rank " + std::to_string(first[0]) + ": " + why);
 }
 
 }  // namespace upsweep::mpi

@@ -28,8 +28,22 @@ function(upsweep_add_mpi_test name)
                        PROPERTIES TIMEOUT 600 PROCESSORS 2)
 endfunction()
 
-set(tests host_test.cpp communicator_test.cpp failure_test.cpp)
+set(tests host_test.cpp communicator_test.cpp failure_test.cpp scan_test.cpp)
 upsweep_add_mpi_test(mpi ${tests})
+
+upsweep_add_example(mpi_offsets)
+target_link_libraries(example_mpi_offsets PRIVATE upsweep_mpi)
+add_test(NAME mpi.example_offsets COMMAND ${UPSWEEP_MPI_LAUNCH} 3 $<TARGET_FILE:example_mpi_offsets>)
+set_tests_properties(mpi.example_offsets PROPERTIES TIMEOUT 600 PASS_REGULAR_EXPRESSION
+                     "rank 2: cells from 2001, particles from 4000\n.*3003 cells hold 6001 particles")
+
+if(TARGET upsweep_mpi_cli)
+  set(UPSWEEP_PYTHON python3 CACHE STRING "A Python interpreter with pytest and NumPy")
+  add_test(NAME mpi.command COMMAND ${UPSWEEP_PYTHON} -B -m pytest -q -p no:cacheprovider
+                                    ${CMAKE_CURRENT_SOURCE_DIR}/test_command.py)
+  set_tests_properties(mpi.command PROPERTIES TIMEOUT 600 PROCESSORS 2 ENVIRONMENT
+                       "UPSWEEP_BIN=$<TARGET_FILE_DIR:upsweep_mpi_cli>;MPIEXEC=${MPIEXEC_EXECUTABLE}")
+endif()
 
 # The same tests under MPICH, with this layer compiled again. It polls, so it gets only two ranks.
 find_package(PkgConfig REQUIRED)

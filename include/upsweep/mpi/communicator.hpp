@@ -14,6 +14,7 @@
 #include <upsweep/collectives/combiner.hpp>
 #include <upsweep/collectives/selection.hpp>
 #include <upsweep/mpi/executor.hpp>
+#include <upsweep/parallel/function_ref.hpp>
 
 namespace upsweep::mpi {
 
@@ -179,5 +180,9 @@ class communicator {
   struct state;
   std::unique_ptr<state> state_;
 };
+
+/// Runs `body` on every rank. If it throws on some, they rethrow and the others throw an `error`
+/// with the first one's message, so that none goes on to wait for them. Costs a short allreduce.
+void fail_together(communicator& comm, detail::function_ref<void()> body);
 
 }  // namespace upsweep::mpi

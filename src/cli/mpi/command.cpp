@@ -22,18 +22,20 @@ void report(const std::exception_ptr& failure, int rank) {
   }
 }
 
+void broadcast_text(mpi::communicator& comm, std::string& text) {
+  std::array length{text.size()};
+  comm.broadcast(length);
+  text.resize(length[0]);
+  comm.broadcast(text);
+}
+
 void on_all_ranks(mpi::communicator& comm, const std::function<void()>& body) {
-  std::exception_ptr failure;
   try {
-    body();
+    mpi::fail_together(comm, body);
   } catch (const std::exception&) {
-    failure = std::current_exception();
+    if (comm.rank() == 0) report(std::current_exception(), 0);
+    throw reported_failure{};
   }
-  std::array first{failure ? comm.rank() : comm.size()};
-  comm.allreduce(first, first, minimum{});
-  if (first[0] == comm.size()) return;
-  if (first[0] == comm.rank()) report(failure, comm.rank());
-  throw reported_failure{};
 }
 
 }  // namespace upsweep::cli

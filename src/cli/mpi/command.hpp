@@ -1,8 +1,9 @@
-// How the subcommands of upsweep-mpi fail together.
+// What the subcommands of upsweep-mpi share.
 #pragma once
 
 #include <exception>
 #include <functional>
+#include <string>
 
 #include <upsweep/mpi/communicator.hpp>
 
@@ -12,9 +13,12 @@ namespace upsweep::cli {
 /// Any other exception is reported by its rank, which then aborts the job.
 struct reported_failure {};
 
-/// Runs `body`, which must not communicate. If it throws on any rank, the first such rank prints
-/// the message and every rank throws reported_failure.
+/// Runs `body`, which must leave no rank waiting for one that throws. If it throws on any rank,
+/// the first such message is printed once, and every rank throws reported_failure.
 void on_all_ranks(mpi::communicator& comm, const std::function<void()>& body);
+
+/// Gives every rank the `text` of rank 0.
+void broadcast_text(mpi::communicator& comm, std::string& text);
 
 /// Prints the message of `failure`, and the rank that it came from unless that is 0.
 void report(const std::exception_ptr& failure, int rank);

@@ -12,8 +12,9 @@ constexpr double batch_seconds = 1e-4;
 // Enough that a few disturbed batches do not move the median.
 constexpr int fewest_batches = 9;
 
-// The barrier is not timed, but it takes time: about this much at the least.
-constexpr double barrier_seconds = 3e-7;
+// A rank that only sends finishes early, and its message for the next barrier would compete for
+// a cache line with the one being timed. So it pauses for as long as a short message takes.
+constexpr double pause_seconds = 1e-6;
 
 double batch_latency(mpi::communicator& comm, const std::function<void()>& entrant, long calls) {
   std::array spent{0.0};
@@ -21,7 +22,9 @@ double batch_latency(mpi::communicator& comm, const std::function<void()>& entra
     MPI_Barrier(comm.native());
     const double start = MPI_Wtime();
     entrant();
-    spent[0] += MPI_Wtime() - start;
+    const double end = MPI_Wtime();
+    spent[0] += end - start;
+    while (MPI_Wtime() < end + pause_seconds) continue;
   }
   comm.allreduce(spent, spent, maximum{});
   return spent[0] / static_cast<double>(calls);
@@ -38,7 +41,7 @@ std::vector<double> measure_latencies(mpi::communicator& comm,
     const double first = batch_latency(comm, entrant, 1), second = batch_latency(comm, entrant, 1);
     slowest = std::max(slowest, std::min(first, second));
   }
-  const double once = slowest + barrier_seconds;
+  const double once = slowest + pause_seconds;
   const long calls = std::max(1L, static_cast<long>(batch_seconds / once));
   const int batches = std::max(
       fewest_batches, static_cast<int>(seconds_each / once / static_cast<double>(calls + 1)));

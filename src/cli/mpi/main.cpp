@@ -9,9 +9,29 @@
 
 #include "cli/mpi/bench.hpp"
 #include "cli/mpi/command.hpp"
+#include "cli/mpi/scan.hpp"
+#include "cli/scan/operators.hpp"
 
 namespace upsweep::cli {
 namespace {
+
+void add_scan(CLI::App& app, mpi::communicator& world) {
+  const auto options = std::make_shared<file_scan_options>();
+  auto* command = app.add_subcommand("scan", "Scan a .npy file, each rank doing its own part");
+  command->add_option("input", options->input, "A .npy file that every rank can read")->required();
+  command->add_option("-o,--output", options->output, "A .npy file that every rank can write")
+      ->required();
+  command->add_option("--op", options->op, "The operator (default: sum)")
+      ->check(CLI::IsMember(operator_names()));
+  command->add_flag("-e,--exclusive", options->exclusive, "Leave each value out of its own result");
+  command->add_flag("-r,--reverse", options->reverse, "Scan from the last value to the first");
+  command
+      ->add_option_function<int>(
+          "-j,--threads", [options](int count) { options->limit = threads(count); },
+          "Use at most this many threads on each rank (default: every core that it may use)")
+      ->check(CLI::PositiveNumber);
+  command->callback([options, &world] { run_file_scan(world, *options); });
+}
 
 void add_bench(CLI::App& app, mpi::communicator& world) {
   const auto options = std::make_shared<bench_options>();
@@ -53,6 +73,7 @@ int run_command(int argc, char** argv, mpi::communicator& world) {
   CLI::App app("Scans and collectives across MPI ranks. Start it with mpirun.", "upsweep-mpi");
   app.set_version_flag("--version", "upsweep-mpi " UPSWEEP_CLI_VERSION);
   app.require_subcommand(0, 1);
+  add_scan(app, world);
   add_bench(app, world);
   add_algorithms(app, world);
 

@@ -1,0 +1,54 @@
+#include "cli/mpi/shared_output.hpp"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <csignal>
+#include <filesystem>
+
+#include "cli/io/message.hpp"
+#include "cli/mpi/command.hpp"
+
+namespace upsweep::cli {
+
+shared_output::shared_output(mpi::communicator& world, const std::string& path) : world_(world) {
+  namespace fs = std::filesystem;
+  std::string temporary;
+  on_all_ranks(world, [&] {
+    replaces_ = fs::exists(path);
+    if (world.rank() != 0) return;
+    // Looked at before it is opened, since opening a pipe waits for a reader.
+    const bool special = replaces_ && !fs::is_regular_file(path);
+    if (special || whole_.emplace(path).is_stream()) {
+      fail(path, "the output must be a file, for each rank to write its own part");
+    }
+    temporary = fs::absolute(whole_->temporary_path());
+  });
+  broadcast_text(world, temporary);
+  on_all_ranks(world, [&] {
+    std::signal(SIGXFSZ, SIG_IGN);  // a file size limit then fails the write, with a message
+    const int fd = ::open(temporary.c_str(), O_WRONLY | O_CLOEXEC | O_NOFOLLOW);
+    if (fd < 0 && errno == ENOENT) fail(path, "its folder is not shared with rank 0");
+    part_ = descriptor(fd, path);
+  });
+}
+
+void shared_output::write_at(std::uint64_t offset, const void* data, std::size_t size) {
+  part_.seek(offset);
+  part_.write(data, size);
+}
+
+void shared_output::commit() {
+  on_all_ranks(world_, [&] {
+    // A crash must not leave an unwritten part where a good file was.
+    if (replaces_ && ::fsync(part_.fd()) != 0 && errno != EINVAL)
+      fail_with_errno("write", part_.name());
+    part_.close();
+  });
+  on_all_ranks(world_, [&] {
+    if (whole_) whole_->commit();
+  });
+}
+
+}  // namespace upsweep::cli

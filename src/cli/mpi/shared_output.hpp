@@ -1,0 +1,30 @@
+// A file that all ranks write, and that appears whole or not at all.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include <upsweep/mpi/communicator.hpp>
+
+#include "cli/io/output_file.hpp"
+
+namespace upsweep::cli {
+
+/// The constructor and commit() are collective, and throw reported_failure.
+class shared_output {
+ public:
+  shared_output(mpi::communicator& world, const std::string& path);
+
+  void write_at(std::uint64_t offset, const void* data, std::size_t size);
+  void commit();
+
+ private:
+  mpi::communicator& world_;
+  std::optional<output_file> whole_;  // on rank 0
+  descriptor part_;
+  bool replaces_ = false;
+};
+
+}  // namespace upsweep::cli

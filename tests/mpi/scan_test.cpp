@@ -1,0 +1,128 @@
+// The distributed scan has the bits of one process, however the array is split.
+#include <algorithm>
+#include <cstdint>
+#include <span>
+#include <stdexcept>
+#include <vector>
+
+#include <upsweep/mpi/scan.hpp>
+
+#include "mpi/support.hpp"
+#include "support/support.hpp"
+
+namespace upsweep::mpi {
+namespace {
+
+using order::group_size;
+using order::tile_size;
+
+/// Where each rank's part starts, and the end. Cuts fall anywhere, on and beside the starts of
+/// units, and on each other.
+std::vector<std::size_t> random_split(std::size_t n, int ranks, std::uint64_t seed) {
+  test::random_bits random(seed * 100 + ranks);
+  std::vector<std::size_t> cuts{0, n};
+  for (int r = 1; r < ranks; ++r) {
+    const std::size_t units[] = {1, tile_size, group_size}, unit = units[random.below(3)];
+    const std::size_t near = random.below(3) == 0 ? cuts.back() : random.below(n + 1) / unit * unit;
+    cuts.push_back(std::clamp<std::size_t>(near + random.below(3), 1, n + 1) - 1);
+  }
+  std::ranges::sort(cuts);
+  return cuts;
+}
+
+template <class T, class Op>
+void compare_with_one_process(communicator& comm, const std::vector<T>& x, Op op, T init,
+                              int splits) {
+  std::vector<T> inclusive(x.size()), exclusive(x.size());
+  upsweep::inclusive_scan(std::span(x), std::span(inclusive), op);
+  upsweep::exclusive_scan(std::span(x), std::span(exclusive), init, op);
+  const std::vector total{upsweep::reduce(std::span(x), op, init)};
+  for (int seed = 0; seed < splits; ++seed) {
+    SCOPED_TRACE(std::to_string(x.size()) + " elements, split " + std::to_string(seed));
+    const auto cuts = random_split(x.size(), comm.size(), seed);
+    const auto own = [&](const std::vector<T>& all) {
+      return std::span(all).first(cuts[comm.rank() + 1]).subspan(cuts[comm.rank()]);
+    };
+    std::vector<T> storage(own(x).size());
+    const std::span<T> y = storage;
+    mpi::inclusive_scan(comm, own(x), y, op);
+    EXPECT_TRUE(test::same_bits(y, own(inclusive)));
+    std::ranges::copy(own(x), y.begin());
+    mpi::exclusive_scan(comm, std::span<const T>(y), y, init, op);
+    EXPECT_TRUE(test::same_bits(y, own(exclusive)));
+    EXPECT_TRUE(test::same_bits(std::vector{mpi::reduce(comm, own(x), op, init)}, total));
+  }
+}
+
+TEST(DistributedScan, FloatSumsHaveTheBitsOfOneProcess) {
+  test::for_each_group([](communicator& comm) {
+    for (const std::size_t n : {0, 3, 4096, 10000, 5 * 262144 + 77}) {
+      compare_with_one_process(comm, test::random_values<float>(n, 1, 0, 1), plus{}, 0.1F, 4);
+    }
+  });
+}
+
+TEST(DistributedScan, SoDoOtherOperators) {
+  test::for_each_group({7, 3, 2}, [](communicator& comm) {
+    const std::size_t n = 2 * group_size + 5000;
+    const auto near_one = test::random_values<float>(n, 2, 0.99, 1.01);
+    compare_with_one_process(comm, near_one, multiplies{}, 3.0F, 2);
+    compare_with_one_process(comm, near_one, log_sum_exp{}, 3.0F, 1);
+    compare_with_one_process(comm, test::random_values<std::int16_t>(n, 3), minimum{},
+                             std::int16_t{9}, 2);
+    // Not associative, so that any change of grouping or order shows.
+    const auto mix = [](std::uint64_t a, std::uint64_t b) {
+      return (a ^ (a >> 29)) * 0x9e3779b97f4a7c15 + b;
+    };
+    compare_with_one_process(comm, test::random_values<std::uint64_t>(n, 4), mix, std::uint64_t{5},
+                             4);
+  });
+}
+
+TEST(DistributedScan, ExactOperatorsKeepTheirOrderAndNeedNoIdentity) {
+  test::for_each_group({7, 3, 2}, [](communicator& comm) {
+    struct ends {
+      ends(int a, int b) : first(a), last(b) {}
+      int first, last;
+    };
+    const auto outer = exact([](ends a, ends b) { return ends(a.first, b.last); });
+    std::vector<ends> x(comm.rank() % 2 == 0 ? 0 : 2, ends(comm.rank(), comm.rank()));
+    mpi::inclusive_scan(comm, x, x, outer);
+    for (const ends& y : x) EXPECT_EQ(y.first * 100 + y.last, 100 + comm.rank());
+    EXPECT_EQ(mpi::reduce(comm, x, outer).last, comm.size() / 2 * 2 - 1);
+    x.clear();
+    EXPECT_THROW((void)mpi::reduce(comm, x, outer), std::invalid_argument);
+    EXPECT_EQ(mpi::reduce(comm, std::vector<double>(), multiplies{}), 1);
+  });
+}
+
+TEST(DistributedScan, MovesSummariesAndAtMostATileOfElements) {
+  test::for_each_group({5, 2}, [](communicator& comm) {
+    std::vector<float> x(4 * group_size + tile_size - 1, 1);
+    const std::size_t before = comm.executor().bytes_sent();
+    mpi::inclusive_scan(comm, x, x);
+    const std::size_t summaries = comm.size() * (2 * 63 + 4);
+    EXPECT_LT(comm.executor().bytes_sent() - before, (tile_size + summaries) * sizeof(float));
+    EXPECT_EQ(x.back(), static_cast<float>((comm.rank() + 1) * x.size()));
+  });
+}
+
+TEST(DistributedScan, OneRanksFailureThrowsOnAllBeforeAnythingIsWritten) {
+  test::for_each_group({5, 2}, [](communicator& comm) {
+    const std::vector<float> x(3 * tile_size, comm.rank() == 0 ? -1 : 1);
+    std::vector<float> y(comm.rank() == 1 ? 2 : x.size());
+    EXPECT_CONTAINS(test::message_of<std::exception>([&] { mpi::inclusive_scan(comm, x, y); }),
+                    comm.rank() == 1 ? "upsweep: the output has 2" : "rank 1: the output has 2");
+    y.resize(x.size());
+    const auto picky = [](float a, float b) {
+      return b < 0 ? throw std::range_error("negative") : a + b;
+    };
+    EXPECT_CONTAINS(
+        test::message_of<std::exception>([&] { mpi::inclusive_scan(comm, x, y, picky); }),
+        comm.rank() == 0 ? "negative" : "rank 0: negative");
+    EXPECT_EQ(y, std::vector<float>(y.size()));
+  });
+}
+
+}  // namespace
+}  // namespace upsweep::mpi
