@@ -58,4 +58,4 @@ configure() {
 }
 
 # build PRESET [TARGET...]
-build() { ninja -C "build/$1" -j "$(nproc)" "${@:2}" </dev/null >&2; }
+build() { ninja -C "build/$1" -j "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" "${@:2}" </dev/null >&2; }

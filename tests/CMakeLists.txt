@@ -11,6 +11,10 @@ target_link_libraries(test_main PUBLIC upsweep GTest::gtest PRIVATE TBB::tbb)
 target_precompile_headers(test_main PRIVATE <gtest/gtest.h> <algorithm> <cmath> <complex>
                           <functional> <numeric> <random> <ranges> <span>)
 
+if(CMAKE_CXX_FLAGS MATCHES "sanitize=thread")
+  target_sources(test_main PRIVATE support/plain_team.cpp)
+endif()
+
 # upsweep_add_test(NAME SOURCES...) builds bin/test_NAME and registers its tests as NAME.*.
 # Suites whose names start with Slow run only under `./dev test --slow`.
 function(upsweep_add_test name)
@@ -30,7 +34,9 @@ function(upsweep_add_example name)
 endfunction()
 
 upsweep_add_layers(.)
-add_subdirectory(docs)
+if(NOT UPSWEEP_CORE_ONLY)
+  add_subdirectory(docs)
+endif()
 if(UPSWEEP_INSTALL)
   add_test(NAME package.BuildsAConsumer
            COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/package/check ${PROJECT_BINARY_DIR})

@@ -1,1 +1,1 @@
-target_sources(upsweep PRIVATE relay.cpp team.cpp)
+target_sources(upsweep PRIVATE ranges.cpp relay.cpp team.cpp threads.cpp)

@@ -1,9 +1,7 @@
 // Users' operators and types, which go through the generic back end.
 #include <array>
-#include <atomic>
 #include <span>
 #include <string>
-#include <thread>
 
 #include <upsweep/scan/scan.hpp>
 
@@ -105,13 +103,6 @@ TEST(UserOperator, HasOneGrouping) {
     }
   }
   EXPECT_EQ(stream.total(), expected.back());
-}
-
-TEST(UserOperator, AnExceptionReachesTheCaller) {
-  std::vector<int> x(long_enough, 1);
-  x[long_enough / 2] = -1;
-  const auto picky = [](int a, int b) { return b < 0 ? throw std::domain_error("-1") : a + b; };
-  EXPECT_THROW(upsweep::inclusive_scan(threads(8), x, x, picky), std::domain_error);
 }
 
 TEST(UserOperator, PackedBoolsStayOnOneThread) {

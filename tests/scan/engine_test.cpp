@@ -1,0 +1,40 @@
+// Each way through the tile engine on many threads. CI runs this under the thread sanitizer.
+#include <upsweep/scan/scan.hpp>
+
+#include "scan/reference.hpp"
+#include "support/support.hpp"
+
+namespace upsweep::test {
+namespace {
+
+template <class Op>
+void check_on_many_threads(std::size_t n, Op op) {
+  const auto x = random_values<std::uint64_t>(n, 1);
+  const auto expected = plain_loop<std::uint64_t>(x, op, 5);
+  std::vector<std::uint64_t> y(n);
+  upsweep::inclusive_scan(threads(8), x, y, op, 5);
+  EXPECT_TRUE(same_bits(y, expected));
+  y = x;
+  upsweep::exclusive_scan(threads(5), y, y, 5, op);
+  EXPECT_TRUE(same_bits(y, shifted<std::uint64_t>(expected, 5)));
+  EXPECT_EQ(upsweep::reduce(threads(3), x, op, 5), expected.back());
+}
+
+TEST(Engine, CompiledKernels) { check_on_many_threads(long_enough, plus{}); }
+
+TEST(Engine, OutputsThatBypassTheCache) { check_on_many_threads((2 << 20) + 77, bit_xor{}); }
+
+const auto wary_sum = [](std::uint64_t a, std::uint64_t b) {
+  return b == 0 ? throw std::domain_error("zero") : a + b;
+};
+
+TEST(Engine, UsersOperators) { check_on_many_threads(long_enough, wary_sum); }
+
+TEST(Engine, AnExceptionReachesTheCaller) {
+  std::vector<std::uint64_t> x(long_enough, 1);
+  x[long_enough / 2 + 1] = 0;
+  EXPECT_THROW(upsweep::inclusive_scan(threads(8), x, x, wary_sum), std::domain_error);
+}
+
+}  // namespace
+}  // namespace upsweep::test
