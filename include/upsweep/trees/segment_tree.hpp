@@ -119,12 +119,12 @@ class segment_tree : public detail::batched_calls<segment_tree<T, Op>, T, Op> {
     detail::check_range(first, last, size());
     if (first == last) return detail::empty_query<Op, T>();
     if (first == 0) return prefix(last);
-    const auto widest_node = [&]() -> const T& {
-      const int row = std::countr_zero(first | std::bit_floor(last - first));
-      return rows_[row][std::exchange(first, first + (std::size_t{1} << row)) >> row];
+    const auto take_widest_node = [&](std::size_t& from) -> const T& {
+      const int row = std::countr_zero(from | std::bit_floor(last - from));
+      return rows_[row][std::exchange(from, from + (std::size_t{1} << row)) >> row];
     };
-    T sum = widest_node();
-    while (first < last) sum = combine(sum, widest_node());
+    T sum = take_widest_node(first);
+    while (first < last) sum = combine(sum, take_widest_node(first));
     return sum;
   }
 

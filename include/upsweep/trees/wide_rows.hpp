@@ -39,8 +39,8 @@ template <class T>
 struct wide_rows {
   static constexpr bool rounds = std::floating_point<T>;
 
-  // An integer node takes an update in a few vector additions, and 16 measured faster than 8. A
-  // float node is summed afresh, one addition after another, so it is narrower.
+  // For integers, 16 gave faster prefixes than 8 and adds nearly as fast. A float node is summed
+  // afresh, one addition after another, so it is narrower.
   static constexpr std::size_t bits = rounds ? 3 : 4;
   static constexpr std::size_t width = std::size_t{1} << bits;
   static constexpr std::size_t most_rows = 60 / bits;
@@ -62,8 +62,7 @@ struct wide_rows {
     using sum_type =
         typename std::conditional_t<rounds, std::type_identity<T>, std::make_unsigned<T>>::type;
     const auto entry = [&](std::size_t row) { return sum_type(sums[row][i >> (bits * row)]); };
-    // Integers add the entries that miss the cache last: a third faster, as less queues behind
-    // them.
+    // Integers add the entries that miss the cache last, so that less work queues behind them.
     sum_type sum = rounds ? entry(2) + (entry(1) + entry(0)) : entry(2);
     // Unrolled in pairs, to spare the loop. Rows above the root hold one zero.
     if (height > 3) {
