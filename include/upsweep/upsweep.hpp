@@ -1,9 +1,23 @@
 // Everything in upsweep that needs neither MPI nor CUDA.
 #pragma once
 
+#include <upsweep/algorithms/bidiagonal.hpp>
+#include <upsweep/algorithms/compaction.hpp>
+#include <upsweep/algorithms/higher_order.hpp>
+#include <upsweep/algorithms/polynomial.hpp>
+#include <upsweep/algorithms/radix_sort.hpp>
+#include <upsweep/algorithms/recurrence.hpp>
+#include <upsweep/algorithms/recurrence_axis.hpp>
+#include <upsweep/algorithms/spmv.hpp>
+#include <upsweep/networks.hpp>
+#include <upsweep/operators/affine.hpp>
 #include <upsweep/operators/builtin.hpp>
+#include <upsweep/operators/segmented.hpp>
+#include <upsweep/operators/small_matrix.hpp>
 #include <upsweep/operators/traits.hpp>
 #include <upsweep/parallel/threads.hpp>
 #include <upsweep/scan/axis.hpp>
 #include <upsweep/scan/scan.hpp>
+#include <upsweep/scan/segmented.hpp>
 #include <upsweep/simd/isa.hpp>
+#include <upsweep/trees.hpp>

@@ -46,6 +46,10 @@ std::vector<T> random_values(std::size_t n, std::uint64_t seed, double low = -1,
   return values;
 }
 
+inline bool same_bytes(const void* a, const void* b, std::size_t n) {
+  return std::memcmp(a, b, n) == 0;
+}
+
 /// Whether two vectors or spans of numbers hold the same bits, NaN payloads aside.
 template <class A, class B>
 testing::AssertionResult same_bits(const A& actual, const B& expected) {
@@ -55,13 +59,12 @@ testing::AssertionResult same_bits(const A& actual, const B& expected) {
   const auto* a = actual.data();
   const auto* b = expected.data();
   static_assert(std::is_same_v<decltype(a), decltype(b)>);
-  if (actual.empty() ||
-      std::memcmp(static_cast<const void*>(a), b, actual.size() * sizeof *a) == 0) {
+  if (actual.empty() || same_bytes(a, b, actual.size() * sizeof *a)) {
     return testing::AssertionSuccess();
   }
   for (std::size_t i = 0; i < actual.size(); ++i) {
     const bool both_nan = a[i] != a[i] && b[i] != b[i];  // NOLINT(misc-redundant-expression)
-    if (!both_nan && std::memcmp(static_cast<const void*>(a + i), b + i, sizeof *a) != 0) {
+    if (!both_nan && !same_bytes(a + i, b + i, sizeof *a)) {
       return testing::AssertionFailure()
              << "at " << i << " of " << actual.size() << ": " << +a[i] << ", not " << +b[i];
     }
