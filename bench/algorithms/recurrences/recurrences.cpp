@@ -160,14 +160,15 @@ const bool recurrences_added = [] {
   add_contest("float, varying a", [](contest& c) { varying<float>(c, 0.5, 1); });
   add_contest("double, constant a", [](contest& c) { constant(c, 0.99, array_bytes / 8); });
   add_contest("double, varying a", [](contest& c) { varying<double>(c, 0.5, 1); });
-  add_contest("float, tiny a", [](contest& c) { varying<float>(c, 0, 0.01); });
+  add_contest("float, small a", [](contest& c) { varying<float>(c, 0, 0.3); });
+  add_contest("float, a near one", [](contest& c) { varying<float>(c, 0.99, 1.005); });
   add_contest("float, handover at once", [](contest& c) { varying<float>(c, 2, 3); });
   add_contest("float, in reverse", in_reverse);
   add_contest("float, in place", in_place);
   add_contest("float, down 8192 columns", down_columns);
   add_contest("float, second order", second_order);
   add_contest("double, bidiagonal solve", bidiagonal);
-  for (const std::size_t n : {16, 128, 300, 512, 1000, 4096, 65536}) {
+  for (const std::size_t n : {16, 300, 1000, 4096, 65536}) {
     add_contest("length " + std::to_string(n), [n](contest& c) { constant(c, 0.99F, n); });
   }
   for (const char* x : {"0.5", "0.9999", "1.001"}) {

@@ -20,6 +20,7 @@
 namespace upsweep::detail::recurrence {
 
 namespace rule = order::recurrence;
+using order::tile_size;
 using rule::run_size;
 using rule::runs_per_tile;
 

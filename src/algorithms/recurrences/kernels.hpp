@@ -52,11 +52,11 @@ struct errands {
   std::size_t lines = 0;
 };
 
-/// The first `runs` runs of a tile, all of which may be read. Without `a`, it is `constant`.
+/// The first `runs` runs of a tile, transposed: row i has element i of each run.
 template <class T>
-struct tile_input {
-  const T* a = nullptr;
-  const T* b = nullptr;
+struct staged_tile {
+  T* a = nullptr;  // null if every coefficient is `constant`
+  T* b = nullptr;  // may then be null too, if the tile will not be expanded
   T constant = 0;
   std::size_t runs = 0;
 };
@@ -90,12 +90,13 @@ inline constexpr std::size_t stretches = 32;
 
 template <class T>
 struct kernels {
-  /// The totals of each run; with a constant coefficient, only their offsets.
-  void (*total_runs)(const tile_input<T>& in, tile_totals<T>& totals, errands<T>& pending);
+  /// Stages a tile, all of which may be read, and totals its runs. With a constant coefficient,
+  /// only their offsets are set. An `excess` that no gain depends on may be left at -1.
+  void (*total_runs)(const T* a, const T* b, staged_tile<T> tile, tile_totals<T>& totals,
+                     errands<T>& pending);
 
-  /// The loop over each run from its entry in `starts`. May write all of the tile at `out`, which
-  /// may be an input.
-  void (*expand_runs)(const tile_input<T>& in, const T* starts, T* out, errands<T>& pending);
+  /// The loop over each run from its entry in `starts`. May write all of the tile at `out`.
+  void (*expand_runs)(staged_tile<T> tile, const T* starts, T* out, errands<T>& pending);
 
   /// Writes whatever lines are left.
   void (*finish_errands)(errands<T>& pending);

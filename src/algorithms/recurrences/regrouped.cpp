@@ -2,12 +2,8 @@
 // and expands the runs from the cache while it totals its next chunk.
 #include "algorithms/recurrences/regrouped.hpp"
 
-#include <hwy/aligned_allocator.h>
-#include <hwy/cache_control.h>
-
 #include <atomic>
 #include <mutex>
-#include <new>
 #include <optional>
 #include <vector>
 
@@ -15,12 +11,10 @@
 #include <upsweep/scan/engine.hpp>
 #include <upsweep/simd/prefetch.hpp>
 
-#include "algorithms/recurrences/kernels.hpp"
+#include "algorithms/recurrences/tile_writer.hpp"
 
 namespace upsweep::detail::recurrence {
 namespace {
-
-using order::tile_size;
 
 // An output of this size would push itself and its input out of most caches.
 constexpr std::size_t streamed_bytes = std::size_t{16} << 20;
@@ -29,81 +23,12 @@ constexpr std::size_t streamed_bytes = std::size_t{16} << 20;
 constexpr std::size_t tiles_per_thread = 16;
 
 // Up to this many runs, scalar code is faster than padding them to fill the vectors.
-constexpr std::size_t few_runs = 3;
+constexpr std::size_t few_runs = 4;
 
 /// Where regrouping whole runs ends: at the run with the handover, or after the last.
 struct stop {
   std::size_t run;
   rule::state entering;
-};
-
-/// Room for one tile, allocated on first use.
-template <class T>
-class tile_buffer {
- public:
-  T* get() {
-    if (!values_) values_ = hwy::AllocateAligned<T>(tile_size);
-    if (!values_) throw std::bad_alloc();
-    return values_.get();
-  }
-
- private:
-  hwy::AlignedFreeUniquePtr<T[]> values_;
-};
-
-/// One thread's way of getting tiles to the output.
-template <class T>
-class tile_writer {
- public:
-  tile_writer(const output<T>& out, bool streams, errands<T>& pending)
-      : out_(out), streams_(streams), pending_(pending) {}
-  tile_writer(const tile_writer&) = delete;
-  ~tile_writer() {
-    if (!streams_) return;
-    active_kernels<T>().finish_errands(pending_);
-    hwy::FlushStream();
-  }
-
-  /// Calls `fill(to)` for a whole tile, of which `count` values go to the output from `first` on.
-  template <class Fill>
-  void put(std::size_t first, std::size_t count, const Fill& fill) {
-    if (!streams_ && count == tile_size && out_.data != nullptr && out_.step == 1) {
-      return fill(out_.data + first);
-    }
-    if (!streams_ || count < tile_size) {
-      fill(free_.get());
-      return write(out_, first, count, free_.get());
-    }
-    T* const lowest = element(out_.data, out_.step, out_.step > 0 ? first : first + count - 1);
-    simd::prefetch_ahead(lowest, 0);  // lines shared with other tiles are written the usual way
-    simd::prefetch_ahead(lowest + count - 1, 0);
-    fill(free_.get());
-    active_kernels<T>().finish_errands(pending_);
-    if (out_.step > 0) {
-      std::swap(free_, leaving_);
-    } else {
-      simd::load_converted(free_.get() + count - 1, leaving_.get(), count, true);
-    }
-    start_streaming(leaving_.get(), lowest);
-  }
-
- private:
-  void start_streaming(const T* from, T* to) {
-    constexpr std::size_t line = simd::cache_line / sizeof(T);
-    const std::size_t head = -reinterpret_cast<std::uintptr_t>(to) % simd::cache_line / sizeof(T);
-    pending_.from = from + head;
-    pending_.to = to + head;
-    pending_.lines = (tile_size - head) / line;
-    const std::size_t tail = head + pending_.lines * line;
-    std::copy(from, from + head, to);
-    std::copy(from + tail, from + tile_size, to + tail);
-  }
-
-  const output<T>& out_;
-  bool streams_;
-  errands<T>& pending_;
-  tile_buffer<T> free_;
-  tile_buffer<T> leaving_;
 };
 
 /// One pass over the first `runs` runs, which writes every output before its stop.
@@ -115,6 +40,9 @@ class tile_pass {
     if (!is_constant(task.a)) return;
     constant_totals_ = constant_totals(*task.a.data);
     constant_gain_ = constant_totals_.factor();
+    for (std::size_t run = 0; run < runs_per_tile && runs >= runs_per_tile; ++run) {
+      constant_tile_gain_ = then(constant_tile_gain_, constant_gain_);
+    }
   }
 
   stop run(threads limit) {
@@ -132,11 +60,20 @@ class tile_pass {
   struct slot {
     slot() {}  // NOLINT(modernize-use-equals-default): so that a vector does not zero the totals
     std::size_t tile = 0;
-    tile_input<T> in;
+    staged_tile<T> staged;
     tile_totals<T> totals;
-    rule::map maps[runs_per_tile];
+    rule::gain gains[runs_per_tile];  // unless they are constant
     rule::map total;
+    bool calm = false;  // no coefficient exceeds one
     rule::state entering{};
+    tile_buffer<T> rows_a;
+    tile_buffer<T> rows_b;
+  };
+
+  /// What a thread keeps from tile to tile.
+  struct workspace {
+    errands<T> pending;
+    map_maker<T> make_map;
     tile_buffer<T> room_a;
     tile_buffer<T> room_b;
   };
@@ -150,13 +87,13 @@ class tile_pass {
 
   void work(parallel::runner& runner, std::size_t chunk_tiles, std::size_t members) {
     std::vector<slot> slots(chunk_tiles);
-    errands<T> pending;
+    workspace own;
+    errands<T>& pending = own.pending;
     pending.one_pass = is_dropped(out_);
     const bool streams = is_dense(out_) && !out_.in_place &&
                          runs_ * run_size * sizeof(T) >= streamed_bytes &&
                          reinterpret_cast<std::uintptr_t>(out_.data) % sizeof(T) == 0;
     tile_writer<T> to(out_, streams, pending);
-    map_maker<T> make_map;
     std::size_t staged = 0;
     do {
       const std::size_t chunk = stopped_ ? parallel::runner::none : runner.claim();
@@ -166,7 +103,7 @@ class tile_pass {
         // Threads mostly claim in rotation, which tells this one where its next chunk starts.
         plan_fetch(pending, i + 1 < count ? first + i + 1 : first + members * chunk_tiles);
         if (i < staged) expand(slots[i], to, pending);
-        if (i < count) total(slots[i], first + i, make_map, pending);
+        if (i < count) total(slots[i], first + i, own);
       }
       if (count > 0) {
         runner.take_turn([&] {
@@ -202,42 +139,82 @@ class tile_pass {
     return room.get();
   }
 
-  [[gnu::flatten]] void total(slot& at, std::size_t tile, map_maker<T>& make_map,
-                              errands<T>& pending) const {
+  void total(slot& at, std::size_t tile, workspace& own) const {
     const bool constant = is_constant(task_.a);
     at.tile = tile;
-    at.in.runs = std::min(runs_per_tile, runs_ - tile * runs_per_tile);
-    at.in.a = constant ? nullptr : view(task_.a, tile, at.room_a);
-    at.in.constant = constant ? *task_.a.data : 0;
-    at.in.b = view(task_.b, tile, at.room_b);
-    kernels_.total_runs(at.in, at.totals, pending);
-    rule::map total;
+    at.staged = {constant ? nullptr : at.rows_a.get(),
+                 constant && is_dropped(out_) ? nullptr : at.rows_b.get(),
+                 constant ? *task_.a.data : 0,
+                 std::min(runs_per_tile, runs_ - tile * runs_per_tile)};
+    kernels_.total_runs(constant ? nullptr : view(task_.a, tile, own.room_a),
+                        view(task_.b, tile, own.room_b), at.staged, at.totals, own.pending);
+    constant ? fold_constant(at) : fold_varying(at, own.make_map);
+  }
+
+  [[gnu::flatten]] void fold_constant(slot& at) const {
     rule::run_totals<T> totals = constant_totals_;
-    for (std::size_t run = 0; run < at.in.runs; ++run) {
+    const rule::gain factor = constant_gain_;
+    rule::state from_zero = rule::map().from_zero;
+    for (std::size_t run = 0; run < at.staged.runs; ++run) {
       totals.offset = at.totals.offset[run];
-      const rule::map next =
-          constant ? rule::map{constant_gain_, totals.from_zero()} : make_map(at.totals[run]);
-      at.maps[run] = next;
+      from_zero = rule::map{factor, totals.from_zero()}(from_zero);
+    }
+    at.total = {constant_tile_gain_, from_zero};
+    at.calm = totals.peak == 1;
+  }
+
+  [[gnu::flatten]] static void fold_varying(slot& at, map_maker<T>& make_map) {
+    rule::map total;
+    T peak = 1;
+    for (std::size_t run = 0; run < at.staged.runs; ++run) {
+      const rule::map next = make_map(at.totals[run]);
+      at.gains[run] = next.factor;
       total = then(total, next);
+      peak = rule::larger(at.totals.peak[run], peak);
     }
     at.total = total;
+    at.calm = peak == 1;
+  }
+
+  /// The states that enter the runs of a whole tile, if they are plainly trusted. Without growth
+  /// that needs only their values, which are a third of the work.
+  [[gnu::flatten]] bool start_calm_runs(const slot& at, T* starts) const {
+    if (!at.calm || at.entering.growth > 1 || at.staged.runs < runs_per_tile) return false;
+    double value = at.entering.value;
+    for (std::size_t run = 0; run < runs_per_tile; ++run) {
+      if (!(std::fabs(value) > 0 && std::fabs(value) <= rule::largest_state<T>)) return false;
+      starts[run] = static_cast<T>(value);
+      value = gain_of(at, run).apply(value, at.totals.offset[run]);
+    }
+    return true;
+  }
+
+  /// The states that enter a tile's runs, as far as they are trusted. Returns how far that is.
+  [[gnu::flatten]] std::size_t start_runs(const slot& at, T* starts) {
+    rule::state state = at.entering;
+    rule::run_totals<T> totals = constant_totals_;
+    std::size_t run = 0;
+    for (; run < at.staged.runs; ++run) {
+      if (at.staged.a != nullptr) totals = at.totals[run];
+      totals.offset = at.totals.offset[run];
+      if (totals.peak > rule::allowance<T>(state)) break;
+      starts[run] = static_cast<T>(state.value);
+      state = rule::map{gain_of(at, run), totals.from_zero()}(state);
+    }
+    if (run < runs_per_tile) stop_at({at.tile * runs_per_tile + run, state});
+    return run;
+  }
+
+  const rule::gain& gain_of(const slot& at, std::size_t run) const {
+    return at.staged.a != nullptr ? at.gains[run] : constant_gain_;
   }
 
   void expand(slot& at, tile_writer<T>& to, errands<T>& pending) {
     T starts[runs_per_tile] = {};
-    rule::state state = at.entering;
-    std::size_t run = 0;
-    for (; run < at.in.runs; ++run) {
-      const T peak = at.in.a != nullptr ? at.totals.peak[run] : constant_totals_.peak;
-      if (peak > rule::allowance<T>(state)) break;
-      starts[run] = static_cast<T>(state.value);
-      state = at.maps[run](state);
-    }
-    if (run < runs_per_tile) stop_at({at.tile * runs_per_tile + run, state});
-    if (run == 0 || is_dropped(out_)) return;
-    at.in.runs = run;
-    to.put(at.tile * tile_size, run * run_size,
-           [&](T* out) { kernels_.expand_runs(at.in, starts, out, pending); });
+    if (!start_calm_runs(at, starts)) at.staged.runs = start_runs(at, starts);
+    if (at.staged.runs == 0 || is_dropped(out_)) return;
+    to.put(at.tile * tile_size, at.staged.runs * run_size,
+           [&](T* out) { kernels_.expand_runs(at.staged, starts, out, pending); });
   }
 
   void stop_at(stop where) {
@@ -252,6 +229,7 @@ class tile_pass {
   std::size_t runs_;
   rule::run_totals<T> constant_totals_;
   rule::gain constant_gain_;
+  rule::gain constant_tile_gain_;
   std::atomic<bool> stopped_ = false;
   alignas(2 * simd::cache_line) rule::carry carry_;
   std::mutex stop_mutex_;
@@ -261,6 +239,8 @@ class tile_pass {
 /// The first `runs` <= few_runs runs in scalar code, with their outputs in `out`.
 template <class T>
 stop regroup_few(const problem<T>& task, std::size_t runs, T* out) {
+  const bool constant = is_constant(task.a);
+  const auto of_constant = constant ? constant_totals(*task.a.data) : rule::run_totals<T>();
   rule::state state = rule::start(task.initial);
   map_maker<T> make_map;
   scratch<T> room_a;
@@ -270,10 +250,14 @@ stop regroup_few(const problem<T>& task, std::size_t runs, T* out) {
     const T* b = read(task.b, run * run_size, run_size, room_b.values);
     const T allowed = rule::allowance<T>(state);
     if (allowed < 1) return {run, state};
-    rule::run_totals<T> totals;
+    rule::run_totals<T> totals = constant ? of_constant : rule::run_totals<T>();
     auto y = static_cast<T>(state.value);
     for (std::size_t i = 0; i < run_size; ++i) {
-      totals.push(a[i], b[i]);
+      if (constant) {
+        totals.offset = rule::step(a[i], totals.offset, b[i]);
+      } else {
+        totals.push(a[i], b[i]);
+      }
       out[run * run_size + i] = y = rule::step(a[i], y, b[i]);
     }
     if (totals.peak > allowed) return {run, state};

@@ -112,7 +112,7 @@ TYPED_TEST(Recurrence, LengthAndAlignmentChangeNoBit) {
   const std::vector<T> a = random_values<T>(8'400, 7, 0.99, 1);
   const std::vector<T> b = random_values<T>(8'400, 8);
   const std::vector<T> expected = ordered_recurrence(a, b, T(3));
-  for (const std::size_t middle : {1, 128, 384, 512, 1024, 4096, 4224, 8192}) {
+  for (const std::size_t middle : {1, 128, 512, 640, 1024, 4096, 4224, 8192}) {
     for (const std::size_t n : {middle - 1, middle, middle + 1}) {
       std::vector<T> room(n + 4, 42);
       const std::span y = std::span(room).subspan(n % 3 + 1, n);
@@ -238,9 +238,9 @@ void check_lanes(const std::vector<recurrence_case<T>>& cases, std::size_t width
 
 TYPED_TEST(Recurrence, ALaneHasTheBitsItWouldGetAlone) {
   const auto cases = hard_recurrences<TypeParam>(4'502);
-  for_each_isa([&] { check_lanes(cases, 27, {27, 1}, false); });
-  check_lanes(cases, 27, {27, 1}, true);
-  check_lanes(cases, 27, {1, 4'502}, true);
+  for_each_isa([&] { check_lanes(cases, 29, {29, 1}, false); });
+  check_lanes(cases, 29, {29, 1}, true);
+  check_lanes(cases, 29, {1, 4'502}, true);
   check_lanes(cases, 3, {3, 1}, false);
   check_lanes(hard_recurrences<TypeParam>(301), 1'100, {1'100, 1}, false);
 }

@@ -38,7 +38,7 @@ TEST(Polynomial, DecodesMixedRadices) {
 }
 
 TEST(Polynomial, IsTheLastPartialValue) {
-  for (const std::size_t n : {384, 513, 8'192, 8'193}) {
+  for (const std::size_t n : {384, 641, 8'192, 8'193}) {
     for (const auto& c : hard_recurrences<double>(n)) {
       const double expected = ordered_recurrence(c.a, c.b, 0.0).back();
       const double value = c.constant() ? polyval(c.b, c.a[0]) : decode(c.b, c.a);

@@ -1,0 +1,150 @@
+// Transposition, and the steps of a recurrence in vector lanes.
+// Included once for each instruction set, after <hwy/highway.h>.
+
+#if defined(UPSWEEP_RECURRENCE_VECTORS_INL) == defined(HWY_TARGET_TOGGLE)
+#ifdef UPSWEEP_RECURRENCE_VECTORS_INL
+#undef UPSWEEP_RECURRENCE_VECTORS_INL
+#else
+#define UPSWEEP_RECURRENCE_VECTORS_INL
+#endif
+
+#include <algorithm>
+
+#include "algorithms/recurrences/kernels.hpp"
+#include "simd/block-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace upsweep::detail::recurrence::HWY_NAMESPACE {
+
+namespace hn = hwy::HWY_NAMESPACE;
+using order::recurrence::run_size;
+using order::recurrence::runs_per_tile;
+using simd::cache_line;
+using simd::HWY_NAMESPACE::lanes;
+using simd::HWY_NAMESPACE::tag;
+using simd::HWY_NAMESPACE::vector;
+
+template <class V>
+HWY_INLINE V step(V a, V y, V b) {
+  return hn::Add(hn::Mul(a, y), b);
+}
+
+/// A few consecutive elements of as many runs as there are lanes: v[k] has element k of each.
+template <class T>
+struct columns {
+  // Half a 256-bit vector comes from memory on its own, so no shuffle has to cross the halves.
+  static constexpr std::size_t count = std::min(lanes<T>, 16 / sizeof(T));
+
+  vector<T> v[count];
+
+  static HWY_INLINE columns load(const T* from, std::size_t stride) {
+    const hn::CappedTag<T, count> part;
+    columns loaded;
+#pragma GCC unroll 4
+    for (std::size_t k = 0; k < count; ++k) {
+      const auto low = hn::LoadU(part, from + k * stride);
+      if constexpr (lanes<T> == count) {
+        loaded.v[k] = low;
+      } else {
+        loaded.v[k] = join(hn::LoadU(part, from + (k + count) * stride), low);
+      }
+    }
+    loaded.transpose();
+    return loaded;
+  }
+
+  HWY_INLINE void store(T* to, std::size_t stride) {
+    const hn::CappedTag<T, count> part;
+    transpose();
+#pragma GCC unroll 4
+    for (std::size_t k = 0; k < count; ++k) {
+      if constexpr (lanes<T> == count) {
+        hn::StoreU(v[k], part, to + k * stride);
+      } else {
+        store_halves(v[k], part, to + k * stride, to + (k + count) * stride);
+      }
+    }
+  }
+
+ private:
+#if HWY_TARGET == HWY_SCALAR
+  template <class Half>
+  static vector<T> join(Half, Half);
+  template <class D>
+  static void store_halves(vector<T>, D, T*, T*);
+  HWY_INLINE void transpose() {}
+#else
+  template <class Half>
+  static HWY_INLINE vector<T> join(Half high, Half low) {
+    return hn::Combine(tag<T>(), high, low);
+  }
+
+  template <class D>
+  static HWY_INLINE void store_halves(vector<T> both, D part, T* low, T* high) {
+    hn::StoreU(hn::LowerHalf(part, both), part, low);
+    hn::StoreU(hn::UpperHalf(part, both), part, high);
+  }
+
+  /// Interleaves two vectors, taken as lanes of type Lane.
+  template <class Lane>
+  static HWY_INLINE void interleave(vector<T> x, vector<T> y, vector<T>& low, vector<T>& high) {
+    const hn::Repartition<Lane, tag<T>> d;
+    low = hn::BitCast(tag<T>(), hn::InterleaveLower(d, hn::BitCast(d, x), hn::BitCast(d, y)));
+    high = hn::BitCast(tag<T>(), hn::InterleaveUpper(d, hn::BitCast(d, x), hn::BitCast(d, y)));
+  }
+
+  HWY_INLINE void transpose() {
+    if constexpr (count == 2) {
+      interleave<T>(v[0], v[1], v[0], v[1]);
+    } else {
+      vector<T> pairs[4];
+      interleave<T>(v[0], v[1], pairs[0], pairs[1]);
+      interleave<T>(v[2], v[3], pairs[2], pairs[3]);
+      interleave<double>(pairs[0], pairs[2], v[0], v[1]);
+      interleave<double>(pairs[1], pairs[3], v[2], v[3]);
+    }
+  }
+#endif
+};
+
+/// order::recurrence::run_totals in each lane.
+template <class D, class T = hn::TFromD<D>>
+struct vector_totals {
+  hn::Vec<D> offset, response, excess, growth, peak, common;
+
+  template <class Table>
+  static HWY_INLINE vector_totals load(const Table& from, std::size_t i) {
+    const D d;
+    return {hn::LoadU(d, from.offset + i), hn::LoadU(d, from.response + i),
+            hn::LoadU(d, from.excess + i), hn::LoadU(d, from.growth + i),
+            hn::LoadU(d, from.peak + i),   hn::LoadU(d, from.common + i)};
+  }
+
+  template <class Table>
+  HWY_INLINE void store(Table& to, std::size_t i) const {
+    const D d;
+    hn::StoreU(offset, d, to.offset + i);
+    hn::StoreU(response, d, to.response + i);
+    hn::StoreU(excess, d, to.excess + i);
+    hn::StoreU(growth, d, to.growth + i);
+    hn::StoreU(peak, d, to.peak + i);
+    hn::StoreU(common, d, to.common + i);
+  }
+
+  // Targets disagree on Max of a NaN, but every output from a NaN coefficient on is NaN anyway.
+  HWY_INLINE void push(hn::Vec<D> a, hn::Vec<D> b) {
+    const auto one = hn::Set(D(), T(1));
+    const auto size = hn::Abs(a);
+    offset = step(a, offset, b);
+    response = hn::Mul(a, response);
+    excess = step(size, excess, hn::Sub(size, one));
+    growth = hn::Max(hn::Mul(size, growth), one);
+    peak = hn::Max(growth, peak);
+    common = hn::IfThenElseZero(hn::Eq(a, common), a);
+  }
+};
+
+}  // namespace upsweep::detail::recurrence::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif
