@@ -32,9 +32,12 @@ template <class T>
 struct sklansky_block {
   T left_half[block_levels] = {};
 
+  UPSWEEP_ANY_CALLEE
   template <class Order>
-  T push(const Order& order, T value, std::uint64_t index) {
+  UPSWEEP_HOST_DEVICE T push(const Order& order, T value, std::uint64_t index) {
+#ifndef __CUDACC__  // nvcc unrolls this unasked, and warns of the pragma
 #pragma GCC unroll 4
+#endif
     for (std::size_t level = 0; level < block_levels; ++level) {
       const std::size_t half = std::size_t{1} << level;
       if ((index & half) != 0) {
