@@ -1,0 +1,78 @@
+// Scans across the threads of a block, for use in kernels: the network within each warp, then the
+// same network over the warps' totals.
+//
+// The block has exactly `Threads` threads, in any shape, and all must make the same call together.
+// Only the first `count` hold data: the operator never sees the others' values, and their results
+// mean nothing. A call leaves its storage free for the next.
+#pragma once
+
+#include <bit>
+#include <type_traits>
+
+#include <upsweep/cuda/warp_scan.cuh>
+
+namespace upsweep::cuda {
+
+/// What a block scan needs in shared memory: declare one `__shared__`.
+template <device_value T, unsigned Threads>
+struct block_scan_storage {
+  static_assert(Threads % warp_size == 0 && Threads >= warp_size && Threads <= 1024,
+                "upsweep: a block scan takes 1 to 32 whole warps");
+  static constexpr unsigned warps = Threads / warp_size;
+  static constexpr unsigned levels = std::bit_width(warps - 1);
+
+  detail::cells<T, warps> totals;
+};
+
+namespace detail {
+
+/// Given each warp's own scan, the total of the warps before this thread's.
+template <network Network, class T, unsigned Threads, class Op>
+UPSWEEP_DEVICE maybe<T> earlier_warps(block_scan_storage<T, Threads>& storage, const T& in_warp,
+                                      const Op& op, unsigned count) {
+  const unsigned lane = thread_rank() % warp_size;
+  const unsigned warp = thread_rank() / warp_size;
+  if (lane == warp_size - 1) storage.totals[warp] = in_warp;
+  __syncthreads();
+  const T total = storage.totals[least(lane, Threads / warp_size - 1)];
+  __syncthreads();
+  constexpr unsigned levels = block_scan_storage<T, Threads>::levels;
+  const unsigned full_warps = least(count, Threads) / warp_size;
+  const T totals = detail::scan_lanes<Network, levels>(total, op, lane, full_warps);
+  const T before = detail::shuffle(totals, warp - 1);
+  return warp != 0 && thread_rank() < count ? maybe<T>(before) : maybe<T>();
+}
+
+UPSWEEP_DEVICE unsigned lanes_with_data(unsigned count) {
+  return share(count, thread_rank() / warp_size * warp_size, warp_size);
+}
+
+}  // namespace detail
+
+/// Thread i gets value[0] op ... op value[i]. Two barriers.
+template <network Network = network::sklansky, class T, unsigned Threads, operator_on<T> Op = plus>
+UPSWEEP_DEVICE T block_inclusive_scan(block_scan_storage<T, Threads>& storage,
+                                      std::type_identity_t<T> value, Op op = {},
+                                      unsigned count = Threads) {
+  const T in_warp = warp_inclusive_scan<Network>(value, op, detail::lanes_with_data(count));
+  const detail::maybe<T> before = detail::earlier_warps<Network>(storage, in_warp, op, count);
+  return before ? detail::invoke(op, *before, in_warp) : in_warp;
+}
+
+/// Thread 0 gets `init`, and thread i gets init op (the inclusive result of thread i - 1). Four
+/// barriers.
+template <network Network = network::sklansky, class T, unsigned Threads, operator_on<T> Op = plus>
+UPSWEEP_DEVICE T block_exclusive_scan(block_scan_storage<T, Threads>& storage,
+                                      std::type_identity_t<T> value, std::type_identity_t<T> init,
+                                      Op op = {}, unsigned count = Threads) {
+  const unsigned rank = detail::thread_rank();
+  const T inclusive = block_inclusive_scan<Network>(storage, value, op, count);
+  T before = detail::shuffle(inclusive, rank - 1);
+  if (rank % warp_size == warp_size - 1) storage.totals[rank / warp_size] = inclusive;
+  __syncthreads();
+  if (rank % warp_size == 0 && rank != 0) before = storage.totals[rank / warp_size - 1];
+  __syncthreads();
+  return rank != 0 && rank < count ? detail::invoke(op, init, before) : init;
+}
+
+}  // namespace upsweep::cuda

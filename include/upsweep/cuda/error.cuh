@@ -1,0 +1,82 @@
+// How calls fail: cuda::error for what CUDA reports, std::invalid_argument for bad arguments.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <stdexcept>
+#include <string>
+
+#include <upsweep/cuda/platform.cuh>
+
+namespace upsweep::cuda {
+
+/// Whether `code` means that the machine has no GPU, or no driver that can run one.
+inline bool means_no_gpu(cudaError_t code) {
+  return code == cudaErrorNoDevice || code == cudaErrorInsufficientDriver ||
+         code == cudaErrorStubLibrary;
+}
+
+/// A failure of the CUDA runtime. what() names the step and the cause.
+class error : public std::runtime_error {
+ public:
+  // With no driver at all, CUDA's own message speaks only of the driver's version.
+  error(cudaError_t code, const std::string& step)
+      : std::runtime_error("upsweep: " + step + (means_no_gpu(code) ? ": no usable GPU: " : ": ") +
+                           cudaGetErrorString(code) + " (" + cudaGetErrorName(code) + ")"),
+        code_(code) {}
+
+  [[nodiscard]] cudaError_t code() const noexcept { return code_; }
+
+ private:
+  cudaError_t code_;
+};
+
+/// Throws cuda::error unless `code` is cudaSuccess.
+inline void check(cudaError_t code, const char* step = "a CUDA call") {
+  if (code == cudaSuccess) return;
+  static_cast<void>(cudaGetLastError());  // or the caller's next check would report it again
+  throw error(code, step);
+}
+
+namespace detail {
+
+[[noreturn]] inline void reject(const std::string& cause) {
+  throw std::invalid_argument("upsweep: " + cause);
+}
+
+// A grid has at most 2^31 - 1 blocks, and each takes one tile of 4096.
+inline constexpr std::uint64_t most_elements = std::uint64_t{0x7fffffff} * 4096;
+
+/// The bytes behind an argument.
+struct extent {
+  const char* name;
+  std::uintptr_t address;
+  std::size_t bytes;
+};
+
+/// Checks what a host can about `n` elements in device memory.
+template <class T>
+extent checked_extent(const char* name, const T* data, std::size_t n) {
+  const auto address = reinterpret_cast<std::uintptr_t>(data);
+  if (n > most_elements) {
+    reject(name + (" has " + std::to_string(n)) + " elements, and the limit is " +
+           std::to_string(most_elements));
+  }
+  if (n != 0 && data == nullptr) reject(name + std::string(" is a null pointer"));
+  if (address % alignof(T) != 0) reject(name + std::string(" is not aligned for its type"));
+  return {name, address, n * sizeof(T)};
+}
+
+inline void require_apart(const extent& a, const extent& b) {
+  if (a.bytes != 0 && b.bytes != 0 && a.address < b.address + b.bytes &&
+      b.address < a.address + a.bytes) {
+    reject(a.name + std::string(" overlaps ") + b.name);
+  }
+}
+
+inline void require_same_or_apart(const extent& a, const extent& b) {
+  if (a.address != b.address || a.bytes != b.bytes) require_apart(a, b);
+}
+
+}  // namespace detail
+}  // namespace upsweep::cuda

@@ -1,0 +1,203 @@
+// The orders, restated so that any block of 16 can be scanned from the totals before it alone.
+//
+// A form has:
+//   partial, combine(a, b)  what is totalled. Totals are folded left to right, unless `exact`.
+//   carry, start(init)      what passes from group to group,
+//   after(carry, total)     and how a group's total changes it.
+//   block                   push(form, input, i) gives the block's total when i is 15.
+//   cursor                  push(form, input, i) gives output i; previous(form), the one before 0.
+#pragma once
+
+#include <concepts>
+#include <type_traits>
+
+#include <upsweep/cuda/values.cuh>
+#include <upsweep/order/accumulator.hpp>
+
+namespace upsweep::cuda::detail {
+
+inline constexpr unsigned block_size = order::block_size;
+inline constexpr unsigned tile_size = order::tile_size;
+inline constexpr unsigned tile_blocks = order::tile_size / order::block_size;
+inline constexpr unsigned group_tiles = order::group_size / order::tile_size;
+
+/// Everything that comes before a block.
+template <class Form>
+struct history {
+  maybe<typename Form::carry> groups;    // init, and the earlier groups
+  maybe<typename Form::partial> tiles;   // the total of the group's earlier tiles
+  maybe<typename Form::partial> blocks;  // the total of the tile's earlier blocks
+  bool ends_tile;
+};
+
+/// order::sum.
+template <class T>
+struct sum_form {
+  using value = T;
+  using partial = T;
+  struct carry {
+    T hi;
+    T lo;
+  };
+  static constexpr bool exact = false;
+
+  __host__ __device__ static T combine(T a, T b) { return a + b; }
+  UPSWEEP_DEVICE static carry start(T init) { return {init, -T(0)}; }
+
+  UPSWEEP_DEVICE static carry after(const maybe<carry>& before, T total) {
+    const carry old = before ? *before : start(-T(0));
+    const T corrected = old.lo + total;
+    const T hi = old.hi + corrected;
+    return {hi, order::rounding_error(old.hi, corrected, hi)};
+  }
+
+  using block = order::sklansky_block<T>;
+
+  struct cursor {
+    carry groups;
+    T tiles;
+    T blocks;
+    block own;
+
+    UPSWEEP_DEVICE cursor(const sum_form&, const history<sum_form>& past)
+        : groups(past.groups ? *past.groups : start(-T(0))),
+          tiles(past.tiles ? *past.tiles : -T(0)),
+          blocks(past.blocks ? *past.blocks : -T(0)) {}
+
+    UPSWEEP_DEVICE T output(T in_tile) const { return groups.hi + (groups.lo + (tiles + in_tile)); }
+    // At the start of a group this is hi + lo, which rounds to hi.
+    UPSWEEP_DEVICE T previous(const sum_form&) const { return output(blocks); }
+    UPSWEEP_DEVICE T push(const sum_form& form, T input, unsigned i) {
+      return output(blocks + own.push(form, input, i));
+    }
+  };
+};
+
+/// order::plain_algebra, with its calls checked by nvcc.
+template <class T, class Op>
+struct operator_algebra {
+  using value_type = T;
+  using partial_type = T;
+  using block_type = order::serial_block<T>;
+
+  Op op;
+
+  UPSWEEP_DEVICE T combine(const T& a, const T& b) const { return detail::invoke(op, a, b); }
+  UPSWEEP_DEVICE static T lift(const T& value) { return value; }
+  UPSWEEP_DEVICE static T lower(const T& partial) { return partial; }
+};
+
+/// order::serial_block.
+template <class T>
+struct running_block {
+  maybe<T> prefix;
+
+  template <class Algebra>
+  UPSWEEP_DEVICE T push(const Algebra& algebra, const T& input, unsigned) {
+    prefix = detail::join(algebra, prefix, input);
+    return *prefix;
+  }
+};
+
+/// order::tiled, on values of T.
+template <class T, class Algebra>
+struct tiled_form : Algebra {
+  using value = T;
+  using partial = typename Algebra::partial_type;
+  using carry = partial;
+  static constexpr bool exact = false;
+
+  UPSWEEP_DEVICE carry start(const T& init) const { return this->lift(init); }
+  UPSWEEP_DEVICE carry after(const maybe<carry>& before, const partial& total) const {
+    return detail::join(*this, before, total);
+  }
+
+  struct block {
+    using grouping = typename Algebra::block_type;
+    static constexpr bool serial = std::same_as<grouping, order::serial_block<partial>>;
+    std::conditional_t<serial, running_block<partial>, grouping> prefixes;
+
+    UPSWEEP_DEVICE partial push(const tiled_form& form, const T& input, unsigned i) {
+      return prefixes.push(form, form.lift(input), i);
+    }
+  };
+
+  struct cursor {
+    const history<tiled_form>& past;
+    maybe<partial> before_tile;
+    maybe<partial> before_block;
+    block own;
+
+    UPSWEEP_DEVICE cursor(const tiled_form& form, const history<tiled_form>& from)
+        : past(from),
+          before_tile(detail::join(form, from.groups, from.tiles)),
+          before_block(detail::join(form, before_tile, from.blocks)) {}
+
+    UPSWEEP_DEVICE T previous(const tiled_form& form) const {
+      return static_cast<T>(form.lower(*before_block));
+    }
+
+    UPSWEEP_DEVICE T push(const tiled_form& form, const T& input, unsigned i) {
+      partial total = own.push(form, input, i);
+      maybe<partial> before = before_block;
+      if (i == block_size - 1) {  // the total of the largest unit that ends here
+        total = detail::join(form, past.blocks, total);
+        before = before_tile;
+        if (past.ends_tile) {
+          total = detail::join(form, past.tiles, total);
+          before = past.groups;
+        }
+      }
+      return static_cast<T>(form.lower(detail::join(form, before, total)));
+    }
+  };
+};
+
+/// order::any.
+template <class T, class Op>
+struct exact_form : operator_algebra<T, Op> {
+  using value = T;
+  using partial = T;
+  using carry = T;
+  using block = running_block<T>;
+  static constexpr bool exact = true;
+
+  UPSWEEP_DEVICE static T start(const T& init) { return init; }
+  UPSWEEP_DEVICE T after(const maybe<T>& before, const T& total) const {
+    return detail::join(*this, before, total);
+  }
+
+  struct cursor : block {
+    UPSWEEP_DEVICE cursor(const exact_form& form, const history<exact_form>& past)
+        : block{detail::join(form, detail::join(form, past.groups, past.tiles), past.blocks)} {}
+
+    UPSWEEP_DEVICE T previous(const exact_form&) const { return *this->prefix; }
+  };
+};
+
+/// The form of the order that a CPU scan of T with `op` follows.
+template <class T, class Op>
+auto form_of(const Op& op) {
+  static_assert(!complex_number<T> && !std::same_as<T, long double>,
+                "upsweep: a device has no arithmetic on std::complex or long double");
+  using Canonical = canonical_t<Op, T>;
+  using Order = order::order_of<T, Canonical>;
+  if constexpr (Order::exact) {
+    return exact_form<T, Canonical>{{canonical<T>(op)}};
+  } else if constexpr (std::same_as<Order, order::sum<T>>) {
+    return sum_form<T>{};
+  } else if constexpr (std::same_as<Order, order::product<double>>) {
+    return tiled_form<T, order::product_algebra<double>>{};
+  } else if constexpr (std::same_as<Order, order::log_sum>) {
+    return tiled_form<T, order::log_sum_algebra>{};
+  } else {
+    static_assert(std::same_as<Order, order::tiled<order::plain_algebra<T, Canonical>>>,
+                  "upsweep: this order has no form for a device");
+    return tiled_form<T, operator_algebra<T, Canonical>>{{canonical<T>(op)}};
+  }
+}
+
+template <class T, class Op>
+using form_t = decltype(form_of<T>(std::declval<Op>()));
+
+}  // namespace upsweep::cuda::detail

@@ -1,0 +1,68 @@
+// The first-order linear recurrence in device memory, with the bits of the CPU's.
+//
+// The rules of scan.cuh apply. `y` may be `a` or `b`, which costs a second reading of the inputs.
+// Where coefficients above one would amplify the error of regrouping, the rest of the array gets
+// the plain loop's values, from a single thread.
+#pragma once
+
+#include <cstddef>
+#include <type_traits>
+
+#include <upsweep/cuda/launch.cuh>
+#include <upsweep/cuda/recurrence_kernels.cuh>
+
+namespace upsweep::cuda {
+
+/// The scratch that a recurrence of up to `n` elements needs: about 200 bytes for each 4,096.
+[[nodiscard]] inline std::size_t recurrence_scratch_bytes(std::size_t n) {
+  // A board for each of two passes, and the handover.
+  return 2 * detail::board<detail::recurrence_form>::bytes(detail::tiles_in(n)) +
+         sizeof(unsigned long long);
+}
+
+namespace detail {
+
+template <class T, class A>
+void linear_recurrence(A a, const extent& factors, const T* b, T* y, std::size_t n,
+                       const context& where, T initial) {
+  const extent terms = checked_extent("b", b, n);
+  const extent output = checked_extent("y", y, n);
+  require_same_or_apart(factors, output);
+  require_same_or_apart(terms, output);
+  if (n == 0) return;
+
+  using boards = board<recurrence_form>;
+  const std::uint64_t tiles = tiles_in(n);
+  const std::size_t board_bytes = boards::bytes(tiles);
+  const scratch memory(where, recurrence_scratch_bytes(n), {factors, terms, output});
+  auto* bytes = static_cast<char*>(memory.zeroed());
+  const recurrence_job<T, A> work{
+      a, b, y, n, initial, reinterpret_cast<unsigned long long*>(bytes + 2 * board_bytes)};
+  const auto regroup = [&](recurrence_pass pass, char* posts) {
+    detail::launch(regrouping_kernel<T, A>{work, boards::at(posts, tiles), pass}, tiles,
+                   where.stream);
+  };
+
+  const bool in_place = output.address == factors.address || output.address == terms.address;
+  regroup(in_place ? recurrence_pass::find : recurrence_pass::find_and_write, bytes);
+  detail::launch(plain_loop_kernel<T, A>{work}, 1, where.stream);
+  if (in_place) regroup(recurrence_pass::write_up_to_handover, bytes + board_bytes);
+}
+
+}  // namespace detail
+
+/// y[i] = a[i] * y[i-1] + b[i], where y[-1] is `initial`.
+template <detail::one_of<float, double> T>
+void linear_recurrence(const T* a, const T* b, T* y, std::size_t n, context where = {},
+                       std::type_identity_t<T> initial = 0) {
+  detail::linear_recurrence(a, detail::checked_extent("a", a, n), b, y, n, where, initial);
+}
+
+/// y[i] = a * y[i-1] + b[i], where y[-1] is `initial`.
+template <detail::one_of<float, double> T>
+void linear_recurrence(std::type_identity_t<T> a, const T* b, T* y, std::size_t n,
+                       context where = {}, std::type_identity_t<T> initial = 0) {
+  detail::linear_recurrence(a, detail::extent{"a", 0, 0}, b, y, n, where, initial);
+}
+
+}  // namespace upsweep::cuda

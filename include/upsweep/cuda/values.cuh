@@ -1,0 +1,92 @@
+// Holding and combining values on a device, where std::optional is not available and a type need
+// have no default constructor.
+#pragma once
+
+#include <cstring>
+#include <type_traits>
+
+#include <upsweep/cuda/platform.cuh>
+#include <upsweep/operators/traits.hpp>
+
+namespace upsweep::cuda {
+
+/// What a kernel can move about as bytes.
+template <class T>
+concept device_value = std::is_trivially_copyable_v<T> && std::is_copy_assignable_v<T>;
+
+namespace detail {
+
+using namespace upsweep::detail;
+
+/// Room for N values, not initialised.
+template <class T, unsigned N = 1, std::size_t Alignment = alignof(T)>
+union alignas(Alignment) cells {
+  T items[N];
+
+  __host__ __device__ cells() {}  // NOLINT(modernize-use-equals-default): that would be deleted
+  __host__ __device__ T& operator[](unsigned i) { return items[i]; }
+  __host__ __device__ const T& operator[](unsigned i) const { return items[i]; }
+};
+
+/// A value or none. An empty one holds zero bytes, which may be copied but not combined.
+template <class T>
+struct maybe {
+  cells<T> cell;
+  bool present;
+
+  __host__ __device__ maybe() : present(false) { memset(static_cast<void*>(&cell), 0, sizeof(T)); }
+  __host__ __device__ maybe(const T& value) : present(true) { cell[0] = value; }
+  __host__ __device__ explicit operator bool() const { return present; }
+  __host__ __device__ const T& operator*() const { return cell[0]; }
+};
+
+/// `left` combined with `right`, or `right` if nothing came before it.
+template <class Algebra, class T>
+UPSWEEP_DEVICE T join(const Algebra& algebra, const maybe<T>& left, const T& right) {
+  return left ? algebra.combine(*left, right) : right;
+}
+
+/// `left` combined with `right`, where either may be missing.
+template <class Algebra, class T>
+UPSWEEP_DEVICE maybe<T> join(const Algebra& algebra, const maybe<T>& left, const maybe<T>& right) {
+  return right ? maybe<T>(detail::join(algebra, left, *right)) : left;
+}
+
+/// op(a, b). The wrappers in `operators` switch off nvcc's check that what they call exists on the
+/// device, and a call that does not is dropped silently. So they are unwrapped here.
+template <class Op, class T>
+UPSWEEP_DEVICE T invoke(const Op& op, const T& a, const T& b) {
+  if constexpr (declared_exact<Op>) {
+    return detail::invoke(op.op, a, b);
+  } else if constexpr (!std::is_class_v<T> || !builtin_operator<Op>) {
+    return static_cast<T>(op(a, b));
+  } else if constexpr (std::same_as<Op, plus>) {
+    return static_cast<T>(a + b);
+  } else if constexpr (std::same_as<Op, multiplies>) {
+    return static_cast<T>(a * b);
+  } else if constexpr (std::same_as<Op, minimum>) {
+    return b < a ? b : a;
+  } else if constexpr (std::same_as<Op, maximum>) {
+    return a < b ? b : a;
+  } else if constexpr (std::same_as<Op, bit_and>) {
+    return static_cast<T>(a & b);
+  } else if constexpr (std::same_as<Op, bit_or>) {
+    return static_cast<T>(a | b);
+  } else {
+    static_assert(std::same_as<Op, bit_xor>, "upsweep: this operator takes only numbers");
+    return static_cast<T>(a ^ b);
+  }
+}
+
+template <class T>
+__host__ __device__ constexpr T least(T a, T b) {
+  return b < a ? b : a;
+}
+
+/// How many of the `size` positions from `first` lie below `count`.
+UPSWEEP_DEVICE unsigned share(unsigned count, unsigned first, unsigned size) {
+  return count > first ? least(count - first, size) : 0;
+}
+
+}  // namespace detail
+}  // namespace upsweep::cuda
