@@ -1,0 +1,174 @@
+// Scans and reductions of whole arrays, against the scalar order.
+#pragma once
+
+#include "support.cuh"
+
+namespace upsweep::test {
+
+template <class Out, class In, class Op = plus>
+std::vector<Out> scanned(const std::vector<In>& x, Op op = {}) {
+  const device_array<In> in(x);
+  const device_array<Out> out(x.size());
+  cuda::inclusive_scan(in.data(), out.data(), x.size(), nullptr, op);
+  return out.read();
+}
+
+/// Inclusive; from `init`, with the output misaligned; exclusive, in place and misaligned.
+template <class T, class Op>
+void check_scans(const std::vector<T>& x, Op op, T init, Op host_op) {
+  const std::size_t n = x.size();
+  require_same(scanned<T>(x, op), reference_scan(x, host_op), "inclusive");
+  const std::vector<T> expected = reference_scan<T>(x, host_op, init);
+  const device_array<T> in(x);
+  const device_array<T> out(n, 1);
+  cuda::inclusive_scan(in.data(), out.data(), n, nullptr, op, init);
+  require_same(out.read(), expected, "from init");
+  const device_array<T> both(x, 3);
+  cuda::exclusive_scan(both.data(), both.data(), n, nullptr, init, op);
+  require_same(both.read(), shifted(expected, init), "exclusive");
+}
+
+template <class T, class Op>
+void check_scans(const std::vector<T>& x, Op op, T init) {
+  check_scans(x, op, init, op);
+}
+
+/// Either side of a block, a warp's part and a tile.
+inline const std::vector<std::size_t> short_lengths = {
+    0, 1, 15, 16, 17, 511, 512, 513, tile - 1, tile, tile + 1, 3 * tile};
+
+template <class T>
+void check_sums() {
+  for (const std::size_t n : short_lengths) check_scans(noise<T>(n), plus{}, T(100));
+  check_scans(noise<T>(longest), plus{}, T(100));
+}
+
+CUDA_CASE(Scan, SumsOfFloat) { check_sums<float>(); }
+CUDA_CASE(Scan, SumsOfDouble) { check_sums<double>(); }
+CUDA_CASE(Scan, SumsOfInt32Wrap) { check_sums<std::int32_t>(); }
+CUDA_CASE(Scan, SumsOfInt64Wrap) { check_sums<std::int64_t>(); }
+
+CUDA_CASE(Scan, EndsEitherSideOfAGroup) {
+  for (const std::size_t n : {group - 1, group, group + 1}) {
+    const std::vector<float> x = noise<float>(n, 0, 1);
+    require_same(scanned<float>(x), reference_scan(x, plus{}), "sum");
+  }
+}
+
+CUDA_CASE(Scan, SpecialValuesSpreadAsInALoop) {
+  constexpr float inf = infinity<float>;
+  constexpr float nan = not_a_number<float>;
+  require_same(scanned<float, float>({inf, 10}), {inf, inf}, "infinity");
+  require_same(scanned<float, float>({1, inf, -inf, 1}), {1, inf, nan, nan}, "both infinities");
+  const std::vector<float> zeros(group + tile + 1, -0.0F);
+  require_same(scanned<float>(zeros), zeros, "negative zero");
+  std::vector<float> x = noise<float>(longest);
+  x[5] = inf;
+  require_same(scanned<float>(x), reference_scan(x, plus{}), "infinity across groups");
+  require_same(scanned<float, float>({1, nan, 3}, maximum{}), {1, nan, nan}, "maximum");
+  require_same(scanned<float, float>({2, -inf, -inf}, log_sum_exp{}), {2, 2, 2}, "log-sum-exp");
+  require_same(scanned<float, float>({-inf, -inf}, log_sum_exp{}), {-inf, -inf}, "no weight");
+}
+
+CUDA_CASE(Scan, BuiltInOperators) {
+  const std::size_t n = group + tile + 37;
+  check_scans(noise<float>(n, 0.9, 1.103), multiplies{}, 3.0F);
+  check_scans(noise<float>(n, -30, 30), log_sum_exp{}, 1.0F);
+  check_scans(noise<float>(3 * tile + 5), maximum{}, 0.5F);
+  check_scans(noise<std::uint16_t>(3 * tile + 5), std::bit_xor<>{}, std::uint16_t{7});
+
+  std::vector<float> x(2 * tile, 1e30F);  // partial products overflow
+  x[0] = 0;
+  require_same(scanned<float>(x, multiplies{}), std::vector<float>(x.size()), "a leading zero");
+}
+
+CUDA_CASE(Scan, AccumulatesInTheCommonType) {
+  const std::vector<std::uint8_t> x = noise<std::uint8_t>(2 * tile + 260);
+  require_same(scanned<std::uint64_t>(x), plain_loop<std::uint64_t>(x, std::plus<>{}), "widening");
+
+  const device_array<std::int64_t> big(std::vector<std::int64_t>{1LL << 40, 1LL << 41, 5});
+  cuda::exclusive_scan(big.data(), big.data(), 3, nullptr, 0);
+  require_same(big.read(), {0, 1LL << 40, 3LL << 40}, "a narrow init");
+}
+
+CUDA_CASE(Scan, UsersOperatorGetsTheCpusGrouping) {
+  for (const std::size_t n : short_lengths) check_scans(noise<std::uint32_t>(n), scramble{}, 9U);
+  check_scans(noise<std::uint32_t>(longest), scramble{}, 9U);
+}
+
+CUDA_CASE(Scan, OperatorSeesOnlyRealNeighboursInOrder) {
+  const device_array<int> misused(std::vector{0});
+  const concatenate op{misused.data()};
+  std::vector<std::size_t> lengths = short_lengths;
+  lengths.push_back(group + tile + 600);
+  for (const std::size_t n : lengths) {
+    check_scans(unit_intervals(n), op, prelude, concatenate{});
+    check_scans(unit_intervals(n), exact(op), prelude, exact(concatenate{}));
+  }
+  require_same(misused.read(), {0}, "misuse");
+}
+
+template <class Out, class In, class Op>
+void check_reduce(const std::vector<In>& x, Op op) {
+  const std::vector<Out> wide(x.begin(), x.end());
+  const device_array<In> in(x, x.size() % 2);
+  const device_array<Out> out(2);
+  cuda::reduce(in.data(), out.data(), x.size(), nullptr, op);
+  cuda::reduce(in.data(), out.data() + 1, x.size(), nullptr, op, Out(5));
+  require_same(out.read(),
+               {reference_scan(wide, op).back(), reference_scan<Out>(wide, op, 5).back()},
+               "reduce");
+}
+
+CUDA_CASE(Reduce, IsTheScansLastValue) {
+  for (const std::size_t n : {std::size_t{1}, std::size_t{32}, tile, tile + 1, group, longest}) {
+    check_reduce<float>(noise<float>(n), plus{});
+    check_reduce<std::uint32_t>(noise<std::uint32_t>(n), scramble{});
+  }
+  check_reduce<std::int64_t>(noise<std::int32_t>(group + 17), plus{});
+}
+
+CUDA_CASE(Reduce, OfNothingIsInitOrTheIdentity) {
+  const device_array<float> out(2);
+  cuda::reduce<float>(nullptr, out.data(), 0);
+  cuda::reduce<float>(nullptr, out.data() + 1, 0, nullptr, plus{}, 4);
+  require_same(out.read(), {0, 4}, "empty");
+  const device_array<std::uint32_t> word(1);
+  require_error("no identity",
+                [&] { cuda::reduce<std::uint32_t>(nullptr, word.data(), 0, nullptr, scramble{}); });
+}
+
+CUDA_CASE(Scan, CallersScratchMayHoldAnything) {
+  const std::vector<double> x = noise<double>(group + tile + 1);
+  const std::size_t bytes = cuda::scratch_bytes<double>(x.size());
+  const guarded_memory scratch(bytes, 8);
+  const device_array<double> y(x);
+  const cuda::context where(nullptr, scratch.data(), bytes);
+  cuda::inclusive_scan(y.data(), y.data(), x.size(), where);
+  cuda::inclusive_scan(y.data(), y.data(), x.size(), where);
+  require_same(y.read(), reference_scan(reference_scan(x, plus{}), plus{}), "twice");
+  scratch.check_guards();
+}
+
+CUDA_CASE(Scan, BadArgumentsAreRefusedBeforeAnythingIsWritten) {
+  const std::vector<float> x = noise<float>(3 * tile);
+  const device_array<float> array(x);
+  float* p = array.data();
+  const auto scan = [](const float* in, float* out, std::size_t n, cuda::context where = {}) {
+    return [=] { cuda::inclusive_scan(in, out, n, where); };
+  };
+  auto* odd = reinterpret_cast<float*>(reinterpret_cast<char*>(p) + 2);
+  const device_array<char> scratch(1024);
+  require_error("the input overlaps the output", scan(p, p + 1, 100));
+  require_error("the input overlaps the output", scan(p + 99, p, 100));
+  require_error("the output is a null pointer", scan(p, nullptr, 1));
+  require_error("the input is not aligned", scan(odd, p + 100, 1));
+  require_error("the limit is", scan(p, p, static_cast<std::size_t>(-1)));
+  require_error("has 8 bytes, and needs", scan(p, p, x.size(), {nullptr, scratch.data(), 8}));
+  require_error("not aligned to 8", scan(p, p, x.size(), {nullptr, scratch.data() + 4, 1000}));
+  require_error("scratch memory overlaps", scan(p, p, x.size(), {nullptr, p, 1000}));
+  require_error("overlaps", [&] { cuda::reduce(p, p + 5, 10); });
+  require_same(array.read(), x, "the array");
+}
+
+}  // namespace upsweep::test
