@@ -1,8 +1,8 @@
 // Vector kernels for segments of at most a tile.
 //
 // A block's prefixes do not depend on the lanes after them. So each segment is scanned in whole
-// blocks from its own start, with no mask and no branch on a length under 17, and the next segment
-// overwrites the excess.
+// blocks from its own start, and the next segment overwrites the excess. One loop takes every
+// block, with no branch at the end of a segment, since random lengths would defeat its prediction.
 #include "simd/targets.hpp"
 
 #include "scan/segments/ports.hpp"
@@ -39,46 +39,60 @@ struct short_segments<Op(T)> {
     }
   };
 
+  static HWY_INLINE auto all_or_none(std::size_t all) {
+    using I = hwy::MakeSigned<T>;
+    static constexpr I masks[] = {0, -1};
+    return hn::MaskFromVec(hn::BitCast(tag<T>(), hn::Set(tag<I>(), masks[all])));
+  }
+
   static std::size_t run(detail::ports<T>& io, const std::size_t* starts, std::size_t count) {
     const detail::segment_job<T>& job = io.job;
     const bool reduces = job.output == detail::segment_output::total;
     const std::size_t shift = job.output == detail::segment_output::exclusive ? 1 : 0;
     const T first = job.init != nullptr ? *job.init : neutral;
     const vector<T> init = on_vectors::encode(hn::Set(tag<T>(), first));
+    const vector<T> restart = rounds ? hn::Set(tag<T>(), neutral) : init;
+    after map{init, restart};
     const T* from = io.in.next;
     T* to = io.out.next;
-    std::size_t k = 0;
-    for (; k < count; ++k) {
-      std::size_t left = starts[k + 1] - starts[k];
+    *to = first;
+    std::size_t at = *starts;
+    const std::size_t* end = starts + 1;  // of this segment
+    for (const std::size_t* const last = end + count; end != last;) {
+      const std::size_t left = *end - at;
       if (HWY_UNLIKELY(left > order::tile_size)) break;
-      after map{init, rounds ? hn::Set(tag<T>(), neutral) : init};
-      *to = first;
-      std::size_t step = 0;
-      do {
-        if (HWY_UNLIKELY(io.in.end - from < std::ptrdiff_t{order::block_size})) {
-          from = io.in.refill(from);
-        }
-        auto values = block<T>::load(from);
+      if (HWY_UNLIKELY(io.in.end - from < std::ptrdiff_t{order::block_size})) {
+        from = io.in.refill(from);
+      }
+      auto values = block<T>::load(from);
 #pragma GCC unroll 16
-        for (vector<T>& v : values.v) v = on_vectors::encode(v);
-        values.template scan<on_vectors>();
-        values.store(to + shift, map);
-        map.run = on_vectors::combine(map.run, values.total());
-        step = std::min(left, order::block_size);
-        from += step;
-        left -= step;
-        if (reduces) {
-          if (left > 0) continue;
-          *to = *(step > 0 ? to + step - 1 : &job.empty);
-          step = 1;
-        }
+      for (vector<T>& v : values.v) v = on_vectors::encode(v);
+      values.template scan<on_vectors>();
+      values.store(to + shift, map);
+
+      const std::size_t ends = left <= order::block_size ? 1 : 0;
+      const std::size_t step = std::min(left, order::block_size);
+      const vector<T> carried = on_vectors::combine(map.run, values.total());
+      map.run = hn::IfThenElse(all_or_none(ends), restart, carried);
+      at += step;
+      from += step;
+      end += ends;
+      if (reduces) {
+        *to = *(step > 0 ? to + step - 1 : &job.empty);
+        to += ends;
+      } else {
         to += step;
-        if (HWY_UNLIKELY(to >= io.out.full())) to = io.out.flush(to);
-      } while (left > 0);
+        if (shift != 0) {  // the next segment's first output is init
+          T unused;
+          T* const places[] = {&unused, to};
+          *places[ends] = first;
+        }
+      }
+      if (HWY_UNLIKELY(to >= io.out.full())) to = io.out.flush(to);
     }
     io.in.next = from;
     io.out.next = to;
-    return k;
+    return static_cast<std::size_t>(end - starts) - 1;
   }
 
 #if HWY_TARGET == HWY_SCALAR

@@ -30,7 +30,7 @@ starts_type starts_of(const starts_type& lengths) {
 starts_type ragged_starts(std::size_t tiny, std::size_t longest) {
   random_bits random(longest);
   starts_type lengths{0, 0};
-  for (const std::size_t edge : {16, 32, 256, 1024, 4096, 8192}) {
+  for (const std::size_t edge : {16, 128, 256, 1024, 4096, 8192}) {
     for (std::size_t k = 0; k < tiny; ++k) lengths.push_back(random.below(k % 16 == 0 ? 70 : 9));
     lengths.insert(lengths.end(), {edge - 1, 0, 0, edge, edge + 1});
     if (edge == 256) lengths.push_back(longest);
