@@ -35,7 +35,7 @@ struct ragged_matrix {
       for (; length > 0; --length) columns.push_back(static_cast<Column>(random.below(width)));
       starts.push_back(static_cast<Offset>(columns.size()));
     };
-    for (const std::size_t length : {0, 31, 32, 33, 8191, 8192, 8193, 150001, 0}) {
+    for (const std::size_t length : {0, 31, 32, 33, 29999, 30000, 30001, 90001, 0}) {
       for (int k = 0; k < 2; ++k) add_row(length);
       for (int k = 0; k < 2000 && length > 0; ++k) add_row(random.below(9));
     }
