@@ -1,0 +1,30 @@
+"""Prefix scans on every core: a faster, more accurate cumsum, and the scans that NumPy lacks.
+
+>>> import numpy as np, upsweep
+>>> upsweep.cumsum([1, 2, 3, 4])
+array([ 1,  3,  6, 10])
+
+Results have the same bits at any thread count and on any instruction set. Every call takes
+``threads``, an upper limit; the default is UPSWEEP_NUM_THREADS, or else every core.
+"""
+
+from . import _core
+from ._algorithms import linear_recurrence, polyval, spmv
+from ._fenwick import Fenwick
+from ._scan import cummax, cummin, cumprod, cumsum, logcumsumexp
+from ._segments import segmented_scan
+
+__version__: str = _core.version
+
+__all__ = [
+    "Fenwick",
+    "cummax",
+    "cummin",
+    "cumprod",
+    "cumsum",
+    "linear_recurrence",
+    "logcumsumexp",
+    "polyval",
+    "segmented_scan",
+    "spmv",
+]

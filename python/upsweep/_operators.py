@@ -1,0 +1,61 @@
+"""The operators by name: their result types, their identities, and their meaning for times."""
+
+from collections.abc import Callable
+from functools import lru_cache
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+
+from ._arrays import Array, DType, check_numeric
+
+Operator: TypeAlias = Literal["sum", "prod", "max", "min", "logsumexp"]
+
+UFUNCS: dict[Operator, np.ufunc] = {
+    "sum": np.add,
+    "prod": np.multiply,
+    "max": np.maximum,
+    "min": np.minimum,
+    "logsumexp": np.logaddexp,
+}
+
+
+@lru_cache(maxsize=1024)
+def scan_types(
+    op: Operator, given: DType, requested: DType | None, stored: DType | None
+) -> tuple[DType, DType]:
+    """The type of the result, and the type to compute it in, from those of x, dtype and out."""
+    for dtype in (given, requested, stored):
+        if dtype is not None:
+            check_numeric(dtype, times=True)
+    out = None if stored is None else np.empty(0, stored)
+    UFUNCS[op].accumulate(np.empty(0, given), dtype=requested, out=out)  # raises what NumPy does
+    if requested is None and stored is not None:
+        given = np.promote_types(given, stored)
+        requested = None if op == "logsumexp" or given.kind in "mM" else given
+    result = UFUNCS[op].accumulate(np.empty(0, given), dtype=requested).dtype.newbyteorder("=")
+    if result.kind == "c" and op in ("max", "min"):
+        raise TypeError("complex numbers have no order")
+    return result, working_type(result)
+
+
+def working_type(result: DType) -> DType:
+    return np.dtype(np.float32) if result == np.float16 else result
+
+
+def identity(op: Operator, dtype: DType) -> Any:
+    if op in ("sum", "prod"):
+        return int(op == "prod")
+    if dtype.kind == "b":
+        return op == "min"
+    if dtype.kind == "f":
+        return np.inf if op == "min" else -np.inf
+    return np.iinfo(dtype).max if op == "min" else np.iinfo(dtype).min
+
+
+def scan_times(scan: Callable[[Operator, Array], Array], op: Operator, times: Array) -> Array:
+    """Scans timedelta64 or datetime64 as integers. NaT spreads as NaN does."""
+    result = scan(op, times.view(np.int64))
+    missing = np.isnat(times)
+    if missing.any():
+        result[scan("max", missing)] = np.iinfo(np.int64).min
+    return result.view(times.dtype)

@@ -1,0 +1,119 @@
+"""Scans that start afresh in each segment."""
+
+from typing import SupportsIndex
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from . import _core
+from ._arrays import (
+    Array,
+    Input,
+    as_vector,
+    check_out,
+    deliver,
+    packed,
+    thread_limit,
+    writable_directly,
+)
+from ._operators import UFUNCS, Operator, identity, scan_times, scan_types
+
+
+def segmented_scan(
+    x: Input,
+    offsets: Input | None = None,
+    *,
+    flags: Input | None = None,
+    keys: Input | None = None,
+    op: Operator = "sum",
+    exclusive: bool = False,
+    dtype: DTypeLike | None = None,
+    out: Array | None = None,
+    threads: SupportsIndex | None = None,
+) -> Array:
+    """Scans each segment of a one-dimensional array, with the bits that it would get alone.
+
+    Give one of `offsets`, `flags` and `keys`. `dtype`, `out` and `threads` are as for `cumsum`.
+
+    Parameters
+    ----------
+    offsets : integers
+        Segment k is ``x[offsets[k]:offsets[k + 1]]``. They rise from 0 to ``len(x)``.
+    flags : one for each element
+        A segment starts wherever the flag is true.
+    keys : one for each element, of any type
+        A segment is a run of equal keys. Equal keys that lie apart are separate segments.
+    op : "sum", "prod", "max", "min" or "logsumexp"
+    exclusive : bool
+        Leave each element out of its own result, so that a segment starts with the identity.
+
+    Examples
+    --------
+    >>> upsweep.segmented_scan([1, 2, 3, 4, 5], offsets=[0, 2, 5])
+    array([ 1,  3,  3,  7, 12])
+    >>> upsweep.segmented_scan([2, 1, 1, 4, 3], keys=["a", "a", "b", "b", "b"], op="max")
+    array([2, 2, 1, 4, 4])
+    >>> upsweep.segmented_scan([1, 1, 1, 1], flags=[1, 0, 0, 1], exclusive=True)
+    array([0, 1, 2, 0])
+    """
+    if op not in UFUNCS:
+        raise ValueError(f"op must be one of {', '.join(map(repr, UFUNCS))}, not {op!r}")
+    values = as_vector(x, "x")
+    limit = thread_limit(threads)
+    form, marks = _describe(offsets, flags, keys, len(values))
+    result, working = scan_types(
+        op,
+        values.dtype,
+        None if dtype is None else np.dtype(dtype),
+        None if out is None else check_out(out, values.shape),
+    )
+    if working.char in "gG":
+        raise TypeError(f"segmented_scan does not take {working}")
+
+    def scan(op: Operator, x: Array, y: Array | None = None) -> Array:
+        y = np.empty(x.shape, x.dtype) if y is None else y
+        initial = np.full(1, identity(op, y.dtype), y.dtype) if exclusive else None
+        if not _core.segmented_scan(op, x, form, marks, y, initial, limit):
+            _core.segmented_scan(op, packed(x, y.dtype), form, marks, y, initial, limit)
+        return y
+
+    if result.kind in "mM":
+        return deliver(scan_times(scan, op, values.astype(result, copy=False)), result, out)
+    if working != result:
+        values = values.astype(result, copy=False)
+    direct = (
+        out is not None
+        and out.flags.c_contiguous
+        and writable_directly(out, working, values)
+        and not np.may_share_memory(marks, out)
+    )
+    y = out if direct else np.empty(len(values), working)
+    return deliver(scan(op, values, y), result, out)
+
+
+def _describe(
+    offsets: Input | None, flags: Input | None, keys: Input | None, size: int
+) -> tuple[str, Array]:
+    """The description of the segments, in a form and a type that the library reads."""
+    forms = {"offsets": offsets, "flags": flags, "keys": keys}
+    given = [form for form, marks in forms.items() if marks is not None]
+    if len(given) != 1:
+        raise TypeError("give exactly one of offsets, flags and keys")
+    form = given[0]
+    marks = as_vector(forms[form], form)
+    kind, width = marks.dtype.kind, marks.dtype.itemsize
+    if form == "offsets":
+        if kind not in "iu" and marks.size > 0:
+            raise TypeError(f"offsets must be integers, not {marks.dtype}")
+        return form, packed(marks, None if width >= 4 and kind in "iu" else np.int64)
+    if len(marks) != size:
+        raise ValueError(f"there are {len(marks)} {form} for {size} elements")
+    if form == "flags":
+        if kind not in "biuf":
+            raise TypeError(f"flags must be bool or numbers, not {marks.dtype}")
+        return form, packed(marks, None if width == 1 and kind != "f" else np.bool_)
+    if kind in "iu" or marks.dtype.char in "fd":
+        return form, packed(marks)
+    heads = np.ones(size, np.bool_)
+    heads[1:] = marks[1:] != marks[:-1]
+    return "flags", heads

@@ -1,0 +1,92 @@
+// Recurrences, polynomials and sparse products. All the values of one call have one type.
+#include <upsweep/algorithms/polynomial.hpp>
+#include <upsweep/algorithms/recurrence_axis.hpp>
+#include <upsweep/algorithms/spmv.hpp>
+#include <upsweep/scan/axis.hpp>
+
+#include "python/module.hpp"
+
+namespace upsweep::python {
+namespace {
+
+template <class... Others, class F>
+void with_inexact_or(const array& result, const F& f) {
+  require_kernel(with_type<double, float, std::complex<double>, std::complex<float>, Others...>(
+      result.type().without_sign(), f));
+}
+
+/// The library solves integer recurrences a lane at a time.
+void solve_integer_lanes(threads limit, const strided<const std::uint64_t>& a,
+                         const strided<const std::uint64_t>& b, const strided<std::uint64_t>& y,
+                         axis along, const strided<const std::uint64_t>& initial) {
+  // The output alone decides how lanes are numbered, so these three agree.
+  const detail::lane_set of_a(a, y, along);
+  const detail::lane_set of_b(b, y, along);
+  const detail::lane_set of_initial(strided(initial.data(), y.shape(), initial.strides()), y,
+                                    along);
+  const auto solve_lanes = [&](std::size_t lane, std::size_t last) {
+    for (; lane < last; ++lane) {
+      const detail::offset_pair at = of_b.start(lane);
+      detail::recurrence::solve<std::uint64_t>(
+          limit, {{a.data() + of_a.start(lane).in, of_a.step.in},
+                  {b.data() + at.in, of_b.step.in},
+                  {y.data() + at.out, of_b.step.out, {}, of_a.in_place || of_b.in_place},
+                  of_b.length,
+                  initial.data()[of_initial.start(lane).in]});
+    }
+  };
+  parallel::for_ranges(limit, of_b.count, detail::axis_grain / (of_b.length + 1) + 1, solve_lanes);
+}
+
+void solve_recurrence(const array& a, const array& b, const array& initial, const array& y,
+                      int dimension, int count) {
+  with_inexact_or<std::uint64_t>(y, [&]<class T>(T) {
+    const auto factors = a.view<const T>();
+    const auto terms = b.view<const T>();
+    const auto starts = initial.view<const T>();
+    const auto out = y.view<T>();
+    without_gil(y.size(), [&] {
+      if constexpr (std::integral<T>) {
+        solve_integer_lanes(limit_of(count), factors, terms, out, axis(dimension), starts);
+      } else {
+        linear_recurrence(limit_of(count), factors, terms, out, axis(dimension), starts);
+      }
+    });
+  });
+}
+
+void evaluate_polynomial(const array& coefficients, const array& x, const array& y, int count) {
+  with_inexact_or<std::uint64_t>(y, [&]<class T>(T) {
+    const auto terms = coefficients.span<const T>();
+    const auto points = x.span<const T>();
+    const auto out = y.span<T>();
+    without_gil(terms.size() * points.size() + points.size(),
+                [&] { polyval(limit_of(count), terms, points, out); });
+  });
+}
+
+/// The row starts and the columns have one type.
+void multiply_csr(const array& row_starts, const array& columns, const array& values,
+                  const array& x, const array& y, int count) {
+  with_inexact_or(y, [&]<class T>(T) {
+    require_kernel(with_type<std::int32_t, std::int64_t>(columns.type(), [&]<class Index>(Index) {
+      const auto starts = row_starts.span<const Index>();
+      const auto where = columns.span<const Index>();
+      const auto entries = values.span<const T>();
+      const auto in = x.span<const T>();
+      const auto out = y.span<T>();
+      without_gil(entries.size() + out.size(),
+                  [&] { spmv(limit_of(count), starts, where, entries, in, out); });
+    }));
+  });
+}
+
+}  // namespace
+
+void bind_algorithms(nb::module_& core) {
+  core.def("linear_recurrence", solve_recurrence);
+  core.def("polyval", evaluate_polynomial);
+  core.def("spmv", multiply_csr);
+}
+
+}  // namespace upsweep::python

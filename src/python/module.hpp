@@ -1,0 +1,26 @@
+// The parts of the module `upsweep._core`, and what they share.
+#pragma once
+
+#include <nanobind/nanobind.h>
+
+#include <cstddef>
+
+#include <upsweep/parallel/function_ref.hpp>
+#include <upsweep/parallel/threads.hpp>
+
+#include "python/array.hpp"
+
+namespace upsweep::python {
+
+void bind_scan(nb::module_& core);
+void bind_segments(nb::module_& core);
+void bind_algorithms(nb::module_& core);
+void bind_fenwick(nb::module_& core);
+
+/// The package passes 0 for the default.
+inline threads limit_of(int count) { return count == 0 ? threads() : threads(count); }
+
+/// Runs `work`, which must touch no Python object, without the GIL unless `elements` is small.
+void without_gil(std::size_t elements, detail::function_ref<void()> work);
+
+}  // namespace upsweep::python

@@ -1,0 +1,74 @@
+// cumsum and its relatives.
+#include <nanobind/stl/string_view.h>
+
+#include <upsweep/order/accumulator.hpp>
+#include <upsweep/scan/axis.hpp>
+
+#include "python/kernels.hpp"
+#include "python/module.hpp"
+
+namespace upsweep::python {
+namespace {
+
+template <class In, class Out, class Op>
+void scan_as(threads limit, const array& x, const array& y, axis along, Op op) {
+  // Describing the lanes would cost more than a short scan.
+  if constexpr (std::same_as<In, Out> && sizeof(In) >= 4) {
+    if (x.packed() && y.packed()) {
+      const auto in = x.span<const In>();
+      const auto out = y.span<Out>();
+      return without_gil(y.size(), [&] { upsweep::inclusive_scan(limit, in, out, op); });
+    }
+  }
+  const auto in = x.view<const In>();
+  const auto out = y.view<Out>();
+  without_gil(y.size(), [&] { upsweep::inclusive_scan(limit, in, out, along, op); });
+}
+
+/// long double has no vector kernel, so each lane goes through the scalar form of its order.
+template <class T, class Op>
+void scan_extended(threads limit, const array& x, const array& y, axis along) {
+  const auto in = x.view<const T>();
+  const auto out = y.view<T>();
+  const detail::lane_set lanes(in, out, along);
+  const auto scan_lanes = [&](std::size_t lane, std::size_t last) {
+    for (; lane < last; ++lane) {
+      order::accumulator<order::order_of<T, Op>> running;
+      detail::offset_pair at = lanes.start(lane);
+      for (std::size_t i = 0; i < lanes.length; ++i) {
+        out.data()[at.out] = running.push(in.data()[at.in]);
+        at = {at.in + lanes.step.in, at.out + lanes.step.out};
+      }
+    }
+  };
+  without_gil(y.size(), [&] {
+    parallel::for_ranges(limit, lanes.count, detail::axis_grain / (lanes.length + 1) + 1,
+                         scan_lanes);
+  });
+}
+
+/// Returns false, with nothing written, if `x` must first be converted to the type of `y`.
+bool scan_array(std::string_view name, const array& x, const array& y, int dimension, int count) {
+  if (!x.addressable()) return false;
+  const threads limit = limit_of(count);
+  const axis along(dimension);
+  const auto compiled = [&]<class In, class Out>(In, Out, auto op) {
+    scan_as<In, Out>(limit, x, y, along, op);
+  };
+  const auto extended = [&]<class Op>(Op) {
+    const auto run = [&]<class T>(T) { scan_extended<T, Op>(limit, x, y, along); };
+    if constexpr (detail::one_of<Op, plus, multiplies>) {
+      return with_type<long double, std::complex<long double>>(y.type(), run);
+    } else {
+      return with_type<long double>(y.type(), run);
+    }
+  };
+  return with_kernel(name, x.type(), y.type(), compiled) ||
+         (x.type() == y.type() && with_operator(name, extended));
+}
+
+}  // namespace
+
+void bind_scan(nb::module_& core) { core.def("scan", scan_array); }
+
+}  // namespace upsweep::python
