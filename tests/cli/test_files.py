@@ -33,6 +33,15 @@ def test_bad_arguments(scan):
     assert "UPSWEEP_ISA" in scan.error(env=os.environ | {"UPSWEEP_ISA": "mmx"})
 
 
+@pytest.mark.parametrize("closed", [(2,), (1, 2), (0, 2), (0, 1, 2)])
+def test_messages_for_a_closed_stream_reach_no_file(scan, closed):
+    Path("x.txt").write_text("heading\n1\n2\n")
+    Path("y.txt").touch(mode=0o640)
+    scan("x.txt", "-o", "y.txt", preexec_fn=lambda: [os.close(fd) for fd in closed])
+    assert Path("y.txt").read_text() == "1\n3\n"
+    assert Path("y.txt").stat().st_mode & 0o777 == 0o640
+
+
 @pytest.mark.parametrize("options", [[], ["--reverse"]])
 def test_the_output_may_be_the_input(scan, options):
     np.save("x.npy", np.ones(2**20 + 5, "i1"))

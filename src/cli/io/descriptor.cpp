@@ -1,5 +1,6 @@
 #include "cli/io/descriptor.hpp"
 
+#include <fcntl.h>
 #include <poll.h>
 #include <unistd.h>
 
@@ -19,10 +20,18 @@ bool ready_again(int fd, short event) {
   return ::poll(&request, 1, -1) >= 0 || errno == EINTR;
 }
 
+/// A file that took the number of a closed standard stream would be sent that stream's messages.
+int above_standard_streams(int fd) {
+  if (fd < 0 || fd > STDERR_FILENO) return fd;
+  const int moved = ::fcntl(fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+  ::close(fd);
+  return moved;
+}
+
 }  // namespace
 
-descriptor::descriptor(int fd, const std::string& name) : fd_(fd) {
-  if (fd < 0) fail_with_errno("open", name);
+descriptor::descriptor(int fd, const std::string& name) : fd_(above_standard_streams(fd)) {
+  if (fd_ < 0) fail_with_errno("open", name);
   name_ = name;
 }
 

@@ -12,7 +12,8 @@ namespace upsweep::cli {
 class descriptor {
  public:
   descriptor() = default;
-  /// Owns `fd`, which messages call `name`. If it is negative, throws with the meaning of errno.
+  /// Owns `fd`, which messages call `name`, and may renumber it. If it is negative, throws with the
+  /// meaning of errno.
   descriptor(int fd, const std::string& name);
   descriptor(descriptor&& other) noexcept;
   descriptor& operator=(descriptor&& other) noexcept;

@@ -110,9 +110,9 @@ void output_file::open_temporary(const std::string& name, const struct stat* exi
   file_ = descriptor(fd, name);
   if (replaces_) {
     // Only root may give a file away. The old group's rights must not pass to another group.
-    const bool same_group = ::fchown(fd, existing->st_uid, existing->st_gid) == 0 ||
-                            ::fchown(fd, static_cast<uid_t>(-1), existing->st_gid) == 0;
-    ::fchmod(fd, existing->st_mode & (same_group ? 0777 : 0707));
+    const bool same_group = ::fchown(file_.fd(), existing->st_uid, existing->st_gid) == 0 ||
+                            ::fchown(file_.fd(), static_cast<uid_t>(-1), existing->st_gid) == 0;
+    ::fchmod(file_.fd(), existing->st_mode & (same_group ? 0777 : 0707));
   }
 }
 
