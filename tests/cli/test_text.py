@@ -154,3 +154,10 @@ def test_an_axis_makes_text_a_table(scan, tmp_path):
     scan("--axis", 0, "-o", "y.csv", stdin=table)
     assert (tmp_path / "y.csv").read_text() == "1,2\n4,6\n9,12\n"
     assert "line 6" in scan.error("--axis", 0, stdin=table + "7\n")
+
+
+def test_a_table_may_have_one_row_or_column(scan):
+    assert scan("--axis", 0, stdin="1 2 3\n") == b"1 2 3\n"
+    assert scan("--axis", 1, stdin="1 2 3\n") == b"1 3 6\n"
+    assert scan("--axis", 1, stdin="1\n2\n") == b"1\n2\n"
+    assert scan("--axis", 0, stdin="1\n2\n") == scan("--axis", -1, stdin="1\n2\n") == b"1\n3\n"

@@ -49,7 +49,7 @@ source::source(input_file& in, const scan_options& options, std::string scratch_
   } else if (raw) {
     open_raw(options.raw_dtype);
   } else {
-    open_text(options.axis.has_value());
+    open_text(options.axis);
   }
 }
 
@@ -83,16 +83,17 @@ void source::open_raw(const std::string& raw_dtype) {
   if (bytes == 0) read_stored(0, 0, nullptr);
 }
 
-void source::open_text(bool as_table) {
+void source::open_text(std::optional<int> axis) {
   text_numbers text = read_text(in_);
   for (const std::string& note : text.notes) tell(name() + ": " + note);
   const std::uint64_t count = text.bits.size();
   header_ = {{text.integers ? 'i' : 'f', 8}, {count}};
-  if (as_table && text.ragged_line != 0) {
+  if (axis && text.ragged_line != 0) {
     fail(name(), "line " + std::to_string(text.ragged_line) + ": --axis needs a table, with " +
                      std::to_string(text.columns) + " to a line like the first");
   }
-  if (as_table && text.columns > 1 && text.columns < count) {
+  // One value to a line is a plain list, unless the axis is one that only a table has.
+  if (axis && count > 0 && (text.columns > 1 || (*axis != 0 && *axis != -1))) {
     header_.shape = {count / text.columns, text.columns};
   }
   text_values_ = std::move(text.bits);

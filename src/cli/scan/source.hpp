@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -37,7 +38,7 @@ class source {
  private:
   void open_npy(const std::string& raw_dtype);
   void open_raw(const std::string& raw_dtype);
-  void open_text(bool as_table);
+  void open_text(std::optional<int> axis);
   void read_stored(std::uint64_t first, std::size_t count, void* to);
   void read_transposed(std::uint64_t first, std::size_t count, std::byte* to) const;
 
