@@ -52,7 +52,8 @@ std::vector<double> typed_values(const std::vector<std::string>& words) {
   double magnitude = 0;
   for (const std::string& word : words) {
     double& value = values.emplace_back();
-    const auto [end, error] = std::from_chars(word.data(), word.data() + word.size(), value);
+    const char* first = word.data() + (word.starts_with('+') && !word.starts_with("+-") ? 1 : 0);
+    const auto [end, error] = std::from_chars(first, word.data() + word.size(), value);
     if (error != std::errc() || end != word.data() + word.size() || !std::isfinite(value)) {
       fail("--values", excerpt(word) + " is not a finite number");
     }

@@ -70,6 +70,11 @@ def test_svg_puts_each_number_on_a_node(draw, name):
     assert sorted(shown) == sorted(expected)
 
 
+def test_values_are_spelled_as_scan_reads_them(draw):
+    net = json.loads(draw("serial", "--format=json", "--values=+1,-2,1E1,.5"))
+    assert net["inputs"] == [1, -2, 10, 0.5]
+
+
 def test_a_terminal_gets_text(draw):
     reader, terminal = pty.openpty()
     draw("brent-kung", 4, "--values", stdout=terminal)
