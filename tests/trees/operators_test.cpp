@@ -3,9 +3,12 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
+#include <chrono>
 #include <numeric>
 #include <stdexcept>
 #include <string>
+#include <thread>
 
 #include <upsweep/networks/network.hpp>
 #include <upsweep/trees.hpp>
@@ -49,6 +52,15 @@ static_assert(!can_add<fenwick_tree<matrix, multiplies>> &&
               !can_add<segment_tree<matrix, multiplies>>);
 static_assert(can_range<fenwick_tree<word, bit_xor>> &&
               can_range<segment_tree<matrix, multiplies>>);
+
+// The element type is deduced after a thread limit too.
+static_assert(requires(threads limit, std::vector<word> values) {
+  fenwick_tree(limit, values).add(0, 1);
+  segment_tree(limit, values, maximum{}).set(0, 1);
+  wide_tree(limit, values).add(0, 1);
+  chunked_sums(limit, values).add(0, 1);
+  range_fenwick_tree(limit, values).add(0, 1, 1);
+});
 
 // Grows a tree from three values to 70, making every call that it allows along the way.
 template <class Tree, class Op>
@@ -125,6 +137,20 @@ TEST(Operators, AThrowingOperatorLeavesTheTreeAsItWas) {
   tree.append("");
   EXPECT_EQ(tree.total(), "abcdefg");
   EXPECT_THROW((void)tree.prefix(0), std::invalid_argument);
+}
+
+TEST(Operators, ATypeWithAConstructorIsBuiltInParallel) {
+  const std::vector<std::string> values(4 * detail::sweep_grain, "x");
+  const auto caller = std::this_thread::get_id();
+  const auto give_up = std::chrono::steady_clock::now() + std::chrono::seconds(20);
+  std::atomic<bool> helped = false;
+  const auto keep_right = [&](const std::string&, const std::string& right) {
+    if (std::this_thread::get_id() != caller) helped = true;
+    while (!helped && std::chrono::steady_clock::now() < give_up) std::this_thread::yield();
+    return right;
+  };
+  EXPECT_EQ(segment_tree(threads(2), values, keep_right).total(), "x");
+  EXPECT_TRUE(helped);
 }
 
 TEST(Fenwick, IsBrentKungAfterItsFirstPhase) {

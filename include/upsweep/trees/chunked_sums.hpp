@@ -137,5 +137,7 @@ class chunked_sums : public detail::batched_calls<chunked_sums<T>, T> {
 
 template <std::ranges::range Values>
 chunked_sums(const Values&) -> chunked_sums<std::ranges::range_value_t<Values>>;
+template <std::ranges::range Values>
+chunked_sums(threads, const Values&) -> chunked_sums<std::ranges::range_value_t<Values>>;
 
 }  // namespace upsweep

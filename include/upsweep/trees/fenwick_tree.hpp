@@ -103,5 +103,8 @@ class fenwick_tree : public detail::batched_calls<fenwick_tree<T, Op>, T, Op> {
 
 template <std::ranges::range Values, class Op = plus>
 fenwick_tree(const Values&, Op = {}) -> fenwick_tree<std::ranges::range_value_t<Values>, Op>;
+template <std::ranges::range Values, class Op = plus>
+fenwick_tree(threads, const Values&, Op = {})
+    -> fenwick_tree<std::ranges::range_value_t<Values>, Op>;
 
 }  // namespace upsweep

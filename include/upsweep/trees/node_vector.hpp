@@ -1,9 +1,9 @@
 // The memory that trees keep their nodes in.
 #pragma once
 
+#include <concepts>
 #include <cstddef>
 #include <new>
-#include <type_traits>
 #include <vector>
 
 namespace upsweep {
@@ -36,7 +36,7 @@ struct node_allocator {
 
 /// Whether nodes of T can be made first and filled in later, by any thread.
 template <class T>
-concept plain_node = std::is_trivial_v<T>;
+concept plain_node = std::default_initializable<T>;
 
 }  // namespace detail
 

@@ -101,5 +101,8 @@ class range_fenwick_tree {
 
 template <std::ranges::range Values>
 range_fenwick_tree(const Values&) -> range_fenwick_tree<std::ranges::range_value_t<Values>>;
+template <std::ranges::range Values>
+range_fenwick_tree(threads, const Values&)
+    -> range_fenwick_tree<std::ranges::range_value_t<Values>>;
 
 }  // namespace upsweep

@@ -35,7 +35,7 @@ class segment_tree : public detail::batched_calls<segment_tree<T, Op>, T, Op> {
     for (; n > 0; n /= 2) rows_.emplace_back(n, traits_of<Op, T>::identity());
   }
 
-  /// O(n), in parallel for trivial types.
+  /// O(n), in parallel if T has a default constructor.
   template <values_of<T> Values>
   segment_tree(threads limit, const Values& values, Op op = {}) : segment_tree(std::move(op)) {
     if (std::ranges::size(values) == 0) return;
@@ -232,5 +232,8 @@ class segment_tree : public detail::batched_calls<segment_tree<T, Op>, T, Op> {
 
 template <std::ranges::range Values, class Op = plus>
 segment_tree(const Values&, Op = {}) -> segment_tree<std::ranges::range_value_t<Values>, Op>;
+template <std::ranges::range Values, class Op = plus>
+segment_tree(threads, const Values&, Op = {})
+    -> segment_tree<std::ranges::range_value_t<Values>, Op>;
 
 }  // namespace upsweep

@@ -132,5 +132,7 @@ class wide_tree : public detail::batched_calls<wide_tree<T>, T> {
 
 template <std::ranges::range Values>
 wide_tree(const Values&) -> wide_tree<std::ranges::range_value_t<Values>>;
+template <std::ranges::range Values>
+wide_tree(threads, const Values&) -> wide_tree<std::ranges::range_value_t<Values>>;
 
 }  // namespace upsweep
