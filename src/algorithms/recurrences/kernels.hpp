@@ -64,8 +64,9 @@ struct staged_tile {
 /// Neighbouring lanes of an array, part of the way through a run.
 template <class T>
 struct panel {
-  // The tables stay in the level 1 cache, and are not a multiple of its page apart.
-  static constexpr std::size_t capacity = 2048 / sizeof(T);
+  // A page of each row, since shorter pieces defeat the hardware's prefetching. The padding keeps
+  // the tables in different cache sets.
+  static constexpr std::size_t capacity = 4096 / sizeof(T);
   static constexpr std::size_t padded = capacity + 16;
 
   totals_table<T, padded> totals;

@@ -122,11 +122,13 @@ struct lanes_job {
   }
 
   void run_panels(threads limit) const {
-    // As wide as leaves a panel for each thread, in whole cache lines.
+    // As wide as leaves a panel for each thread. Narrower than eight cache lines, threads would
+    // mostly fetch each other's.
+    constexpr std::size_t unit = 512 / sizeof(T);
     const std::size_t rows = grid.count / grid.width;
     const std::size_t parts = (limit.count() + rows - 1) / rows;
     const std::size_t width =
-        std::min(panel<T>::capacity, ((grid.width - 1) / parts / 16 + 1) * 16);
+        std::min(panel<T>::capacity, ((grid.width - 1) / parts / unit + 1) * unit);
     const std::size_t per_row = (grid.width + width - 1) / width;
     const std::size_t share = lane_share / (std::min(width, grid.width) * grid.length) + 1;
     parallel::for_ranges(limit, rows * per_row, share, [&](std::size_t first, std::size_t last) {

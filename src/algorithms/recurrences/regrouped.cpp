@@ -102,6 +102,11 @@ class tile_pass {
       for (std::size_t i = 0; i < std::max(staged, count); ++i) {
         // Threads mostly claim in rotation, which tells this one where its next chunk starts.
         plan_fetch(pending, i + 1 < count ? first + i + 1 : first + members * chunk_tiles);
+        // Two tiles of doubles overfill the level 1 cache, so a lone pass stays half a tile ahead.
+        if (pending.one_pass && members == 1 && sizeof(T) == 8 && task_.b.step == 1) {
+          pending.fetch_a -= tile_size / 2 * sizeof(T);
+          pending.fetch_b -= tile_size / 2 * sizeof(T);
+        }
         if (i < staged) expand(slots[i], to, pending);
         if (i < count) total(slots[i], first + i, own);
       }

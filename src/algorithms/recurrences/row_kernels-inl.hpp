@@ -21,37 +21,36 @@ struct row_kernels {
   using one_lane = hn::CappedTag<T, 1>;
   using block = columns<T>;
 
-  // A panel's tables are loaded and stored once for this many rows.
-  static constexpr std::size_t rows_at_once = 4;
+  // A panel's tables are loaded and stored once for this many rows. Four were slower where rows
+  // are a power of two apart, and so compete for one cache set.
+  static constexpr std::size_t rows_at_once = 2;
 
-  template <bool Regroups, class D>
-  static HWY_INLINE void advance_lanes(D d, const panel_rows<T>& rows, std::size_t count,
-                                       panel<T>& state, std::size_t j) {
+  template <std::size_t Count, bool Regroups, class D>
+  static HWY_INLINE void advance_lanes(D d, const panel_rows<T>& rows, panel<T>& state,
+                                       std::size_t j) {
     auto loop = hn::LoadU(d, state.loop + j);
     auto regrouped = loop;
     vector_totals<D> totals;
     if constexpr (Regroups) {
       regrouped = hn::LoadU(d, state.regrouped + j);
-      totals = vector_totals<D>::load(state.totals, j);
+      totals.load(state.totals, j);
     }
-    constexpr std::ptrdiff_t ahead = rows_at_once * sizeof(T);
-    for (std::ptrdiff_t i = 0; i < static_cast<std::ptrdiff_t>(count); ++i) {
-      const T* at_a = rows.a + i * rows.a_step + j * rows.a_across;
-      const T* at_b = rows.b + i * rows.b_step + j;
-      T* at_y = rows.y + i * rows.y_step + j;
-      simd::prefetch_ahead(at_a, ahead * rows.a_step);
-      simd::prefetch_ahead(at_b, ahead * rows.b_step);
-      simd::prefetch_ahead(at_y, ahead * rows.y_step);
-      const auto a = rows.a_across == 0 ? hn::Set(d, *at_a) : hn::LoadU(d, at_a);
-      const auto b = hn::LoadU(d, at_b);
-      auto y = loop = step(a, loop, b);
+    hn::Vec<D> y[Count];
+#pragma GCC unroll 2
+    for (std::ptrdiff_t i = 0; i < static_cast<std::ptrdiff_t>(Count); ++i) {
+      const T* row_a = rows.a + i * rows.a_step;
+      const auto a = rows.a_across == 0 ? hn::Set(d, *row_a) : hn::LoadU(d, row_a + j);
+      const auto b = hn::LoadU(d, rows.b + i * rows.b_step + j);
+      y[i] = loop = step(a, loop, b);
       if constexpr (Regroups) {
         totals.push(a, b);
         regrouped = step(a, regrouped, b);
-        y = hn::IfThenElse(hn::Gt(totals.peak, hn::LoadU(d, state.allowance + j)), loop, regrouped);
+        const auto handed_over = hn::Gt(totals.peak, hn::LoadU(d, state.allowance + j));
+        y[i] = hn::IfThenElse(handed_over, loop, regrouped);
       }
-      hn::StoreU(y, d, at_y);
     }
+    hn::StoreU(y[0], d, rows.y + j);
+    if constexpr (Count == 2) hn::StoreU(y[1], d, rows.y + rows.y_step + j);
     hn::StoreU(loop, d, state.loop + j);
     if constexpr (Regroups) {
       hn::StoreU(regrouped, d, state.regrouped + j);
@@ -59,26 +58,40 @@ struct row_kernels {
     }
   }
 
-  template <bool Regroups>
-  static void advance_rows(panel_rows<T> rows, panel<T>& state) {
-    for (; rows.count > 0; rows.count -= rows_at_once) {
-      const std::size_t count = std::min(rows_at_once, rows.count);
-      std::size_t j = 0;
-      for (; j + lanes<T> <= rows.width; j += lanes<T>) {
-        advance_lanes<Regroups>(tag<T>(), rows, count, state, j);
+  template <std::size_t Count, bool Regroups>
+  static void advance_rows(const panel_rows<T> rows, panel<T>& state) {
+    constexpr std::size_t line = cache_line / sizeof(T);
+    const std::size_t rows_ahead = simd::prefetch_distance / (rows.width * sizeof(T)) + Count;
+    const auto ahead = static_cast<std::ptrdiff_t>(rows_ahead * sizeof(T));
+    std::size_t j = 0;
+    for (; j + lanes<T> <= rows.width; j += lanes<T>) {
+#pragma GCC unroll 2
+      for (std::ptrdiff_t i = 0; i < static_cast<std::ptrdiff_t>(Count); ++i) {
+        if (j % line != 0) break;
+        simd::prefetch_ahead(rows.a + i * rows.a_step + j * rows.a_across, ahead * rows.a_step);
+        simd::prefetch_ahead(rows.b + i * rows.b_step + j, ahead * rows.b_step);
+        simd::prefetch_ahead(rows.y + i * rows.y_step + j, ahead * rows.y_step);
       }
-      if constexpr (lanes<T> != 1) {
-        for (; j < rows.width; ++j) advance_lanes<Regroups>(one_lane(), rows, count, state, j);
-      }
-      if (count == rows.count) return;
-      rows.a += static_cast<std::ptrdiff_t>(count) * rows.a_step;
-      rows.b += static_cast<std::ptrdiff_t>(count) * rows.b_step;
-      rows.y += static_cast<std::ptrdiff_t>(count) * rows.y_step;
+      advance_lanes<Count, Regroups>(tag<T>(), rows, state, j);
+    }
+    if constexpr (lanes<T> != 1) {
+      for (; j < rows.width; ++j) advance_lanes<Count, Regroups>(one_lane(), rows, state, j);
     }
   }
 
-  static void advance_panel(const panel_rows<T>& rows, panel<T>& state, bool regroups) {
-    (regroups ? advance_rows<true> : advance_rows<false>)(rows, state);
+  static void advance_panel(const panel_rows<T>& all, panel<T>& state, bool regroups) {
+    for (std::size_t done = 0; done < all.count; done += rows_at_once) {
+      const auto i = static_cast<std::ptrdiff_t>(done);
+      panel_rows<T> rows = all;
+      rows.a += i * all.a_step;
+      rows.b += i * all.b_step;
+      rows.y += i * all.y_step;
+      if (done + rows_at_once <= all.count) {
+        regroups ? advance_rows<2, true>(rows, state) : advance_rows<2, false>(rows, state);
+      } else {
+        regroups ? advance_rows<1, true>(rows, state) : advance_rows<1, false>(rows, state);
+      }
+    }
   }
 
   /// Takes as many points as fill `Vectors` vectors at a time, and returns the index it reached.

@@ -35,7 +35,7 @@ struct tile_kernels {
   template <std::size_t Lines, bool Varying>
   static HWY_INLINE void fetch_lines(errands<T>& pending) {
     if (pending.fetch_bytes <= 0) return;
-#pragma GCC unroll 4
+#pragma GCC unroll 32
     for (std::size_t i = 0; i < Lines; ++i) {
       simd::prefetch_ahead(nullptr, static_cast<std::ptrdiff_t>(pending.fetch_b + i * cache_line));
       if constexpr (Varying) {
@@ -85,7 +85,10 @@ struct tile_kernels {
     const auto quartered = hn::Set(d, order::recurrence::largest_state<T> / 4);
     const auto response = hn::LoadU(d, table.response + run);
     const auto decays = hn::And(hn::Le(largest, one), hn::Lt(hn::Abs(response), quartered));
-    vector_totals<tag<T>> totals{hn::Zero(d), hn::Zero(d), hn::Neg(one), one, one, hn::Zero(d)};
+    vector_totals<tag<T>> totals;
+    totals.offset = totals.response = totals.common = hn::Zero(d);
+    totals.growth = totals.peak = one;
+    totals.excess = hn::Neg(one);
     if (!hn::AllTrue(d, hn::AndNot(hn::Eq(first, last), decays))) {
       totals.excess = hn::Zero(d);
       totals.common = first;
@@ -98,7 +101,7 @@ struct tile_kernels {
     totals.store(table, run);
   }
 
-  template <std::size_t Vectors, bool Varying, bool Stages>
+  template <std::size_t Vectors, bool Varying>
   static void total(const T* from_a, const T* from_b, staged_tile<T> tile, tile_totals<T>& table,
                     errands<T>& shared) {
     errands<T> pending = shared;
@@ -120,7 +123,7 @@ struct tile_kernels {
           block a;
           if constexpr (Varying) stage(a = block::load(from_a + from, run_size), tile.a + to);
           const block b = block::load(from_b + from, run_size);
-          if constexpr (Stages) stage(b, tile.b + to);
+          stage(b, tile.b + to);
 #pragma GCC unroll 4
           for (std::size_t k = 0; k < block::count; ++k) {
             offset[j] = step(Varying ? a.v[k] : constant, offset[j], b.v[k]);
@@ -138,6 +141,37 @@ struct tile_kernels {
           hn::StoreU(response[j], d, table.response + run + j * lanes<T>);
           complete_totals(tile.a, table, run + j * lanes<T>, largest[j]);
         }
+      }
+    }
+    shared = pending;
+  }
+
+  /// total() for a constant coefficient, when nothing will be written. It takes two blocks at a
+  /// time, or the errands would be a third of its instructions.
+  static void total_only(const T* b, staged_tile<T> tile, tile_totals<T>& table,
+                         errands<T>& shared) {
+    constexpr std::size_t vectors = 4;
+    errands<T> pending = shared;
+    const tag<T> d;
+    const vector<T> constant = hn::Set(d, tile.constant);
+    for (std::size_t run = 0; run < tile.runs; run += vectors * lanes<T>) {
+      vector<T> offset[vectors] = {hn::Zero(d), hn::Zero(d), hn::Zero(d), hn::Zero(d)};
+      for (std::size_t i = 0; i < run_size; i += 2 * block::count) {
+        fetch_lines<(2 * vectors * sizeof(block) + cache_line - 1) / cache_line, false>(pending);
+#pragma GCC unroll 4
+        for (std::size_t j = 0; j < vectors; ++j) {
+          const T* from = b + run * run_size + j * vector_stride + i;
+          const block values[2] = {block::load(from, run_size),
+                                   block::load(from + block::count, run_size)};
+#pragma GCC unroll 8
+          for (std::size_t k = 0; k < 2 * block::count; ++k) {
+            offset[j] = step(constant, offset[j], values[k / block::count].v[k % block::count]);
+          }
+        }
+      }
+#pragma GCC unroll 4
+      for (std::size_t j = 0; j < vectors; ++j) {
+        hn::StoreU(offset[j], d, table.offset + run + j * lanes<T>);
       }
     }
     shared = pending;
@@ -172,9 +206,9 @@ struct tile_kernels {
 
   static void total_runs(const T* a, const T* b, staged_tile<T> tile, tile_totals<T>& totals,
                          errands<T>& pending) {
-    if (tile.a != nullptr) return total<2, true, true>(a, b, tile, totals, pending);
-    if (tile.b != nullptr) return total<4, false, true>(a, b, tile, totals, pending);
-    total<4, false, false>(a, b, tile, totals, pending);
+    if (tile.a != nullptr) return total<2, true>(a, b, tile, totals, pending);
+    if (tile.b != nullptr) return total<4, false>(a, b, tile, totals, pending);
+    total_only(b, tile, totals, pending);
   }
 
   static void expand_runs(staged_tile<T> tile, const T* starts, T* out, errands<T>& pending) {

@@ -37,6 +37,9 @@ struct columns {
 
   vector<T> v[count];
 
+  // NOLINTNEXTLINE(modernize-use-equals-default): GCC cannot inline a defaulted one on AArch64
+  HWY_INLINE columns() {}
+
   static HWY_INLINE columns load(const T* from, std::size_t stride) {
     const hn::CappedTag<T, count> part;
     columns loaded;
@@ -112,12 +115,18 @@ template <class D, class T = hn::TFromD<D>>
 struct vector_totals {
   hn::Vec<D> offset, response, excess, growth, peak, common;
 
+  // NOLINTNEXTLINE(modernize-use-equals-default): as above
+  HWY_INLINE vector_totals() {}
+
   template <class Table>
-  static HWY_INLINE vector_totals load(const Table& from, std::size_t i) {
+  HWY_INLINE void load(const Table& from, std::size_t i) {
     const D d;
-    return {hn::LoadU(d, from.offset + i), hn::LoadU(d, from.response + i),
-            hn::LoadU(d, from.excess + i), hn::LoadU(d, from.growth + i),
-            hn::LoadU(d, from.peak + i),   hn::LoadU(d, from.common + i)};
+    offset = hn::LoadU(d, from.offset + i);
+    response = hn::LoadU(d, from.response + i);
+    excess = hn::LoadU(d, from.excess + i);
+    growth = hn::LoadU(d, from.growth + i);
+    peak = hn::LoadU(d, from.peak + i);
+    common = hn::LoadU(d, from.common + i);
   }
 
   template <class Table>
