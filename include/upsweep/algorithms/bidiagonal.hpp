@@ -2,6 +2,7 @@
 #pragma once
 
 #include <upsweep/algorithms/recurrence_backend.hpp>
+#include <upsweep/scan/segments/apart.hpp>
 
 namespace upsweep {
 namespace detail::recurrence {

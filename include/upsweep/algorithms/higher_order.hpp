@@ -5,6 +5,7 @@
 #include <vector>
 
 #include <upsweep/algorithms/recurrence_backend.hpp>
+#include <upsweep/scan/segments/apart.hpp>
 
 namespace upsweep {
 namespace detail::recurrence {
@@ -33,7 +34,7 @@ float, double > void higher_order_recurrence(threads limit,
   const std::size_t n = std::ranges::size(b);
   const impl::reader<T, std::remove_reference_t<B>> from(b, "b", n);
   const impl::writer<T, std::remove_reference_t<Y>> to(y, n, b);
-  impl::check_apart(a, y, "the output overlaps the coefficients");
+  detail::check_apart(a, y, "the output overlaps the coefficients");
   impl::filter<T>(to.allow(limit), a, from, to, n, initial);
 }
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <upsweep/algorithms/recurrence.hpp>
+#include <upsweep/scan/segments/apart.hpp>
 
 namespace upsweep {
 namespace detail::recurrence {
@@ -46,7 +47,7 @@ void polyval(threads limit, C&& coefficients, X&& points, Y&& values) {
   const impl::reader<T, std::remove_reference_t<C>> from_c(coefficients, "coefficients", length);
   const impl::reader<T, std::remove_reference_t<X>> from_x(points, "points", count);
   const impl::writer<T, std::remove_reference_t<Y>> to(values, count, points);
-  impl::check_apart(coefficients, values, "the output overlaps the coefficients");
+  detail::check_apart(coefficients, values, "the output overlaps the coefficients");
   impl::evaluate<impl::lane_t<T>>(to.allow(limit), from_c, length, from_x, to, count);
 }
 

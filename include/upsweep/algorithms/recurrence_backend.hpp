@@ -194,19 +194,6 @@ T last_value(threads limit, A& a, const char* name_of_a, B& b) {
   return static_cast<T>(solve<lane_t<T>>(limit, {from_a, from_b, {}, n, {}}));
 }
 
-/// Throws if `whole`, all of which every output needs, shares memory with the output.
-template <class In, class Out>
-void check_apart(In& whole, Out& y, const char* complaint) {
-  if (std::ranges::empty(whole) || std::ranges::empty(y)) return;
-  const auto a = footprint_of(std::ranges::begin(whole));
-  const auto b = footprint_of(std::ranges::begin(y));
-  if constexpr (std::is_class_v<decltype(a)> && std::is_class_v<decltype(b)>) {
-    const std::size_t m = std::ranges::size(whole);
-    const std::size_t n = std::ranges::size(y);
-    if (a.low(m) < b.high(n) && b.low(n) < a.high(m)) refuse(complaint);
-  }
-}
-
 }  // namespace upsweep::detail::recurrence
 
 namespace upsweep {
