@@ -9,9 +9,9 @@ option(UPSWEEP_CLI "Build the commands, if CLI11 is found" ${PROJECT_IS_TOP_LEVE
 option(UPSWEEP_MPI "Build the MPI parts, if MPI is found" ON)
 option(UPSWEEP_BINDINGS "Build the Python module" OFF)
 option(UPSWEEP_BENCHMARKS "Build the benchmarks" OFF)
-option(UPSWEEP_CORE_ONLY "Stop at the scan layer, for quick checks of it" OFF)
 option(UPSWEEP_WERROR "Treat warnings as errors" OFF)
 option(UPSWEEP_INSTALL "Generate install rules" ${PROJECT_IS_TOP_LEVEL})
+set(UPSWEEP_SKIP_LAYERS "" CACHE STRING "Layers to leave out of a partial build")
 set(UPSWEEP_PYTHON python3 CACHE STRING "The interpreter that has requirements-dev.txt")
 if(PROJECT_IS_TOP_LEVEL)
   option(BUILD_TESTING "Build the tests and examples" OFF)
@@ -43,10 +43,9 @@ upsweep_add_library(upsweep)
 target_link_libraries(upsweep PRIVATE hwy::hwy TBB::tbb Threads::Threads)
 
 # Each layer depends only on those before it.
-set(UPSWEEP_LAYERS operators order parallel simd scan)
-if(NOT UPSWEEP_CORE_ONLY)
-  list(APPEND UPSWEEP_LAYERS algorithms networks trees collectives mpi compositing cuda cli python)
-endif()
+set(UPSWEEP_LAYERS operators order parallel simd scan algorithms networks trees collectives
+                   mpi compositing cuda cli python)
+list(REMOVE_ITEM UPSWEEP_LAYERS ${UPSWEEP_SKIP_LAYERS})
 upsweep_add_layers(src)
 
 if(UPSWEEP_INSTALL)

@@ -34,7 +34,7 @@ function(upsweep_add_example name)
 endfunction()
 
 upsweep_add_layers(.)
-if(NOT UPSWEEP_CORE_ONLY)
+if(NOT UPSWEEP_SKIP_LAYERS)
   add_subdirectory(docs)
 endif()
 if(UPSWEEP_INSTALL)

@@ -81,6 +81,26 @@ TEST(Arguments, AnEmptyReductionNeedsAnIdentity) {
   EXPECT_EQ(reduce(none, left, 5), 5);
 }
 
+TEST(Arguments, AReductionIsAsWideAsItsOperator) {
+  const std::vector<int> x(3, 2'000'000'000);
+  EXPECT_EQ(reduce(x, std::plus<std::int64_t>()), 6'000'000'000);
+  EXPECT_EQ(reduce(x, exact(std::plus<>())), 6'000'000'000);
+  const auto wide_sum = [](long long a, long long b) { return a + b; };
+  static_assert(std::same_as<decltype(reduce(x, wide_sum, 0)), long long>);
+  static_assert(std::same_as<decltype(reduce(x, maximum{})), int>);
+}
+
+static_assert(
+    std::same_as<scan_t<std::vector<std::string_view>, std::vector<std::string>>, std::string>);
+
+TEST(Arguments, ViewsNest) {
+  const std::vector x{1, 2, 3};
+  std::vector<int> y(3);
+  const auto square = [](int value) { return value * value; };
+  upsweep::inclusive_scan(reversed(transformed(transformed(x, square), std::negate<>())), y);
+  EXPECT_EQ(y, (std::vector{-9, -13, -14}));
+}
+
 TEST(Arguments, CallsFromSeveralThreadsAtOnce) {
   const auto x = random_values<int>(long_enough, 1);
   const auto expected = plain_loop<int>(x, plus{});

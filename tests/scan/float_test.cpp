@@ -151,8 +151,10 @@ TEST(SameBits, UnderAnotherRoundingMode) {
   std::vector<float> y(x.size());
   std::fesetround(FE_UPWARD);
   upsweep::inclusive_scan(threads(4), x, y);
+  const float product = reduce(std::vector{1.1F, 1.3F, 1.7F}, multiplies{});
   EXPECT_EQ(std::fegetround(), FE_UPWARD);
   std::fesetround(FE_TONEAREST);
+  EXPECT_EQ(product, 0x1.372b02p+1F);
   EXPECT_TRUE(same_bits(y, in_order(x, plus{})));
 }
 

@@ -21,6 +21,10 @@ concept backwards_array =
 template <class It>
 concept array_iterator = std::contiguous_iterator<It> || backwards_array<It>;
 
+/// Between `float` and `double`, real or complex, whatever the caller's floating-point mode.
+template <class To, class From>
+To change_precision(From value);
+
 template <class T, class Op>
 struct compiled_backend {
   using lane = lane_t<Op, T>;
@@ -35,9 +39,12 @@ struct compiled_backend {
                                   (integer<E> && integer<T> && sizeof(E) == sizeof(T)));
 
   static state_type start(Op, const T* init) {
-    const lane first = init != nullptr ? to_lane(*init) : lane{};
-    return library::start(init != nullptr ? &first : nullptr);
+    if (init == nullptr) return library::start(nullptr);
+    const lane first = converted<lane>(*init);
+    return library::start(&first);
   }
+
+  static T total(const state_type& state) { return converted<T>(*state.last); }
 
   /// `whole` is the size of the array, if this is one lane of many.
   template <class In, class Out>
@@ -97,6 +104,15 @@ struct compiled_backend {
 
   // NOLINTNEXTLINE(bugprone-signed-char-misuse): a number, whose sign should extend
   static lane to_lane(const T& value) { return static_cast<lane>(value); }
+
+  template <class To, class From>
+  static To converted(const From& value) {
+    if constexpr (integer<T> || std::same_as<To, From>) {
+      return static_cast<To>(value);  // NOLINT(bugprone-signed-char-misuse)
+    } else {
+      return change_precision<To>(value);
+    }
+  }
 
   template <class Lane, class It>
   static Lane* memory_of(It it) {

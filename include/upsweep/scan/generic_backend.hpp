@@ -35,6 +35,8 @@ struct generic_backend {
     return state_type(order::choose<T>(std::move(op)), std::addressof(first));
   }
 
+  static T total(const state_type& state) { return static_cast<T>(*state.last); }
+
   template <class In, class Out>
   static void scan(threads limit, state_type& state, In in, Out out, std::size_t n, bool exclusive,
                    std::size_t /*whole*/ = 0) {

@@ -21,29 +21,39 @@ namespace detail {
 template <class In, class Out>
 struct accumulates : std::type_identity<Out> {};
 
+// A view, such as std::string_view, cannot own what the operator makes.
 template <class In, class Out>
-requires requires { typename std::common_type_t<In, Out>; }
-struct accumulates<In, Out> : std::common_type<In, Out> {};
+requires(!std::ranges::view<std::common_type_t<In, Out>>) struct accumulates<In, Out>
+    : std::common_type<In, Out> {
+};
 
 template <class T, class Op>
-inline constexpr bool reduces_in_64_bits =
-    std::integral<T> &&
-    sizeof(T) < 8 && one_of<Op, plus, multiplies, std::plus<>, std::multiplies<>>;
+auto reduces_in() {
+  if constexpr (!std::is_arithmetic_v<T> || !std::invocable<const Op&, const T&, const T&>) {
+    return std::type_identity<T>();
+  } else if constexpr (builtin_operator<canonical_t<Op, std::int64_t>>) {
+    using wide = std::conditional_t<std::is_signed_v<T> || std::same_as<T, bool>, std::int64_t,
+                                    std::uint64_t>;
+    constexpr bool grows = one_of<canonical_t<Op, std::int64_t>, plus, multiplies>;
+    return std::conditional < grows && std::integral<T> && sizeof(T)<8, wide, T>();
+  } else {
+    using result = std::remove_cvref_t<std::invoke_result_t<const Op&, const T&, const T&>>;
+    return std::common_type<T, std::conditional_t<std::is_arithmetic_v<result>, result, T>>();
+  }
+}
 
 }  // namespace detail
 
 /// What a scan accumulates in: the common type of the input and output elements, or the output's
-/// where they have none.
+/// where they have none that owns its value.
 template <class In, class Out>
 using scan_t = typename detail::accumulates<std::ranges::range_value_t<In>,
                                             std::ranges::range_value_t<Out>>::type;
 
-/// What reduce() returns: the element type, but 64 bits for a sum or product of integers.
-template <class In, class Op, class T = std::ranges::range_value_t<In>>
-using reduce_t = std::conditional_t<
-    detail::reduces_in_64_bits<T, Op>,
-    std::conditional_t<std::is_signed_v<T> || std::same_as<T, bool>, std::int64_t, std::uint64_t>,
-    T>;
+/// What reduce() returns: the element type, but 64 bits for a sum or product of integers, and the
+/// result of your own operator on numbers if that is wider.
+template <class In, class Op>
+using reduce_t = typename decltype(detail::reduces_in<std::ranges::range_value_t<In>, Op>())::type;
 
 namespace detail {
 

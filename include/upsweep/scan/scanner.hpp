@@ -69,7 +69,7 @@ class scanner {
   /// The total so far. Before any element it is `init`, or else the operator's identity; with
   /// neither, this throws std::invalid_argument.
   [[nodiscard]] T total() const {
-    if (state_.last) return static_cast<T>(*state_.last);
+    if (state_.last) return backend::total(state_);
     if constexpr (has_identity<Op, T>) {
       return traits_of<Op, T>::identity();
     } else {

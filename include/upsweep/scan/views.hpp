@@ -114,4 +114,16 @@ auto transformed(R&& range, F f) {
                                                                      std::move(f)};
 }
 
+// A transformed view holds its function, so these take it along.
+
+template <class Base, class G, class F>
+auto transformed(detail::transform_view<Base, G>&& view, F f) {
+  return detail::transform_view<detail::transform_view<Base, G>, F>{std::move(view), std::move(f)};
+}
+
+template <class Base, class F>
+auto reversed(detail::transform_view<Base, F>&& view) {
+  return transformed(reversed(std::move(view.base)), std::move(view.f));
+}
+
 }  // namespace upsweep
