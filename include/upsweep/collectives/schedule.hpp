@@ -72,6 +72,12 @@ class schedule {
   /// elements, unless that is 0, travels as several even ones. All ranks must agree on it.
   void clear(std::size_t longest = 0);
 
+  /// Makes room, so that a schedule of up to `steps` steps allocates nothing.
+  void reserve(std::size_t steps) {
+    steps_.reserve(steps);
+    open_.reserve(steps);
+  }
+
   [[nodiscard]] const std::vector<step>& steps() const { return steps_; }
   [[nodiscard]] std::size_t scratch_size() const { return scratch_size_; }
 

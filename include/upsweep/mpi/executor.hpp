@@ -75,6 +75,9 @@ class executor {
   void run(const collectives::schedule& steps, const arrays& data, std::span<const int> ranks = {});
   void run(const collectives::schedule& steps, payload& data, std::span<const int> ranks = {});
 
+  /// Makes room, so that a payload's run of up to `steps` steps allocates nothing.
+  void reserve(std::size_t steps) { requests_.reserve(steps); }
+
   /// What all runs so far have sent.
   [[nodiscard]] std::size_t bytes_sent() const { return bytes_sent_; }
 
