@@ -1,0 +1,41 @@
+// Pixels, and parts of a picture. Pictures are stored row by row, with no padding.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+
+namespace upsweep {
+
+/// Colour that is already multiplied by alpha. Opaque is 255.
+struct rgba8 {
+  std::uint8_t r, g, b, a;
+
+  friend constexpr bool operator==(const rgba8&, const rgba8&) = default;
+};
+
+/// Colour that is already multiplied by alpha. Opaque is 1, and nothing is clamped.
+struct rgba32f {
+  float r, g, b, a;
+
+  friend constexpr bool operator==(const rgba32f&, const rgba32f&) = default;
+};
+
+/// Columns [x, x + width) of rows [y, y + height).
+struct rectangle {
+  std::size_t x = 0, y = 0, width = 0, height = 0;
+};
+
+/// Columns [x, x + width) of row y.
+struct strip {
+  std::size_t x = 0, y = 0, width = 0;
+};
+
+/// out[i] = front[i] + (1 - front[i].a) * back[i], in this process alone. 8-bit channels round to
+/// nearest and stop at 255. `out` may be either input. Throws std::invalid_argument if the sizes
+/// differ or `out` partly overlaps an input.
+void blend_over(std::span<const rgba8> front, std::span<const rgba8> back, std::span<rgba8> out);
+void blend_over(std::span<const rgba32f> front, std::span<const rgba32f> back,
+                std::span<rgba32f> out);
+
+}  // namespace upsweep

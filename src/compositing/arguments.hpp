@@ -1,0 +1,39 @@
+// Checks a frame's arguments, on one rank and between ranks.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include <upsweep/compositing/compositor.hpp>
+
+#include "compositing/layout.hpp"
+
+namespace upsweep::compositing {
+
+inline std::size_t color_bytes_of(pixel_format format) {
+  return format == pixel_format::rgba8 ? sizeof(rgba8) : sizeof(rgba32f);
+}
+
+/// Whether `a` and `b` share any byte.
+bool overlap(std::span<const std::byte> a, std::span<const std::byte> b);
+
+/// Throws std::invalid_argument if `request` is wrong whatever the other ranks pass.
+void check_locally(const frame& request, const layout& cells, int rank, int ranks);
+
+/// What a rank tells the others before each frame.
+struct declaration {
+  std::int32_t position = 0, root = 0;
+  float far_depth = 0;
+  std::uint8_t what = 0, format = 0;
+  bool wants_depths = false, failed = false;
+};
+
+/// Of a request that passed check_locally().
+declaration declare(const frame& request, int rank);
+
+/// Fills in the rank at each position. Throws std::invalid_argument if the ranks disagree.
+void order_by_position(std::span<const declaration> all, std::span<int> rank_at);
+
+}  // namespace upsweep::compositing

@@ -1,0 +1,67 @@
+// Gives a schedule's places their pixels: the input and the output are the caller's pictures, and
+// scratch holds packed cells.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include <upsweep/compositing/compositor.hpp>
+#include <upsweep/mpi/executor.hpp>
+
+#include "compositing/canvas.hpp"
+#include "compositing/layout.hpp"
+#include "compositing/sparse.hpp"
+
+namespace upsweep::compositing {
+
+class cell_store final : public mpi::payload {
+ public:
+  /// Makes room for `scratch` cells of `cells`. It allocates only to grow.
+  void reserve(const layout& cells, std::size_t pixel_bytes, std::size_t scratch);
+
+  /// Begins a frame that has been checked, and that the last reserve() was for. Its work is added
+  /// to `account`.
+  void start(const frame& request, const layout& cells, const pixel_rules& rules,
+             frame_statistics& account);
+
+  std::span<const std::byte> outgoing(const collectives::step& send) override;
+  std::span<std::byte> incoming(const collectives::step& receive) override;
+  void arrived(const collectives::step& receive, std::size_t bytes) override;
+  void copy(const collectives::step& step) override;
+  void combine(const collectives::step& step) override;
+
+ private:
+  struct release {
+    void operator()(std::byte* memory) const;
+  };
+
+  [[nodiscard]] std::byte* home_of(collectives::place block) const {
+    return memory_.get() + block.offset * cell_bytes_;
+  }
+  void view(collectives::place at, sparse_cell& cell);
+  void view_input(std::size_t index, sparse_cell& cell);
+  void produce(const collectives::step& step);
+
+  // A block's cells lie end to end from the home of its first, so any run of them is one message.
+  std::unique_ptr<std::byte, release> memory_;
+  std::size_t memory_bytes_ = 0, cell_bytes_ = 0;
+  std::vector<const std::byte*> starts_;  // by cell of scratch
+
+  const layout* cells_ = nullptr;
+  pixel_rules rules_;
+  frame_statistics* account_ = nullptr;
+
+  source input_;  // the first pixel of `drawn_`
+  rectangle drawn_;
+  std::size_t row_stride_ = 0;
+  float far_depth_ = 0;
+
+  sparse_cell front_, back_, nothing_;
+  std::array<std::uint16_t, widest_strip + 1> edges_;
+  canvas result_;
+};
+
+}  // namespace upsweep::compositing

@@ -1,0 +1,217 @@
+#include <algorithm>
+#include <array>
+#include <cstdlib>
+#include <exception>
+#include <new>
+#include <stdexcept>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include <upsweep/compositing/compositor.hpp>
+
+#include "compositing/arguments.hpp"
+#include "compositing/cell_store.hpp"
+#include "simd/ieee_scope.hpp"
+
+namespace upsweep {
+namespace compositing {
+namespace {
+
+// Half of a level 2 cache. On two ranks, nothing from 64 KiB to 512 KiB was faster.
+constexpr std::size_t default_chunk_bytes = std::size_t{256} << 10;
+
+// Tiles shrink with each round. Cutting the last below this would add only latency.
+constexpr std::size_t shortest_default_cell = std::size_t{32} << 10;
+
+constexpr std::size_t longest_side = std::size_t{1} << 24, most_pixels = std::size_t{1} << 36;
+
+/// Throws on every rank what rank `culprit` caught. Only that rank has `failure`.
+[[noreturn]] void throw_on_every_rank(mpi::communicator& comm, int culprit,
+                                      const std::exception_ptr& failure) {
+  struct report {
+    bool is_argument = false;
+    char text[400] = {};
+  };
+  std::array<report, 1> told{};
+  try {
+    if (comm.rank() == culprit) std::rethrow_exception(failure);
+  } catch (const std::exception& error) {
+    told[0].is_argument = dynamic_cast<const std::invalid_argument*>(&error) != nullptr;
+    std::string_view(error.what()).copy(told[0].text, sizeof told[0].text - 1);
+  }
+  comm.broadcast(told, culprit);
+  const std::string text = told[0].text + (" (on rank " + std::to_string(culprit) + ")");
+  if (told[0].is_argument) throw std::invalid_argument(text);
+  throw mpi::error("upsweep: compositing failed: " + text);
+}
+
+/// What a rank tells the others when the compositor is made.
+struct settings {
+  std::size_t width = 0, height = 0, chunk_bytes = 0, schedule_hash = 0;
+  bool failed = false;
+
+  [[nodiscard]] std::string size() const {
+    return std::to_string(width) + " x " + std::to_string(height);
+  }
+};
+
+/// Gathers `mine` from every rank. If one has failed, all throw.
+template <class Record>
+void exchange_records(mpi::communicator& comm, Record mine, const std::exception_ptr& failure,
+                      std::vector<Record>& all) {
+  mine.failed = failure != nullptr;
+  comm.allgather(std::span(&mine, 1), all);
+  const auto culprit = std::ranges::find_if(all, &Record::failed);
+  if (culprit != all.end())
+    throw_on_every_rank(comm, static_cast<int>(culprit - all.begin()), failure);
+}
+
+method agree_on_method(mpi::communicator& comm, std::size_t width, std::size_t height,
+                       const compositor_options& options) {
+  settings mine{width, height, options.chunk_bytes};
+  std::exception_ptr failure;
+  try {
+    if (std::max(width, height) > longest_side || width * height > most_pixels) {
+      throw std::invalid_argument("upsweep: a picture of " + mine.size() +
+                                  " is past the limit of 2^24 pixels a side and 2^36 in all");
+    }
+    mine.schedule_hash = std::hash<std::string>()(method(options.schedule, comm.size()).name());
+  } catch (const std::exception&) {
+    failure = std::current_exception();
+  }
+  std::vector<settings> all(comm.size());
+  exchange_records(comm, mine, failure, all);
+  for (std::size_t rank = 1; rank < all.size(); ++rank) {
+    const settings &first = all[0], &other = all[rank];
+    std::string subject;
+    if (other.width != first.width || other.height != first.height) {
+      subject = "the image size: " + first.size() + " and " + other.size();
+    } else if (other.schedule_hash != first.schedule_hash ||
+               other.chunk_bytes != first.chunk_bytes) {
+      subject = "the schedule or the chunk size";
+    } else {
+      continue;
+    }
+    throw std::invalid_argument("upsweep: ranks 0 and " + std::to_string(rank) + " disagree on " +
+                                subject);
+  }
+  return {options.schedule, comm.size()};
+}
+
+}  // namespace
+}  // namespace compositing
+
+struct compositor::state {
+  state(MPI_Comm original, std::size_t width, std::size_t height, const compositor_options& options)
+      : comm(original),
+        how(compositing::agree_on_method(comm, width, height, options)),
+        chunk_bytes(options.chunk_bytes),
+        cells(width, height, how.pieces()) {}
+
+  /// Sizes the cells for the frame's pixels, and makes room for any position and root.
+  void prepare(const compositing::frame& request) {
+    using namespace compositing;
+    const std::size_t pixel_bytes =
+        color_bytes_of(request.format) + (request.what == operation::nearest ? sizeof(float) : 0);
+    const std::size_t cells_in_tile = how.factors().empty() ? 1 : how.pieces() / how.factors()[0];
+    const std::size_t cell_bytes =
+        chunk_bytes != 0 ? chunk_bytes / cells_in_tile
+                         : std::max(default_chunk_bytes / cells_in_tile, shortest_default_cell);
+    cells = layout(cells.width(), cells.height(), how.pieces(), cell_bytes / pixel_bytes);
+    plans.reserve(cells.bands());
+    comm.executor().reserve(plans.most_steps(cells.bands()));
+    store.reserve(cells, pixel_bytes, plans.most_scratch(cells.bands()));
+    share.reserve(cells.strips_in_piece());
+    kernels = &kernels_for(color_bytes_of(request.format));
+  }
+
+  void agree(const compositing::frame& request) {
+    compositing::declaration mine;
+    std::exception_ptr failure;
+    try {
+      check_locally(request, cells, comm.rank(), comm.size());
+      prepare(request);
+      mine = declare(request, comm.rank());
+    } catch (const std::exception&) {
+      failure = std::current_exception();
+    }
+    compositing::exchange_records(comm, mine, failure, declared);
+    order_by_position(declared, rank_at);
+  }
+
+  [[nodiscard]] compositing::pixel_rules rules_for(const compositing::frame& request) const {
+    using compositing::operation;
+    if (request.what != operation::nearest) {
+      return {kernels->color_bytes, kernels->find_colored,
+              request.what == operation::over ? kernels->over : kernels->maximum};
+    }
+    // A finished cell travels without its depths unless the root wants them.
+    const bool keeps_depths = request.root != no_root && declared[request.root].wants_depths;
+    return {kernels->color_bytes, kernels->find_near, kernels->nearest,
+            static_cast<std::uint32_t>(comm.size()) + (keeps_depths ? 1 : 0)};
+  }
+
+  void list_share(int position) {
+    const std::optional<int> survivor = how.survivor_at(position);
+    for (std::size_t band = 0; survivor && band < cells.bands(); ++band) {
+      cells.for_each_strip(band * how.pieces() + how.piece_of(*survivor),
+                           [this](strip s) { share.push_back(s); });
+    }
+  }
+
+  mpi::communicator comm;
+  compositing::method how;
+  std::size_t chunk_bytes;
+  compositing::layout cells;
+  compositing::planner plans{how};
+  compositing::cell_store store;
+  const compositing::pixel_kernels* kernels = nullptr;
+  std::vector<compositing::declaration> declared =
+      std::vector<compositing::declaration>(comm.size());
+  std::vector<int> rank_at = std::vector<int>(comm.size());
+  std::vector<strip> share;
+  frame_statistics account;
+};
+
+compositor::compositor(MPI_Comm comm, std::size_t width, std::size_t height,
+                       const compositor_options& options)
+    : state_(std::make_unique<state>(comm, width, height, options)) {}
+compositor::compositor(compositor&&) noexcept = default;
+compositor& compositor::operator=(compositor&&) noexcept = default;
+compositor::~compositor() = default;
+
+void compositor::run(const compositing::frame& request) {
+  state& s = *state_;
+  const double began = MPI_Wtime();
+  const simd::ieee_scope exact_mode;
+  s.agree(request);
+
+  const int position = s.declared[s.comm.rank()].position;
+  const collectives::schedule& steps =
+      s.plans.plan({.position = position,
+                    .root = request.root == no_root ? no_root : s.declared[request.root].position,
+                    .bands = s.cells.bands(),
+                    .commutes = request.what == compositing::operation::maximum});
+  s.share.clear();
+  if (request.root == no_root) s.list_share(position);
+  s.store.start(request, s.cells, s.rules_for(request), s.account);
+
+  frame_statistics& account = s.account = {.setup_seconds = MPI_Wtime() - began};
+  mpi::executor& runner = s.comm.executor();
+  const std::size_t sent_before = runner.bytes_sent();
+  runner.run(steps, s.store, s.rank_at);
+  account.bytes_sent = runner.bytes_sent() - sent_before;
+  account.total_seconds = MPI_Wtime() - began;
+  account.transfer_seconds = account.total_seconds - account.setup_seconds - account.pixel_seconds -
+                             account.output_seconds;
+}
+
+std::span<const strip> compositor::share() const { return state_->share; }
+std::size_t compositor::share_capacity() const { return state_->cells.pixels_in_piece(); }
+const frame_statistics& compositor::statistics() const { return state_->account; }
+std::size_t compositor::width() const { return state_->cells.width(); }
+std::size_t compositor::height() const { return state_->cells.height(); }
+const std::string& compositor::schedule() const { return state_->how.name(); }
+
+}  // namespace upsweep

@@ -1,0 +1,299 @@
+#include "simd/targets.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cstring>
+
+#include <upsweep/compositing/pixels.hpp>
+#include <upsweep/simd/prefetch.hpp>
+
+#include "compositing/kernels.hpp"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "compositing/kernels.cpp"
+#include <hwy/foreach_target.h>
+
+#include <hwy/cache_control.h>
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace upsweep::compositing::HWY_NAMESPACE {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+using floats = hn::ScalableTag<float>;
+using words = hn::ScalableTag<std::uint32_t>;
+using octets = hn::ScalableTag<std::uint8_t>;
+inline constexpr std::size_t word_lanes = hn::MaxLanes(words());
+
+// 8-bit pixels may lie at any address, so colours are read and written as bytes.
+template <class T>
+HWY_INLINE T read(const std::byte* at) {
+  T value;
+  std::memcpy(&value, at, sizeof value);
+  return value;
+}
+
+template <class D>
+HWY_INLINE hn::Vec<D> load(D d, const std::byte* at) {
+#if HWY_TARGET == HWY_SCALAR
+  return hn::Set(d, read<hn::TFromD<D>>(at));
+#else
+  return hn::BitCast(d, hn::LoadU(octets(), reinterpret_cast<const std::uint8_t*>(at)));
+#endif
+}
+
+// ---- Finding what is drawn. A test looks at 32-bit words, `words_in_pixel` to a pixel.
+
+template <class Pixel>
+struct is_colored {
+  static constexpr std::size_t words_in_pixel = sizeof(Pixel) / 4;
+  static constexpr std::uint32_t value_bits = words_in_pixel == 1 ? ~0U : ~0U >> 1;  // -0.0 is 0
+
+  static const std::byte* plane(source pixels) { return pixels.color; }
+  static HWY_INLINE bool one(const std::byte* at, float) {
+    return (read<std::uint32_t>(at) & value_bits) != 0;
+  }
+  static HWY_INLINE auto many(const std::byte* at, float) {
+    const auto bits = hn::And(load(words(), at), hn::Set(words(), value_bits));
+    return hn::Not(hn::Eq(bits, hn::Zero(words())));
+  }
+  /// Not zero if any word might pass.
+  static HWY_INLINE auto hint(const std::byte* at, float) { return load(words(), at); }
+};
+
+struct is_near {
+  static constexpr std::size_t words_in_pixel = 1;
+
+  static const std::byte* plane(source pixels) {
+    return reinterpret_cast<const std::byte*>(pixels.depth);
+  }
+  static HWY_INLINE bool one(const std::byte* at, float far) { return read<float>(at) < far; }
+  static HWY_INLINE auto many(const std::byte* at, float far) {
+    return hn::RebindMask(words(), hn::Lt(load(floats(), at), hn::Set(floats(), far)));
+  }
+  static HWY_INLINE auto hint(const std::byte* at, float far) {
+    return hn::VecFromMask(words(), many(at, far));
+  }
+};
+
+/// A quick way across empty space: true only if none of 64 words passes.
+template <class Test>
+HWY_INLINE bool plainly_empty(const std::byte* at, float far) {
+  auto any = hn::Zero(words());
+#pragma GCC unroll 8
+  for (std::size_t i = 0; i < 64; i += word_lanes) {
+    if (4 * i % simd::cache_line == 0) simd::prefetch_ahead(at + 4 * i);
+    any = hn::Or(any, Test::hint(at + 4 * i, far));
+  }
+  return hn::AllTrue(words(), hn::Eq(any, hn::Zero(words())));
+}
+
+/// Bit i says whether word i passes, of up to 64.
+template <class Test>
+HWY_INLINE std::uint64_t test_words(const std::byte* at, std::size_t count, float far) {
+  std::uint64_t passed = 0;
+  if (count < 64) {
+    for (std::size_t i = 0; i < count; ++i)
+      passed |= std::uint64_t{Test::one(at + 4 * i, far)} << i;
+    return passed;
+  }
+#pragma GCC unroll 8
+  for (std::size_t i = 0; i < 64; i += word_lanes) {
+    if (4 * i % simd::cache_line == 0) simd::prefetch_ahead(at + 4 * i);
+    std::uint8_t bits[8] = {};
+    hn::StoreMaskBits(words(), Test::many(at + 4 * i, far), bits);
+    passed |= std::uint64_t{bits[0] | unsigned{bits[1]} << 8} << i;
+  }
+  return passed;
+}
+
+template <class Test>
+std::size_t find_runs(source pixels, std::size_t n, float far, std::uint16_t* edges) {
+  constexpr std::size_t step = Test::words_in_pixel;
+  const std::byte* plane = Test::plane(pixels);
+  std::size_t found = 0;
+  for (std::size_t word = 0; word < n * step; word += 64) {
+    const std::size_t left = n * step - word;
+    if (found % 2 == 0 && left >= 64 && plainly_empty<Test>(plane + 4 * word, far)) continue;
+    std::uint64_t drawn = test_words<Test>(plane + 4 * word, left, far);
+    if constexpr (step == 4) {  // keep a pixel's answer in the lowest of its bits
+      drawn |= drawn >> 2;
+      drawn = (drawn | drawn >> 1) & 0x1111111111111111;
+    }
+    const std::uint64_t before = drawn << step | found % 2;
+    for (std::uint64_t changes = drawn ^ before; changes != 0; changes &= changes - 1) {
+      edges[found++] = static_cast<std::uint16_t>((word + std::countr_zero(changes)) / step);
+    }
+  }
+  if (found % 2 != 0) edges[found++] = static_cast<std::uint16_t>(n);
+  return found;
+}
+
+// ---- Operators on colours: one channel, given the front pixel's alpha, and a vector of pixels.
+
+struct over_8 {
+  using pixel = rgba8;
+
+  static HWY_INLINE std::uint8_t one(unsigned front, unsigned back, unsigned alpha) {
+    return static_cast<std::uint8_t>(std::min(front + (back * (255 - alpha) + 127) / 255, 255U));
+  }
+#if HWY_TARGET != HWY_SCALAR
+  using tag = words;
+
+  static HWY_INLINE hn::Vec<tag> many(hn::Vec<tag> front, hn::Vec<tag> back) {
+    const hn::ScalableTag<std::uint16_t> halves;
+    const auto clear = hn::ShiftRight<24>(hn::Not(front));
+    const auto weight = hn::BitCast(halves, hn::Or(clear, hn::ShiftLeft<16>(clear)));
+    const auto pairs = hn::BitCast(halves, back);
+    const auto half = hn::Set(halves, 128), low = hn::Set(halves, 255);
+    // With t = x + 128, the upper byte of t + t / 256 is x / 255, rounded.
+    const auto even = hn::Add(hn::Mul(hn::And(pairs, low), weight), half);
+    const auto odd = hn::Add(hn::Mul(hn::ShiftRight<8>(pairs), weight), half);
+    const auto scaled = hn::Or(hn::ShiftRight<8>(hn::Add(even, hn::ShiftRight<8>(even))),
+                               hn::AndNot(low, hn::Add(odd, hn::ShiftRight<8>(odd))));
+    return hn::BitCast(
+        tag(), hn::SaturatedAdd(hn::BitCast(octets(), front), hn::BitCast(octets(), scaled)));
+  }
+#endif
+};
+
+struct over_32f {
+  using pixel = rgba32f;
+
+  static HWY_INLINE float one(float front, float back, float alpha) {
+    return front + back * (1 - alpha);
+  }
+#if HWY_TARGET != HWY_SCALAR
+  using tag = floats;
+
+  static HWY_INLINE hn::Vec<tag> many(hn::Vec<tag> front, hn::Vec<tag> back) {
+    return hn::Add(front, hn::Mul(back, hn::Sub(hn::Set(tag(), 1), hn::Broadcast<3>(front))));
+  }
+#endif
+};
+
+struct maximum_8 {
+  using pixel = rgba8;
+  using tag = octets;
+
+  static HWY_INLINE std::uint8_t one(std::uint8_t a, std::uint8_t b, std::uint8_t) {
+    return std::max(a, b);
+  }
+  static HWY_INLINE hn::Vec<tag> many(hn::Vec<tag> a, hn::Vec<tag> b) { return hn::Max(a, b); }
+};
+
+struct maximum_32f {
+  using pixel = rgba32f;
+  using tag = floats;
+
+  static HWY_INLINE float one(float a, float b, float) { return a < b || b != b ? b : a; }
+  static HWY_INLINE hn::Vec<tag> many(hn::Vec<tag> a, hn::Vec<tag> b) {
+    return hn::IfThenElse(hn::Or(hn::Lt(a, b), hn::IsNaN(b)), b, a);
+  }
+};
+
+#if HWY_TARGET != HWY_SCALAR
+template <class V>
+HWY_INLINE void store(V v, std::byte* at) {
+  hn::StoreU(hn::BitCast(octets(), v), octets(), reinterpret_cast<std::uint8_t*>(at));
+}
+#endif
+
+template <class Op>
+void combine_colors(target to, source front, source back, std::size_t n) {
+  using pixel = typename Op::pixel;
+  const std::size_t bytes = n * sizeof(pixel);
+  std::size_t i = 0;
+#if HWY_TARGET != HWY_SCALAR
+  for (const typename Op::tag d; i + 4 * word_lanes <= bytes; i += 4 * word_lanes) {
+    store(Op::many(load(d, front.color + i), load(d, back.color + i)), to.color + i);
+  }
+#endif
+  for (; i < bytes; i += sizeof(pixel)) {
+    const auto a = read<pixel>(front.color + i), b = read<pixel>(back.color + i);
+    const pixel result{Op::one(a.r, b.r, a.a), Op::one(a.g, b.g, a.a), Op::one(a.b, b.b, a.a),
+                       Op::one(a.a, b.a, a.a)};
+    std::memcpy(to.color + i, &result, sizeof result);
+  }
+}
+
+template <class Pixel>
+void keep_nearest(target to, source front, source back, std::size_t n) {
+  std::size_t i = 0;
+#if HWY_TARGET != HWY_SCALAR
+  const floats d;
+  // The pixel that each lane of a vector of colours belongs to.
+  const auto owners = hn::ShiftRight<2>(hn::Iota(words(), 0));
+  for (; i + word_lanes <= n; i += word_lanes) {
+    const auto a = hn::LoadU(d, front.depth + i), b = hn::LoadU(d, back.depth + i);
+    const auto nearer = hn::Lt(b, a);
+    if (to.depth != nullptr) hn::StoreU(hn::IfThenElse(nearer, b, a), d, to.depth + i);
+#pragma GCC unroll 4
+    for (std::size_t part = 0; part < sizeof(Pixel) / 4; ++part) {
+      auto choice = nearer;
+      if constexpr (sizeof(Pixel) != 4) {
+        const auto first = hn::Set(words(), static_cast<std::uint32_t>(part * word_lanes / 4));
+        const auto spread = hn::IndicesFromVec(d, hn::Add(owners, first));
+        choice = hn::MaskFromVec(hn::TableLookupLanes(hn::VecFromMask(d, nearer), spread));
+      }
+      const std::size_t at = i * sizeof(Pixel) + part * 4 * word_lanes;
+      store(hn::IfThenElse(choice, load(d, back.color + at), load(d, front.color + at)),
+            to.color + at);
+    }
+  }
+#endif
+  for (; i < n; ++i) {
+    const source& winner = back.depth[i] < front.depth[i] ? back : front;
+    std::memmove(to.color + i * sizeof(Pixel), winner.color + i * sizeof(Pixel), sizeof(Pixel));
+    if (to.depth != nullptr) to.depth[i] = winner.depth[i];
+  }
+}
+
+const pixel_kernels& table_for(std::size_t color_bytes) {
+  static constexpr pixel_kernels bytes{sizeof(rgba8),       find_runs<is_colored<rgba8>>,
+                                       find_runs<is_near>,  combine_colors<over_8>,
+                                       keep_nearest<rgba8>, combine_colors<maximum_8>};
+  static constexpr pixel_kernels reals{sizeof(rgba32f),       find_runs<is_colored<rgba32f>>,
+                                       find_runs<is_near>,    combine_colors<over_32f>,
+                                       keep_nearest<rgba32f>, combine_colors<maximum_32f>};
+  return color_bytes == sizeof(rgba8) ? bytes : reals;
+}
+
+void stream_lines(std::byte* to, const std::byte* from, std::size_t bytes,
+                  [[maybe_unused]] const std::byte* wanted_soon) {
+  std::size_t i = 0;
+#if HWY_TARGET != HWY_SCALAR
+  i = std::min(simd::elements_to_line(to), bytes);
+  std::memcpy(to, from, i);
+  for (; i + simd::cache_line <= bytes; i += simd::cache_line) {
+    simd::prefetch_ahead(wanted_soon + i, 0);
+#pragma GCC unroll 4
+    for (std::size_t k = 0; k < simd::cache_line; k += 4 * word_lanes) {
+      hn::Stream(load(words(), from + i + k), words(),
+                 reinterpret_cast<std::uint32_t*>(to + i + k));
+    }
+  }
+#endif
+  std::memcpy(to + i, from + i, bytes - i);
+}
+
+}  // namespace upsweep::compositing::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace upsweep::compositing {
+
+const pixel_kernels& kernels_for(std::size_t color_bytes) {
+  return UPSWEEP_DISPATCH(table_for)(color_bytes);
+}
+
+void stream_bytes(std::byte* to, const std::byte* from, std::size_t bytes,
+                  const std::byte* wanted_soon) {
+  UPSWEEP_DISPATCH(stream_lines)(to, from, bytes, wanted_soon);
+}
+
+void finish_streaming() { hwy::FlushStream(); }
+
+}  // namespace upsweep::compositing
+#endif

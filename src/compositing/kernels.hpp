@@ -1,0 +1,50 @@
+// The loops over pixels. Every instruction set gives the same bits.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+namespace upsweep::compositing {
+
+/// Pixels side by side. `depth` is null outside a z-buffer, and where depths are not wanted.
+struct source {
+  const std::byte* color = nullptr;
+  const float* depth = nullptr;
+};
+
+struct target {
+  std::byte* color = nullptr;
+  float* depth = nullptr;
+};
+
+/// `pixels`, a source or a target, moved on by n.
+template <class Pixels>
+Pixels advanced(Pixels pixels, std::size_t n, std::size_t color_bytes) {
+  return {pixels.color + n * color_bytes, pixels.depth == nullptr ? nullptr : pixels.depth + n};
+}
+
+/// Writes where each run of pixels that are not empty starts and ends, and returns how many numbers
+/// that is: at most n + 1.
+using run_finder = std::size_t (*)(source pixels, std::size_t n, float far_depth,
+                                   std::uint16_t* edges);
+
+/// `to` may be either operand.
+using pixel_combiner = void (*)(target to, source front, source back, std::size_t n);
+
+/// For one pixel format.
+struct pixel_kernels {
+  std::size_t color_bytes;
+  run_finder find_colored, find_near;
+  pixel_combiner over, nearest, maximum;
+};
+
+/// For the active instruction set.
+const pixel_kernels& kernels_for(std::size_t color_bytes);
+
+/// memcpy that keeps what it writes out of the caches. Call finish_streaming() after the last.
+/// It also prefetches as many bytes at `wanted_soon`: memory can be read while it is written.
+void stream_bytes(std::byte* to, const std::byte* from, std::size_t bytes,
+                  const std::byte* wanted_soon);
+void finish_streaming();
+
+}  // namespace upsweep::compositing

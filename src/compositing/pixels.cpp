@@ -1,0 +1,40 @@
+#include <stdexcept>
+
+#include <upsweep/compositing/pixels.hpp>
+
+#include "compositing/arguments.hpp"
+#include "compositing/kernels.hpp"
+#include "simd/ieee_scope.hpp"
+
+namespace upsweep {
+namespace {
+
+template <class Pixel>
+void blend_locally(std::span<const Pixel> front, std::span<const Pixel> back,
+                   std::span<Pixel> out) {
+  for (const std::span<const Pixel> in : {front, back}) {
+    if (in.size() != out.size()) {
+      throw std::invalid_argument("upsweep: blend_over needs three pictures of one size");
+    }
+    if (in.data() != out.data() && compositing::overlap(std::as_bytes(in), std::as_bytes(out))) {
+      throw std::invalid_argument("upsweep: blend_over's output partly overlaps an input");
+    }
+  }
+  const simd::ieee_scope exact_mode;
+  compositing::kernels_for(sizeof(Pixel))
+      .over({std::as_writable_bytes(out).data()}, {std::as_bytes(front).data()},
+            {std::as_bytes(back).data()}, out.size());
+}
+
+}  // namespace
+
+void blend_over(std::span<const rgba8> front, std::span<const rgba8> back, std::span<rgba8> out) {
+  blend_locally(front, back, out);
+}
+
+void blend_over(std::span<const rgba32f> front, std::span<const rgba32f> back,
+                std::span<rgba32f> out) {
+  blend_locally(front, back, out);
+}
+
+}  // namespace upsweep
