@@ -9,6 +9,7 @@
 
 #include "cli/mpi/bench.hpp"
 #include "cli/mpi/command.hpp"
+#include "cli/mpi/composite.hpp"
 #include "cli/mpi/scan.hpp"
 #include "cli/scan/operators.hpp"
 
@@ -69,6 +70,19 @@ void add_algorithms(CLI::App& app, mpi::communicator& world) {
       });
 }
 
+#ifdef UPSWEEP_CLI_PNG
+void add_composite(CLI::App& app, mpi::communicator& world) {
+  const auto options = std::make_shared<composite_options>();
+  auto* command = app.add_subcommand("composite", "Lay PNG files of one size over each other");
+  command->add_option("layers", options->layers, "The files, the nearest first")->required();
+  command->add_option("-o,--output", options->output, "The PNG file to write")->required();
+  command->add_option("--background", options->background, "A colour: RRGGBB or RRGGBBAA");
+  command->add_option("--schedule", options->schedule,
+                      "gmpl (the default), improved-ds, binary-swap, direct-send or radix-k[:4,3]");
+  command->callback([options, &world] { run_composite(world, *options); });
+}
+#endif
+
 int run_command(int argc, char** argv, mpi::communicator& world) {
   CLI::App app("Scans and collectives across MPI ranks. Start it with mpirun.", "upsweep-mpi");
   app.set_version_flag("--version", "upsweep-mpi " UPSWEEP_CLI_VERSION);
@@ -76,6 +90,9 @@ int run_command(int argc, char** argv, mpi::communicator& world) {
   add_scan(app, world);
   add_bench(app, world);
   add_algorithms(app, world);
+#ifdef UPSWEEP_CLI_PNG
+  add_composite(app, world);
+#endif
 
   try {
     app.parse(argc, argv);
