@@ -26,7 +26,8 @@ def as_array(x: Any) -> Array:
     """`x` as a plain ndarray, sharing its memory where it has any."""
     if type(x) is np.ndarray:
         return x
-    if _is_masked(x):
+    rows = x if isinstance(x, list | tuple) and x and isinstance(x[0], np.ndarray) else [x]
+    if any(map(_is_masked, rows)):
         raise TypeError("upsweep cannot honour a mask: pass x.filled(value) or x.compressed()")
     if hasattr(x, "isna") and hasattr(x.dtype if x.ndim == 1 else None, "na_value"):
         if x.isna().any():

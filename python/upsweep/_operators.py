@@ -27,12 +27,13 @@ def scan_types(
     for dtype in (given, requested, stored):
         if dtype is not None:
             check_numeric(dtype, times=True)
-    out = None if stored is None else np.empty(0, stored)
-    UFUNCS[op].accumulate(np.empty(0, given), dtype=requested, out=out)  # raises what NumPy does
-    if requested is None and stored is not None:
+    accumulate = UFUNCS[op].accumulate  # on nothing, for NumPy's types and NumPy's exceptions
+    scalar = None if requested is None else requested.type
+    accumulate(np.empty(0, given), 0, scalar, None if stored is None else np.empty(0, stored))
+    if scalar is None and stored is not None:
         given = np.promote_types(given, stored)
-        requested = None if op == "logsumexp" or given.kind in "mM" else given
-    result = UFUNCS[op].accumulate(np.empty(0, given), dtype=requested).dtype.newbyteorder("=")
+        scalar = None if op == "logsumexp" or given.kind in "mM" else given.type
+    result = accumulate(np.empty(0, given), 0, scalar).dtype.newbyteorder("=")
     if result.kind == "c" and op in ("max", "min"):
         raise TypeError("complex numbers have no order")
     return result, working_type(result)

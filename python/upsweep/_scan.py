@@ -175,7 +175,7 @@ def _scan(
 
     if out is not None and writable_directly(out, working, x):
         computed = out
-    elif len(shape) == 1:
+    elif axis is None or x.flags.c_contiguous:
         computed = with_pages(np.empty(shape, working), limit)
     else:
         computed = with_pages(np.empty_like(x, working, shape=shape), limit)
@@ -193,6 +193,8 @@ def _scan(
         # Converting into the result's own memory needs no other.
         np.copyto(np.asarray(y).reshape(x.shape), x, casting="unsafe")
         _core.scan(op, y, y, along, limit)
+    if working is result and (out is None or out is computed):
+        return computed
     return deliver(computed, result, out)
 
 

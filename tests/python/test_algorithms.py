@@ -1,6 +1,7 @@
 import itertools
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -45,6 +46,12 @@ def test_recurrence_matches_lfilter_on_any_threads():
     b = b.reshape(500, 600)
     expected = signal.lfilter([1], [1, -0.5], b, axis=0)
     assert_allclose(upsweep.linear_recurrence(0.5, b, axis=0), expected, rtol=1e-13)
+
+
+def test_recurrence_gives_the_moving_average_of_pandas():
+    s = pd.Series([1.0, 2, 5, 3])
+    got = upsweep.linear_recurrence(1 - 0.3, 0.3 * s, initial=s.iloc[0])
+    assert_allclose(got, s.ewm(alpha=0.3, adjust=False).mean())
 
 
 def test_recurrence_types_do_not_depend_on_the_numpy_version():

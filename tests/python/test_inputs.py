@@ -82,6 +82,7 @@ def test_dlpack():
     ("x", "cause"),
     [
         (np.ma.array([1, 2], mask=[0, 1]), "mask"),
+        ([np.ones(1), np.ma.array([2], mask=True)], "mask"),
         (pd.Series([2**60, None], dtype="Int64"), "missing"),
         (np.array([1, 2], object), "object"),
         ([2**70, 1], "object"),

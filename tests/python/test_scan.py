@@ -85,6 +85,11 @@ def test_dtype_and_out_of_every_type_mean_what_they_do_in_numpy(op):
             assert_same(scan(x, dtype=target, out=np.empty(6)), expected)
 
 
+def test_the_byte_order_of_dtype_is_ignored():
+    x = np.array([1, 2], ">i2")
+    assert_same(upsweep.cumsum(x, dtype=x.dtype), np.cumsum(x, dtype=x.dtype))
+
+
 @pytest.mark.parametrize(
     "arguments",
     [
