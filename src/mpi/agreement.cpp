@@ -16,6 +16,7 @@ struct arguments {
   std::uint64_t accepted, kind, root, block_bytes, unit_bytes, algorithm, segment_bytes,
       message_bytes, rank;
 
+  // NOLINTNEXTLINE(modernize-use-nullptr): it takes the 0 in the implied comparisons for a pointer
   friend auto operator<=>(const arguments&, const arguments&) = default;
 };
 

@@ -3,6 +3,7 @@
 #include <array>
 #include <chrono>
 #include <cstdint>
+#include <cstring>
 #include <numeric>
 #include <span>
 #include <thread>
@@ -228,7 +229,7 @@ TEST(SlowCommunicator, CountsPastTwoToThe31) {
   std::vector<std::uint8_t> data(n * (comm.rank() == 0 ? comm.size() : 1), comm.rank() + 1);
   const auto own = std::span(data).first(n);
   const auto all_are = [](std::span<std::uint8_t> part, int value) {
-    return std::ranges::count(part, value) == std::ssize(part);
+    return part[0] == value && std::memcmp(part.data(), part.data() + 1, part.size() - 1) == 0;
   };
   comm.gather(own, data);
   EXPECT_TRUE(all_are(std::span(data).last(n), comm.rank() == 0 ? comm.size() : comm.rank() + 1));

@@ -90,7 +90,11 @@ class scan_part {
       if (part.last) own[0] = static_cast<T>(*part.last);
     });
     const auto join = exact([&](const std::optional<T>& a, const std::optional<T>& b) {
-      return a && b ? std::optional<T>(static_cast<T>(op_(*a, *b))) : a ? a : b;
+      if (!a || !b) return a ? a : b;
+      // By the back end, which keeps a built-in operator from the caller's compiler flags.
+      state_type both = backend::start(op_, std::addressof(*a));
+      fold(both, std::addressof(*b), 1);
+      return std::optional<T>(static_cast<T>(*both.last));
     });
     mpi::fail_together(comm_, [&] {
       after_all ? comm_.scan(own, before, join) : comm_.exclusive_scan(own, before, join);
