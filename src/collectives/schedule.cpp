@@ -22,6 +22,12 @@ message schedule::start(step transfer) {
 // The latest first: a start that is followed by its own wait runs as one blocking call.
 void schedule::finish(pieces started) {
   for (message id = started.last; id-- > started.first;) {
+    step* first = &steps_[id];
+    if (steps_.size() == id + 1) first->joined = 2;
+    if (steps_.size() == id + 3 && first->what == action::send &&
+        first[1].what == action::receive && first[1].joined == 2) {
+      first->joined = 4;
+    }
     steps_.push_back({.what = action::wait, .id = id});
   }
 }

@@ -20,7 +20,7 @@ bool mpi_is_running() {
 }
 
 /// Goes on after a segment fails, since ranks that do not depend on this one will.
-void run_segments(executor& runner, const plan& steps, const arrays& whole) {
+[[gnu::noinline]] void run_segments(executor& runner, const plan& steps, const arrays& whole) {
   std::exception_ptr failure;
   for (std::size_t i = 0; i <= steps.repeats; ++i) {
     const std::size_t start = i * steps.segment_bytes;

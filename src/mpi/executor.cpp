@@ -63,6 +63,10 @@ std::size_t bytes_in(const MPI_Status& status) {
               ", or on a rank that it depends on");
 }
 
+[[gnu::noinline]] void grow(std::vector<MPI_Request>& requests, std::size_t n) {
+  requests.resize(n);
+}
+
 /// The calls of `payload` for plain arrays, without the virtual dispatch.
 class array_payload {
  public:
@@ -118,31 +122,18 @@ class executor::pass {
       : owner_(owner), data_(data), ranks_(ranks) {}
 
   void run(const std::vector<step>& steps) {
-    if (owner_.requests_.size() < steps.size()) owner_.requests_.resize(steps.size());
-    for (std::size_t i = 0; i < steps.size();) {
-      const step& s = steps[i];
+    if (owner_.requests_.size() < steps.size()) grow(owner_.requests_, steps.size());
+    const step *first = steps.data(), *last = first + steps.size();
+    for (const step* s = first; s != last; s += s->joined) {
       // MPI's blocking calls are its fastest, so steps that amount to one are run as one.
-      const auto awaits = [&](std::size_t at, std::size_t id) {
-        return at < steps.size() && steps[at].what == action::wait && steps[at].id == id;
-      };
-      const bool blocks = awaits(i + 1, i);
-      const bool swaps = s.what == action::send && awaits(i + 2, i + 1) && awaits(i + 3, i) &&
-                         steps[i + 1].what == action::receive;
       guarded([&] {
-        switch (s.what) {
-          case action::send:
-            return swaps ? exchange(s, steps[i + 1]) : send(s, blocks);
-          case action::receive:
-            return receive(s, blocks);
-          case action::wait:
-            return wait(steps[s.id]);
-          case action::copy:
-            return failure_ ? void() : data_.copy(s);
-          case action::combine:
-            return failure_ ? void() : data_.combine(s);
-        }
+        if (s->joined == 4) return exchange(s[0], s[1]);
+        if (s->what == action::send) return send(*s, s->joined == 2);
+        if (s->what == action::receive) return receive(*s, s->joined == 2);
+        if (s->what == action::wait) return wait(first[s->id]);
+        if (failure_) return;
+        s->what == action::copy ? data_.copy(*s) : data_.combine(*s);
       });
-      i += swaps ? 4 : blocks ? 2 : 1;
     }
     if (failure_) std::rethrow_exception(failure_);
   }
@@ -166,6 +157,7 @@ class executor::pass {
     return ranks_.empty() ? s.peer : ranks_[s.peer];
   }
 
+  /// Null, should the start fail.
   MPI_Request* fresh_request(const step& s) { return &(owner_.requests_[s.id] = MPI_REQUEST_NULL); }
 
   [[nodiscard]] int tag(std::size_t bytes) const {
@@ -197,7 +189,7 @@ class executor::pass {
   }
 
   void send(const step& s, bool blocks) {
-    MPI_Request* request = fresh_request(s);
+    MPI_Request* request = blocks ? nullptr : fresh_request(s);
     const auto bytes = outgoing(s);
     const byte_run as(bytes.size(), owner_.longest_plain_);
     if (blocks) {
@@ -212,7 +204,7 @@ class executor::pass {
   }
 
   void receive(const step& s, bool blocks) {
-    MPI_Request* request = fresh_request(s);
+    MPI_Request* request = blocks ? nullptr : fresh_request(s);
     const auto room = incoming(s);
     const byte_run as(room.size(), owner_.longest_plain_);
     if (blocks) {

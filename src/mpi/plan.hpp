@@ -40,7 +40,7 @@ class planner {
   planner(int rank, int size) : rank_(rank), size_(size) {}
 
   /// Throws std::invalid_argument if the sizes, the root or the overlap are wrong.
-  const plan& plan_for(const call& request) {
+  [[gnu::always_inline]] const plan& plan_for(const call& request) {
     const auto blocks = blocks_of(request.kind, rank_, size_, request.root);
     const std::size_t in_bytes = blocks.in == 0 ? 0 : request.in.size();
     const std::size_t out_bytes = blocks.out == 0 ? 0 : request.out.size();

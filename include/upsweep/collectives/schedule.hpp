@@ -38,6 +38,9 @@ enum class action : std::uint8_t {
 
 struct step {
   action what = action::wait;
+  /// The steps from this one on that amount to one blocking call: 2 for a start and its wait, and
+  /// 4 for a send, a receive and their waits.
+  std::uint8_t joined = 1;
   int peer = 0;
   message id = no_message;
   std::size_t count = 0;

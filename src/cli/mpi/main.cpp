@@ -6,6 +6,7 @@
 #include <iostream>
 #include <memory>
 #include <optional>
+#include <string_view>
 
 #include "cli/mpi/bench.hpp"
 #include "cli/mpi/command.hpp"
@@ -111,7 +112,9 @@ int run_command(int argc, char** argv, mpi::communicator& world) {
 
 int main(int argc, char** argv) {
   int provided = 0, rank = 0, status = 1;
-  MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &provided);
+  // Any support for threads adds locks to Open MPI's calls, which would blur a comparison of them.
+  const bool times = argc > 1 && std::string_view(argv[1]) == "bench";
+  MPI_Init_thread(&argc, &argv, times ? MPI_THREAD_SINGLE : MPI_THREAD_FUNNELED, &provided);
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
   std::optional<upsweep::mpi::communicator> world;
   try {
