@@ -79,26 +79,26 @@ void reduce(const In* in, Out* out, std::size_t n, const context& where, const O
 
 /// The scratch that a scan, segmented scan or reduction of up to `n` elements needs, where T is
 /// what it accumulates in. For a sum of floats that is 1/2000 of the array; none up to 4,096.
-template <device_value T, operator_on<T> Op = plus>
+template <device_value T, std::copy_constructible Op = plus>
 [[nodiscard]] std::size_t scratch_bytes(std::size_t n) {
   return detail::board<detail::form_t<T, Op>>::bytes(detail::tiles_in(n));
 }
 
 /// out[i] = in[0] op ... op in[i].
-template <device_value In, device_value Out, operator_on<scan_t<In, Out>> Op = plus>
+template <device_value In, device_value Out, std::copy_constructible Op = plus>
 void inclusive_scan(const In* in, Out* out, std::size_t n, context where = {}, Op op = {}) {
   detail::scan(in, out, n, where, op, detail::maybe<scan_t<In, Out>>(), false);
 }
 
 /// out[i] = init op in[0] op ... op in[i].
-template <device_value In, device_value Out, operator_on<scan_t<In, Out>> Op>
+template <device_value In, device_value Out, std::copy_constructible Op>
 void inclusive_scan(const In* in, Out* out, std::size_t n, context where, Op op,
                     scan_t<In, Out> init) {
   detail::scan(in, out, n, where, op, detail::maybe(init), false);
 }
 
 /// out[0] = init, and out[i] = init op in[0] op ... op in[i-1]: the inclusive scan, shifted.
-template <device_value In, device_value Out, operator_on<scan_t<In, Out>> Op = plus>
+template <device_value In, device_value Out, std::copy_constructible Op = plus>
 void exclusive_scan(const In* in, Out* out, std::size_t n, context where, scan_t<In, Out> init,
                     Op op = {}) {
   detail::scan(in, out, n, where, op, detail::maybe(init), true);
@@ -106,13 +106,13 @@ void exclusive_scan(const In* in, Out* out, std::size_t n, context where, scan_t
 
 /// Writes the last value of the inclusive scan to `*out`, in device memory. For an empty input,
 /// that is the operator's identity; if it has none, this throws std::invalid_argument.
-template <device_value In, device_value Out, operator_on<scan_t<In, Out>> Op = plus>
+template <device_value In, device_value Out, std::copy_constructible Op = plus>
 void reduce(const In* in, Out* out, std::size_t n, context where = {}, Op op = {}) {
   detail::reduce(in, out, n, where, op, detail::maybe<scan_t<In, Out>>());
 }
 
 /// Writes the last value of the inclusive scan from `init`, or `init` for an empty input.
-template <device_value In, device_value Out, operator_on<scan_t<In, Out>> Op>
+template <device_value In, device_value Out, std::copy_constructible Op>
 void reduce(const In* in, Out* out, std::size_t n, context where, Op op, scan_t<In, Out> init) {
   detail::reduce(in, out, n, where, op, detail::maybe(init));
 }

@@ -38,21 +38,21 @@ void segmented_scan(const In* in, const offsets<Offset>& list, Out* out, std::si
 }  // namespace detail
 
 /// The inclusive scan of each segment of the `n` elements.
-template <device_value In, class Offset, device_value Out, operator_on<scan_t<In, Out>> Op = plus>
+template <device_value In, class Offset, device_value Out, std::copy_constructible Op = plus>
 void segmented_inclusive_scan(const In* in, offsets<Offset> segments, Out* out, std::size_t n,
                               context where = {}, Op op = {}) {
   detail::segmented_scan(in, segments, out, n, where, op, detail::maybe<scan_t<In, Out>>(), false);
 }
 
 /// The same, with each segment starting from `init`.
-template <device_value In, class Offset, device_value Out, operator_on<scan_t<In, Out>> Op>
+template <device_value In, class Offset, device_value Out, std::copy_constructible Op>
 void segmented_inclusive_scan(const In* in, offsets<Offset> segments, Out* out, std::size_t n,
                               context where, Op op, scan_t<In, Out> init) {
   detail::segmented_scan(in, segments, out, n, where, op, detail::maybe(init), false);
 }
 
 /// The exclusive scan of each segment, each starting from `init`.
-template <device_value In, class Offset, device_value Out, operator_on<scan_t<In, Out>> Op = plus>
+template <device_value In, class Offset, device_value Out, std::copy_constructible Op = plus>
 void segmented_exclusive_scan(const In* in, offsets<Offset> segments, Out* out, std::size_t n,
                               context where, scan_t<In, Out> init, Op op = {}) {
   detail::segmented_scan(in, segments, out, n, where, op, detail::maybe(init), true);

@@ -5,8 +5,7 @@
 #include <cstring>
 #include <type_traits>
 
-#include <upsweep/cuda/platform.cuh>
-#include <upsweep/operators/traits.hpp>
+#include <upsweep/cuda/invoke.cuh>
 
 namespace upsweep::cuda {
 
@@ -15,8 +14,6 @@ template <class T>
 concept device_value = std::is_trivially_copyable_v<T> && std::is_copy_assignable_v<T>;
 
 namespace detail {
-
-using namespace upsweep::detail;
 
 /// Room for N values, not initialised.
 template <class T, unsigned N = 1, std::size_t Alignment = alignof(T)>
@@ -50,32 +47,6 @@ UPSWEEP_DEVICE T join(const Algebra& algebra, const maybe<T>& left, const T& rig
 template <class Algebra, class T>
 UPSWEEP_DEVICE maybe<T> join(const Algebra& algebra, const maybe<T>& left, const maybe<T>& right) {
   return right ? maybe<T>(detail::join(algebra, left, *right)) : left;
-}
-
-/// op(a, b). The wrappers in `operators` switch off nvcc's check that what they call exists on the
-/// device, and a call that does not is dropped silently. So they are unwrapped here.
-template <class Op, class T>
-UPSWEEP_DEVICE T invoke(const Op& op, const T& a, const T& b) {
-  if constexpr (declared_exact<Op>) {
-    return detail::invoke(op.op, a, b);
-  } else if constexpr (!std::is_class_v<T> || !builtin_operator<Op>) {
-    return static_cast<T>(op(a, b));
-  } else if constexpr (std::same_as<Op, plus>) {
-    return static_cast<T>(a + b);
-  } else if constexpr (std::same_as<Op, multiplies>) {
-    return static_cast<T>(a * b);
-  } else if constexpr (std::same_as<Op, minimum>) {
-    return b < a ? b : a;
-  } else if constexpr (std::same_as<Op, maximum>) {
-    return a < b ? b : a;
-  } else if constexpr (std::same_as<Op, bit_and>) {
-    return static_cast<T>(a & b);
-  } else if constexpr (std::same_as<Op, bit_or>) {
-    return static_cast<T>(a | b);
-  } else {
-    static_assert(std::same_as<Op, bit_xor>, "upsweep: this operator takes only numbers");
-    return static_cast<T>(a ^ b);
-  }
 }
 
 template <class T>

@@ -108,6 +108,20 @@ CUDA_CASE(Scan, OperatorSeesOnlyRealNeighboursInOrder) {
   require_same(misused.read(), {0}, "misuse");
 }
 
+CUDA_CASE(Scan, ProductsOfMatrices) {
+  using matrix = small_matrix<std::uint32_t, 2>;
+  std::vector<matrix> x;  // each invertible, so that the product never decays to zero
+  for (const std::uint32_t v : noise<std::uint32_t>(2 * tile + 100)) x.push_back({v, 1, 1, 0});
+  require_same(scanned<matrix>(x, multiplies{}), plain_loop<matrix>(x, multiplies{}), "matrices");
+}
+
+CUDA_CASE(Scan, ComposesAffineMaps) {
+  using map = affine<std::uint32_t>;  // staged, but less aligned than its size
+  std::vector<map> x;
+  for (const std::uint32_t v : noise<std::uint32_t>(2 * tile + 100)) x.push_back({v | 1, v >> 3});
+  check_scans(x, compose{}, map{3, 4});
+}
+
 template <class Out, class In, class Op>
 void check_reduce(const std::vector<In>& x, Op op) {
   const std::vector<Out> wide(x.begin(), x.end());

@@ -34,7 +34,7 @@ add_library(host_only_operator OBJECT EXCLUDE_FROM_ALL host_only_operator.cu)
 add_test(NAME host.HostOnlyOperatorDoesNotCompile
          COMMAND ${CMAKE_COMMAND} --build ${PROJECT_BINARY_DIR} --target host_only_operator)
 set_tests_properties(host.HostOnlyOperatorDoesNotCompile PROPERTIES
-                     PASS_REGULAR_EXPRESSION "calling a __host__ function[^\n]*operator ?\\+")
+                     PASS_REGULAR_EXPRESSION "error: calling[^\n]*money.*error: calling[^\n]*on_the_host.*error: calling[^\n]*ratio")
 
 # The manual's code blocks, compiled as one file.
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${root}/docs/cuda.md)
