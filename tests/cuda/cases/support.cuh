@@ -39,6 +39,7 @@ void require_same(const std::vector<T>& actual, const std::vector<T>& expected,
                   const std::string& what) {
   require(actual.size() == expected.size(), what + ": the sizes differ");
   for (std::size_t i = 0; i < actual.size(); ++i) {
+    // NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): the bits are the point
     if (std::memcmp(static_cast<const void*>(&actual[i]), &expected[i], sizeof(T)) == 0) continue;
     if constexpr (std::is_floating_point_v<T>) {
       if (std::isnan(actual[i]) && std::isnan(expected[i])) continue;
