@@ -24,6 +24,7 @@ class median_reporter : public benchmark::BenchmarkReporter {
       }
     }
   }
+  [[nodiscard]] bool ran(const std::string& name) const { return nanoseconds_.contains(name); }
   double median(const std::string& name) {
     std::vector<double>& times = nanoseconds_.at(name);
     std::ranges::sort(times);
@@ -45,6 +46,8 @@ void contest::run() {
   median_reporter reporter;
   benchmark::RunSpecifiedBenchmarks(&reporter);
   benchmark::ClearRegisteredBenchmarks();
+  std::erase_if(names_, [&](const std::string& name) { return !reporter.ran(name); });
+  if (names_.empty()) return;
   const double ours = reporter.median(names_.front());
   for (const std::string& name : names_) {
     const double time = reporter.median(name);

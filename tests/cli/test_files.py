@@ -86,7 +86,7 @@ def test_a_signal_leaves_no_temporary(scan, number):
     with subprocess.Popen(
         [*scan.command, "-o", "y.npy"],
         stdin=subprocess.PIPE,
-        preexec_fn=lambda: signal.signal(number, signal.SIG_DFL),  # noqa: PLW1509
+        preexec_fn=lambda: signal.signal(number, signal.SIG_DFL),
     ) as process:
         process.stdin.write(file.getvalue()[:-1])  # it writes one block, then waits
         process.stdin.flush()

@@ -21,12 +21,7 @@ PASSES = [
 
 
 def chunk(kind, data=b""):
-    return (
-        struct.pack(">I", len(data))
-        + kind
-        + data
-        + struct.pack(">I", zlib.crc32(kind + data))
-    )
+    return struct.pack(">I", len(data)) + kind + data + struct.pack(">I", zlib.crc32(kind + data))
 
 
 def header(width, height, depth=8, kind=RGBA, interlaced=False):
@@ -61,16 +56,12 @@ def decode(path):
         data = data[12 + size :]
     width, height, depth, kind = struct.unpack(">IIBB", chunks[b"IHDR"][:10])
     step = {RGB: 3, RGBA: 4}[kind] * depth // 8
-    lines = np.frombuffer(zlib.decompress(chunks[b"IDAT"]), np.uint8).reshape(
-        height, -1
-    )
+    lines = np.frombuffer(zlib.decompress(chunks[b"IDAT"]), np.uint8).reshape(height, -1)
     rows = [[0] * step * (width + 1)]
     for method, *line in lines.tolist():
         above, row = rows[-1], [0] * step
         for i, byte in enumerate(line):
-            row.append(
-                (byte + predict(method, row[i], above[i + step], above[i])) % 256
-            )
+            row.append((byte + predict(method, row[i], above[i + step], above[i])) % 256)
         rows.append(row)
     samples = np.array(rows, np.uint8)[1:, step:].copy().view(f">u{depth // 8}")
     return samples.reshape(height, width, -1).astype(int), depth, chunks

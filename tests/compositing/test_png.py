@@ -49,9 +49,7 @@ def layer(name, kind, depth, clear=False, interlaced=False, chunks=b"", shown=No
         samples[~shown] = 0
     if kind == PALETTE:
         colors = random.integers(0, 256, (top + 1, 4), dtype=np.uint8)
-        listed = (
-            (top + 1) // 2 if clear else 0
-        )  # entries past the end of tRNS are opaque
+        listed = (top + 1) // 2 if clear else 0  # entries past the end of tRNS are opaque
         colors[0, 3], colors[listed:, 3] = 0, 255
         chunks += chunk(b"PLTE", colors[:, :3].tobytes())
         chunks += chunk(b"tRNS", colors[:listed, 3].tobytes()) if clear else b""
@@ -88,9 +86,7 @@ def test_any_number_of_layers_on_any_number_of_ranks(ranks, count):
 
 def test_every_colour_type_and_depth_with_transparency():
     kinds = [(kind, depth) for kind in (GREY, PALETTE) for depth in (1, 2, 4, 8)]
-    kinds += [(GREY, 16)] + [
-        (kind, depth) for kind in (RGB, GREY_ALPHA, RGBA) for depth in (8, 16)
-    ]
+    kinds += [(GREY, 16)] + [(kind, depth) for kind in (RGB, GREY_ALPHA, RGBA) for depth in (8, 16)]
     cases = [(*kind, interlaced) for kind in kinds for interlaced in (False, True)]
     names = [f"{i}.png" for i in range(len(cases))]
     # Each file shows in pixels of its own, so that none hides another.
