@@ -13,16 +13,13 @@ HWY_BEFORE_NAMESPACE();
 namespace upsweep::collectives::HWY_NAMESPACE {
 namespace hn = hwy::HWY_NAMESPACE;
 
-void copy_lines(std::byte* to, const std::byte* from, std::size_t bytes) {
-  // A collective on blocks this long overflows the cache, so lines are written without being read.
-  constexpr std::size_t bypass_bytes = std::size_t{4} << 20;
+void copy_lines(std::byte* to, const std::byte* from, std::size_t bytes, bool bypass) {
   constexpr std::size_t line = 64;
   std::size_t done = 0;
   if constexpr (HWY_TARGET != HWY_SCALAR) {
     const hn::CappedTag<std::uint8_t, line> d;
     auto* out = reinterpret_cast<std::uint8_t*>(to);
     const auto* in = reinterpret_cast<const std::uint8_t*>(from);
-    const bool bypass = bytes >= bypass_bytes;
     done = -reinterpret_cast<std::uintptr_t>(to) % line;
     std::memcpy(to, from, done);
     for (; done + line <= bytes; done += line) {
@@ -41,7 +38,8 @@ void copy_lines(std::byte* to, const std::byte* from, std::size_t bytes) {
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-void upsweep::collectives::copy_long(std::byte* to, const std::byte* from, std::size_t bytes) {
-  UPSWEEP_DISPATCH(copy_lines)(to, from, bytes);
+void upsweep::collectives::copy_long(std::byte* to, const std::byte* from, std::size_t bytes,
+                                     bool bypass) {
+  UPSWEEP_DISPATCH(copy_lines)(to, from, bytes, bypass);
 }
 #endif

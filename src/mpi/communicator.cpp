@@ -1,5 +1,6 @@
 #include <array>
 #include <exception>
+#include <optional>
 #include <stdexcept>
 #include <string>
 #include <utility>
@@ -8,6 +9,7 @@
 
 #include "mpi/agreement.hpp"
 #include "mpi/plan.hpp"
+#include "mpi/shared/team.hpp"
 
 namespace upsweep::mpi {
 namespace {
@@ -75,15 +77,25 @@ struct communicator::state {
   mpi::executor runner{comm.handle};
   planner plans{comm.rank, comm.size};
   agreement check{runner, comm.rank, comm.size};
+  std::optional<shared::team> node;
 };
 
-communicator::communicator(MPI_Comm comm) : state_(std::make_unique<state>(comm)) {}
+communicator::communicator(MPI_Comm comm, const communicator_options& options)
+    : state_(std::make_unique<state>(comm)) {
+  if (options.table != nullptr) set_selection(*options.table);
+  const bool wanted = options.shared_memory && shared::allowed();
+  if (auto slabs = shared::lease::take(native(), wanted, /*may_open=*/true)) {
+    state_->node.emplace(std::move(slabs));
+  }
+}
+
 communicator::communicator(communicator&&) noexcept = default;
 communicator& communicator::operator=(communicator&&) noexcept = default;
 communicator::~communicator() = default;
 
 int communicator::rank() const { return state_->comm.rank; }
 int communicator::size() const { return state_->comm.size; }
+bool communicator::uses_shared_memory() const { return state_->node.has_value(); }
 MPI_Comm communicator::native() const { return state_->comm.handle; }
 executor& communicator::executor() { return state_->runner; }
 
@@ -91,6 +103,11 @@ void communicator::run(const call& request) {
   state& s = *state_;
   const plan& steps =
       s.check.wanted() ? s.check.plan_for(request, s.plans) : s.plans.plan_for(request);
+  if (s.node && !s.plans.table().is_named(request.kind)) {
+    const shared::job work{request.kind,      request.in.data(), request.out.data(),
+                           steps.block_bytes, request.root,      &request.op};
+    if (s.node->suits(work)) return s.node->run(work);
+  }
   arrays data{request.in.data(), request.out.data(), request.op};
   data.op.element_bytes = steps.unit_bytes;
   if (steps.repeats == 0) {

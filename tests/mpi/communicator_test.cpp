@@ -32,7 +32,7 @@ floats grouped_sum(int first, int last, std::size_t n, Split split) {
 }
 
 TEST(Communicator, FloatsDependOnlyOnTheValuesAndTheRankCount) {
-  test::for_each_group([](communicator& comm) {
+  test::for_each_group(test::both_ways([](communicator& comm) {
     const int rank = comm.rank(), size = comm.size();
     const auto tree = [&](int a, int b) { return collectives::reduction_split(size, a, b); };
     for (const std::size_t n : {24, 840 * 170}) {
@@ -53,7 +53,7 @@ TEST(Communicator, FloatsDependOnlyOnTheValuesAndTheRankCount) {
       if (rank == 0) continue;
       EXPECT_TRUE(test::same_bits(out, grouped_sum(0, rank, n, collectives::scan_split)));
     }
-  });
+  }));
 }
 
 TEST(Communicator, ScansWithAndWithoutAnInitialValue) {
@@ -71,17 +71,17 @@ TEST(Communicator, TakesAnyTriviallyCopyableTypeAndACapturingLambda) {
     explicit digits(long v) : value(v) {}
     const long value;
   };
-  test::for_each_group({5, 2}, [](communicator& comm) {
-    std::array data{digits(comm.rank() + 1), digits(1)};
-    const long base = 10;
-    comm.allreduce(data, data, [&](const digits& a, const digits& b) {
-      EXPECT_EQ(reinterpret_cast<std::uintptr_t>(&b) % 256, 0U);
-      long shifted = a.value;
-      for (long rest = b.value; rest != 0; rest /= base) shifted *= base;
-      return digits(shifted + b.value);
-    });
-    EXPECT_EQ(data[0].value, comm.size() == 5 ? 12345 : 12);
-  });
+  test::for_each_group({5, 2}, test::both_ways([](communicator& comm) {
+                         std::array data{digits(comm.rank() + 1), digits(1)};
+                         const long base = 10;
+                         comm.allreduce(data, data, [&](const digits& a, const digits& b) {
+                           EXPECT_EQ(reinterpret_cast<std::uintptr_t>(&b) % 256, 0U);
+                           long shifted = a.value;
+                           for (long rest = b.value; rest != 0; rest /= base) shifted *= base;
+                           return digits(shifted + b.value);
+                         });
+                         EXPECT_EQ(data[0].value, comm.size() == 5 ? 12345 : 12);
+                       }));
 }
 
 TEST(Communicator, RanksMayDescribeMovedDataWithDifferentTypes) {
@@ -125,56 +125,60 @@ TEST(Communicator, BarriersHoldEveryRankUntilTheLastArrives) {
 }
 
 TEST(Communicator, RepeatedCallsAllocateNothing) {
-  test::for_each_group({5, 2}, [](communicator& comm) {
-    floats in(comm.size() * 3000), out(in.size());
-    const auto time_step = [&] {
-      for (const collective kind : collectives::all_collectives) {
-        const int root = has_root(kind) ? 1 : 0;
-        const auto blocks = blocks_of(kind, comm.rank(), comm.size(), root);
-        for (const std::size_t n : {1, 3000}) {
-          comm.run({kind, std::as_bytes(std::span(in).first(blocks.in * n)),
-                    std::as_writable_bytes(std::span(out).first(blocks.out * n)), root,
-                    collectives::make_combiner<float>(plus{})});
-        }
-      }
-    };
-    const std::size_t at_first = test::allocations();
-    time_step();
-    const std::size_t warm = test::allocations();
-    time_step();
-    EXPECT_EQ(test::allocations(), warm);
-    EXPECT_GT(warm, at_first);
-  });
+  test::for_each_group(
+      {5, 2}, test::both_ways([](communicator& comm) {
+        floats in(comm.size() * 3000), out(in.size());
+        const auto time_step = [&] {
+          for (const collective kind : collectives::all_collectives) {
+            const int root = has_root(kind) ? 1 : 0;
+            const auto blocks = blocks_of(kind, comm.rank(), comm.size(), root);
+            for (const std::size_t n : {1, 3000}) {
+              comm.run({kind, std::as_bytes(std::span(in).first(blocks.in * n)),
+                        std::as_writable_bytes(std::span(out).first(blocks.out * n)), root,
+                        collectives::make_combiner<float>(plus{})});
+            }
+          }
+        };
+        const std::size_t at_first = test::allocations();
+        time_step();
+        const std::size_t warm = test::allocations();
+        time_step();
+        EXPECT_EQ(test::allocations(), warm);
+        EXPECT_GT(warm, at_first);
+      }));
 }
 
 TEST(Communicator, StaysRightWithMoreShapesThanItKeepsPlansFor) {
-  test::for_each_group({2}, [](communicator& comm) {
-    for (int call = 0; call < 60; ++call) {
-      std::vector<int> data(call * 7 % 23, call);
-      comm.allreduce(data, data);
-      EXPECT_EQ(data, std::vector<int>(data.size(), 2 * call));
-    }
-  });
+  test::for_each_group({2}, test::both_ways([](communicator& comm) {
+                         for (int call = 0; call < 60; ++call) {
+                           std::vector<int> data(call * 7 % 23, call);
+                           comm.allreduce(data, data);
+                           EXPECT_EQ(data, std::vector<int>(data.size(), 2 * call));
+                         }
+                       }));
 }
 
 TEST(Communicator, LeavesTheProgramsMessagesAlone) {
-  communicator comm(MPI_COMM_WORLD);
-  const int rank = comm.rank();
-  // Rank 1 gets to the collective only once rank 0, already in it, has pushed its send along.
-  floats large = floats_of(rank, 1 << 18);
-  const int length = static_cast<int>(large.size());
-  MPI_Request pending = MPI_REQUEST_NULL, wildcard = MPI_REQUEST_NULL;
-  if (rank == 0) MPI_Isend(large.data(), length, MPI_FLOAT, 1, 0, MPI_COMM_WORLD, &pending);
-  if (rank == 1) MPI_Recv(large.data(), length, MPI_FLOAT, 0, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
-  int stolen = -1;
-  MPI_Irecv(&stolen, 1, MPI_INT, MPI_ANY_SOURCE, MPI_ANY_TAG, MPI_COMM_WORLD, &wildcard);
-  std::array count{1};
-  comm.allreduce(count, count);
-  EXPECT_EQ(count[0], comm.size());
-  MPI_Send(&rank, 1, MPI_INT, rank, 7, MPI_COMM_WORLD);
-  MPI_Wait(&wildcard, MPI_STATUS_IGNORE);
-  MPI_Wait(&pending, MPI_STATUS_IGNORE);
-  EXPECT_EQ(stolen, rank);
+  communicator world(MPI_COMM_WORLD);
+  test::both_ways([](communicator& comm) {
+    const int rank = comm.rank();
+    // Rank 1 gets to the collective only once rank 0, already in it, has pushed its send along.
+    floats large = floats_of(rank, 1 << 18);
+    const int length = static_cast<int>(large.size());
+    MPI_Request pending = MPI_REQUEST_NULL, wildcard = MPI_REQUEST_NULL;
+    if (rank == 0) MPI_Isend(large.data(), length, MPI_FLOAT, 1, 0, MPI_COMM_WORLD, &pending);
+    if (rank == 1)
+      MPI_Recv(large.data(), length, MPI_FLOAT, 0, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+    int stolen = -1;
+    MPI_Irecv(&stolen, 1, MPI_INT, MPI_ANY_SOURCE, MPI_ANY_TAG, MPI_COMM_WORLD, &wildcard);
+    std::array count{1};
+    comm.allreduce(count, count);
+    EXPECT_EQ(count[0], comm.size());
+    MPI_Send(&rank, 1, MPI_INT, rank, 7, MPI_COMM_WORLD);
+    MPI_Wait(&wildcard, MPI_STATUS_IGNORE);
+    MPI_Wait(&pending, MPI_STATUS_IGNORE);
+    EXPECT_EQ(stolen, rank);
+  })(world);
 }
 
 TEST(Executor, DescribesMessagesPastTheLimitOfAnInt) {
@@ -224,19 +228,21 @@ TEST(Executor, RunsAPayloadOfVaryingSizeOnPermutedRanks) {
 }
 
 TEST(SlowCommunicator, CountsPastTwoToThe31) {
-  communicator comm(MPI_COMM_WORLD);
-  const std::size_t n = (std::size_t{1} << 31) + 5;
-  std::vector<std::uint8_t> data(n * (comm.rank() == 0 ? comm.size() : 1), comm.rank() + 1);
-  const auto own = std::span(data).first(n);
-  const auto all_are = [](std::span<std::uint8_t> part, int value) {
-    return part[0] == value && std::memcmp(part.data(), part.data() + 1, part.size() - 1) == 0;
-  };
-  comm.gather(own, data);
-  EXPECT_TRUE(all_are(std::span(data).last(n), comm.rank() == 0 ? comm.size() : comm.rank() + 1));
-  comm.broadcast(own, 1);
-  EXPECT_TRUE(all_are(own, 2));
-  comm.allreduce(own, own);
-  EXPECT_TRUE(all_are(own, 2 * comm.size()));
+  communicator world(MPI_COMM_WORLD);
+  test::both_ways([](communicator& comm) {
+    const std::size_t n = (std::size_t{1} << 31) + 5;
+    std::vector<std::uint8_t> data(n * (comm.rank() == 0 ? comm.size() : 1), comm.rank() + 1);
+    const auto own = std::span(data).first(n);
+    const auto all_are = [](std::span<std::uint8_t> part, int value) {
+      return part[0] == value && std::memcmp(part.data(), part.data() + 1, part.size() - 1) == 0;
+    };
+    comm.gather(own, data);
+    EXPECT_TRUE(all_are(std::span(data).last(n), comm.rank() == 0 ? comm.size() : comm.rank() + 1));
+    comm.broadcast(own, 1);
+    EXPECT_TRUE(all_are(own, 2));
+    comm.allreduce(own, own);
+    EXPECT_TRUE(all_are(own, 2 * comm.size()));
+  })(world);
 }
 
 }  // namespace

@@ -49,12 +49,15 @@ TEST(Failure, MpiErrorsBecomeExceptions) {
 }
 
 TEST(Failure, AMessageOfTheWrongLengthIsNeverTakenForAResult) {
-  test::for_each_group({2}, [](communicator& comm) {
-    std::vector<int> data(2 + comm.rank());
-    EXPECT_CONTAINS(message_of([&] { comm.allreduce(data, data); }),
-                    comm.rank() == 0 ? "runcate" : "8 bytes arrived in place of 12");
-    expect_usable(comm);
-  });
+  test::for_each_group(
+      {2}, test::both_ways([](communicator& comm) {
+        std::vector<int> data(2 + comm.rank());
+        const char* too_long =
+            comm.uses_shared_memory() ? "12 bytes arrived in place of 8" : "runcate";
+        EXPECT_CONTAINS(message_of([&] { comm.allreduce(data, data); }),
+                        comm.rank() == 0 ? too_long : "8 bytes arrived in place of 12");
+        expect_usable(comm);
+      }));
 }
 
 TEST(Failure, AnOperatorsExceptionReachesEveryRankThatDependsOnIt) {

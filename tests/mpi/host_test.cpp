@@ -89,7 +89,9 @@ TEST_P(HostMpi, AgreesWithEveryAlgorithm) {
   MPI_Op_create(host_compose, /*commute=*/0, &host_op);
   test::for_each_group([&](communicator& comm) {
     const int last = has_root(kind) ? comm.size() - 1 : 0;
-    // Long enough to go unbuffered.
+    // Through shared memory: in a cell, in one slot, and in several.
+    compare_with_host(comm, kind, 1, last, compose, host_op);
+    compare_with_host(comm, kind, 37, 0, compose, host_op);
     compare_with_host(comm, kind, 9001, last / 3, plus{}, MPI_SUM);
     for (const collectives::algorithm& method : algorithms(kind)) {
       SCOPED_TRACE(method.name);

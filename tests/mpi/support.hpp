@@ -24,6 +24,17 @@ inline void for_each_group(const group_body& body) {
   for_each_group({12, 8, 4, 7, 5, 3, 2, 1}, body);
 }
 
+/// Makes a body that runs `body` through shared memory, and then over messages.
+inline group_body both_ways(const group_body& body) {
+  return [body](mpi::communicator& comm) {
+    EXPECT_EQ(comm.uses_shared_memory(), comm.size() > 1);
+    body(comm);
+    SCOPED_TRACE("over messages");
+    mpi::communicator apart(comm.native(), {.shared_memory = false});
+    body(apart);
+  };
+}
+
 /// How often this process has called operator new.
 std::size_t allocations();
 

@@ -64,6 +64,8 @@ class selection {
   void use(collective kind, std::string_view name, std::size_t segment_bytes = 0,
            std::size_t message_bytes = 0);
 
+  [[nodiscard]] bool is_named(collective kind) const { return of(kind).named.method != nullptr; }
+
   /// Undoes use().
   void use_rules(collective kind) { of(kind).named = {}; }
 

@@ -45,6 +45,14 @@ struct call {
   collectives::combiner op{};
 };
 
+struct communicator_options {
+  /// Whether ranks that are all on one node may use shared memory in place of messages. It is off
+  /// for all if any rank says so here, or has UPSWEEP_SHARED_MEMORY=0.
+  bool shared_memory = true;
+  /// The selection to start with, in place of the default. Null on all ranks or on none.
+  const collectives::selection* table = nullptr;
+};
+
 /// Every call, the constructor too, is made by all ranks in the same order, on one thread at a
 /// time. Arrays hold one block of n elements, or one for each rank; n is the same on all ranks.
 /// Operators need only be associative: operands stay in rank order, and a rounded result depends
@@ -57,13 +65,17 @@ class communicator {
  public:
   /// Works on a duplicate of `comm`, so that its messages never meet the program's. It may
   /// outlive `comm`, and MPI_Finalize.
-  explicit communicator(MPI_Comm comm);
+  explicit communicator(MPI_Comm comm, const communicator_options& options = {});
   communicator(communicator&&) noexcept;
   communicator& operator=(communicator&&) noexcept;
   ~communicator();
 
   [[nodiscard]] int rank() const;
   [[nodiscard]] int size() const;
+
+  /// Whether calls go through shared memory where that is faster. Those whose algorithm has been
+  /// named never do. The bits are the same either way.
+  [[nodiscard]] bool uses_shared_memory() const;
 
   /// Returns when every rank has called it.
   void barrier() { run({}); }

@@ -1,0 +1,213 @@
+#include "mpi/pmpi/datatypes.hpp"
+
+#include <algorithm>
+#include <climits>
+#include <cstdlib>
+#include <cstring>
+
+#include <upsweep/mpi/executor.hpp>
+
+#include "collectives/copy.hpp"
+
+namespace upsweep::pmpi {
+namespace {
+
+using mpi::throw_on_error;
+
+/// `base` may be MPI_BOTTOM, or lie outside any object, so this is not pointer arithmetic.
+void* offset_by(const void* base, MPI_Aint bytes) {
+  // NOLINTNEXTLINE(performance-no-int-to-ptr)
+  return reinterpret_cast<void*>(reinterpret_cast<std::uintptr_t>(base) + bytes);
+}
+
+/// An array as MPI_Pack takes it. MPICH 4.0 refuses MPI_BOTTOM there, so an array at that address
+/// is described from another.
+struct elements {
+  elements(void* start, int n, MPI_Datatype each) : base(start), count(n), type(each) {
+    if (start != nullptr) return;
+    MPI_Aint back = 0;
+    MPI_Get_address(this, &back);
+    back = -back;
+    throw_on_error(MPI_Type_create_hindexed(1, &n, &back, each, &type), "MPI_Type_create_hindexed");
+    MPI_Type_commit(&type);
+    base = this;
+    count = 1;
+  }
+  ~elements() {
+    if (base == this) MPI_Type_free(&type);
+  }
+  elements(const elements&) = delete;
+  elements& operator=(const elements&) = delete;
+
+  void* base;
+  int count;
+  MPI_Datatype type;
+};
+
+/// Calls body(first, count) on consecutive parts of at most `longest` elements, or else of one.
+template <class Body>
+void in_batches(std::size_t count, std::size_t longest, Body body) {
+  longest = std::max<std::size_t>(1, longest);
+  for (std::size_t first = 0; first < count; first += longest) {
+    body(first, static_cast<int>(std::min(longest, count - first)));
+  }
+}
+
+void copy_strided(std::byte* to, std::size_t to_stride, const std::byte* from,
+                  std::size_t from_stride, std::size_t size, std::size_t count) {
+  constexpr std::size_t usual = sizeof(double) + sizeof(int);  // needs no call
+  for (std::size_t i = 0; i < count; ++i, to += to_stride, from += from_stride) {
+    size == usual ? std::memcpy(to, from, usual) : std::memcpy(to, from, size);
+  }
+}
+
+/// How `type` was made, or MPI_UNDEFINED if MPI_Type_get_contents cannot tell.
+int constructor_of(MPI_Datatype type) {
+  int constructor = MPI_UNDEFINED;
+#if MPI_VERSION >= 4
+  MPI_Count integers = 0, addresses = 0, large_counts = 0, types = 0;
+  MPI_Type_get_envelope_c(type, &integers, &addresses, &large_counts, &types, &constructor);
+  if (large_counts != 0) return MPI_UNDEFINED;
+#else
+  int integers = 0, addresses = 0, types = 0;
+  MPI_Type_get_envelope(type, &integers, &addresses, &types, &constructor);
+#endif
+  return constructor;
+}
+
+/// For a type with no gaps. That alone is not enough: its parts may be in any order.
+bool is_in_order(MPI_Datatype type) {
+  const int constructor = constructor_of(type);
+  if (constructor != MPI_COMBINER_DUP && constructor != MPI_COMBINER_CONTIGUOUS) {
+    return constructor == MPI_COMBINER_NAMED;
+  }
+  int count = 0;
+  MPI_Aint no_address = 0;
+  MPI_Datatype part = MPI_DATATYPE_NULL;
+  MPI_Type_get_contents(type, constructor == MPI_COMBINER_DUP ? 0 : 1, 0, 1, &count, &no_address,
+                        &part);
+  const bool in_order = is_in_order(part);
+  const int inner = constructor_of(part);
+  if (inner != MPI_COMBINER_NAMED && inner != MPI_COMBINER_F90_REAL &&
+      inner != MPI_COMBINER_F90_COMPLEX && inner != MPI_COMBINER_F90_INTEGER) {
+    MPI_Type_free(&part);
+  }
+  return in_order;
+}
+
+/// Room for `count` elements in their own layout, padding included, since a user's function may
+/// assign whole structs. Returns the address of element 0.
+void* lay_out(const layout& type, std::size_t count, staging& room) {
+  MPI_Aint lower = 0, extent = 0, true_lower = 0, true_extent = 0;
+  MPI_Type_get_extent(type.handle, &lower, &extent);
+  MPI_Type_get_true_extent(type.handle, &true_lower, &true_extent);
+  const MPI_Aint last = static_cast<MPI_Aint>(count - 1) * extent;
+  const MPI_Aint low = (std::min(lower, true_lower) + std::min<MPI_Aint>(last, 0)) &
+                       -static_cast<MPI_Aint>(staging::alignment);
+  const MPI_Aint high =
+      std::max(lower + extent, true_lower + true_extent) + std::max<MPI_Aint>(last, 0);
+  return offset_by(room.allocate(high - low), -low);
+}
+
+void apply_user(const void* context, void* to, const void* left, const void* right,
+                std::size_t count) {
+  const auto& op = *static_cast<const user_operator*>(context);
+  const layout& type = *op.type;
+  auto* results = static_cast<std::byte*>(to);
+  const auto *a = static_cast<const std::byte*>(left), *b = static_cast<const std::byte*>(right);
+  // MPI's operators put the result in place of the right operand.
+  const auto reduce = [&](const void* in, void* inout, int n) {
+    throw_on_error(MPI_Reduce_local(in, inout, n, type.handle, op.handle), "MPI_Reduce_local");
+  };
+
+  constexpr std::size_t cached_bytes = 16384;
+  const std::size_t stride = std::max<std::size_t>(type.size, std::abs(type.extent));
+  const std::size_t batch = std::clamp<std::size_t>(cached_bytes / stride, 1, count);
+  staging left_room, right_room;
+  if (type.is_plain()) {
+    std::byte* saved = to == left ? left_room.allocate(batch * type.size) : nullptr;
+    return in_batches(count, batch, [&](std::size_t first, int n) {
+      const std::size_t at = first * type.size, bytes = n * type.size;
+      if (saved != nullptr) collectives::copy_bytes(saved, a + at, bytes);
+      if (to != right) collectives::copy_bytes(results + at, b + at, bytes);
+      reduce(saved != nullptr ? saved : a + at, results + at, n);
+    });
+  }
+  void *in = lay_out(type, batch, left_room), *inout = lay_out(type, batch, right_room);
+  in_batches(count, batch, [&](std::size_t first, int n) {
+    type.unpack(a + first * type.size, n, in);
+    type.unpack(b + first * type.size, n, inout);
+    reduce(in, inout, n);
+    type.pack(inout, 0, n, results + first * type.size);
+  });
+}
+
+}  // namespace
+
+void layout::pack(const void* base, std::size_t first, std::size_t count, std::byte* to) const {
+  if (shape == form::padded) {
+    return copy_strided(to, size, static_cast<const std::byte*>(base) + first * extent, extent,
+                        size, count);
+  }
+  in_batches(count, INT_MAX / size, [&](std::size_t done, int n) {
+    const elements from(offset_by(base, static_cast<MPI_Aint>(first + done) * extent), n, handle);
+    int position = 0;
+    throw_on_error(MPI_Pack(from.base, from.count, from.type, to + done * size,
+                            static_cast<int>(n * size), &position, packer),
+                   "MPI_Pack");
+  });
+}
+
+void layout::unpack(const std::byte* from, std::size_t count, void* base) const {
+  if (shape == form::padded) {
+    return copy_strided(static_cast<std::byte*>(base), extent, from, size, size, count);
+  }
+  in_batches(count, INT_MAX / size, [&](std::size_t done, int n) {
+    const elements to(offset_by(base, static_cast<MPI_Aint>(done) * extent), n, handle);
+    int position = 0;
+    throw_on_error(MPI_Unpack(from + done * size, static_cast<int>(n * size), &position, to.base,
+                              to.count, to.type, packer),
+                   "MPI_Unpack");
+  });
+}
+
+datatypes::datatypes() {
+  throw_on_error(MPI_Comm_dup(MPI_COMM_SELF, &packer_), "MPI_Comm_dup");
+  MPI_Comm_set_errhandler(packer_, MPI_ERRORS_RETURN);
+  for (const predefined_type& type : predefined_) {
+    MPI_Aint lower = 0, extent = 0;
+    MPI_Type_get_extent(type.handle, &lower, &extent);
+    const bool has_gap = static_cast<std::size_t>(extent) != type.size;
+    layouts_.push_back({type.handle, has_gap ? layout::form::padded : layout::form::plain,
+                        type.size, extent, &type.ops, packer_});
+  }
+}
+
+datatypes::~datatypes() { MPI_Comm_free(&packer_); }
+
+layout datatypes::describe_other(MPI_Datatype type) const {
+  // Packing nothing has the host check the type, and calls none of the program's error handlers.
+  std::byte from{}, to{};
+  int position = 0;
+  if (type == MPI_DATATYPE_NULL || type == MPI_Datatype{} ||
+      MPI_Pack(&from, 0, type, &to, 1, &position, packer_) != MPI_SUCCESS) {
+    return {};
+  }
+  MPI_Count size = 0;
+  MPI_Aint lower = 0, extent = 0;
+  MPI_Type_size_x(type, &size);
+  MPI_Type_get_extent(type, &lower, &extent);
+  const bool plain = lower == 0 && extent == size && is_in_order(type);
+  return {type,
+          plain ? layout::form::plain : layout::form::general,
+          static_cast<std::size_t>(size),
+          extent,
+          nullptr,
+          packer_};
+}
+
+combiner user_operator::as_combiner() const {
+  return {apply_user, this, type->size, {.exact = false, .commutative = false, .builtin = false}};
+}
+
+}  // namespace upsweep::pmpi

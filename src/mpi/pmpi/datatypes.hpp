@@ -1,0 +1,88 @@
+// MPI's datatypes. Data travels packed, so that ranks may lay it out differently.
+#pragma once
+
+#include <mpi.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include "mpi/pmpi/operators.hpp"
+
+namespace upsweep::pmpi {
+
+/// Uninitialised bytes, aligned for any element.
+class staging {
+ public:
+  std::byte* allocate(std::size_t bytes) {
+    bytes_.reset(static_cast<std::byte*>(::operator new(bytes, alignment)));
+    return bytes_.get();
+  }
+
+  static constexpr std::align_val_t alignment{64};
+
+ private:
+  struct release {
+    void operator()(std::byte* bytes) const { ::operator delete(bytes, alignment); }
+  };
+  std::unique_ptr<std::byte, release> bytes_;
+};
+
+struct layout {
+  enum class form : std::uint8_t {
+    invalid,
+    plain,   ///< an array of it is already packed
+    padded,  ///< its bytes, and then a gap
+    general,
+  };
+
+  MPI_Datatype handle{};
+  form shape = form::invalid;
+  std::size_t size = 0;
+  MPI_Aint extent = 0;
+  /// Null for a derived type.
+  const combiners* ops = nullptr;
+  /// Private, and returns its errors.
+  MPI_Comm packer{};
+
+  [[nodiscard]] bool is_plain() const { return shape == form::plain; }
+
+  /// Elements [first, first + count) of the array at `base`, which may be MPI_BOTTOM.
+  void pack(const void* base, std::size_t first, std::size_t count, std::byte* to) const;
+  void unpack(const std::byte* from, std::size_t count, void* base) const;
+};
+
+class datatypes {
+ public:
+  datatypes();
+  ~datatypes();
+  datatypes(const datatypes&) = delete;
+  datatypes& operator=(const datatypes&) = delete;
+
+  /// Invalid if the type is null or not committed.
+  [[nodiscard]] layout describe(MPI_Datatype type) const {
+    for (const layout& known : layouts_) {
+      if (known.handle == type) return known;
+    }
+    return describe_other(type);
+  }
+
+ private:
+  [[nodiscard]] layout describe_other(MPI_Datatype type) const;
+
+  MPI_Comm packer_ = MPI_COMM_NULL;
+  std::vector<predefined_type> predefined_ = predefined_types();
+  std::vector<layout> layouts_;
+};
+
+/// An operator from MPI_Op_create. Its function sees elements in their own layout.
+struct user_operator {
+  MPI_Op handle;
+  const layout* type;
+
+  /// Borrows this. The operands keep their order, even if the operator commutes.
+  [[nodiscard]] combiner as_combiner() const;
+};
+
+}  // namespace upsweep::pmpi

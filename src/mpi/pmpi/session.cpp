@@ -1,0 +1,100 @@
+#include "mpi/pmpi/session.hpp"
+
+#include <cinttypes>
+#include <cstdio>
+#include <cstdlib>
+#include <exception>
+#include <utility>
+
+#include "mpi/pmpi/host.hpp"
+
+namespace upsweep::pmpi {
+namespace {
+
+// In the order of the enumerators.
+constexpr std::array entry_names{"MPI_Barrier",   "MPI_Bcast",     "MPI_Reduce",
+                                 "MPI_Allreduce", "MPI_Allgather", "MPI_Alltoall",
+                                 "MPI_Scatter",   "MPI_Gather",    "MPI_Reduce_scatter_block",
+                                 "MPI_Scan",      "MPI_Exscan"};
+static_assert(entry_names.size() == collectives::all_collectives.size());
+
+const char* summary = "";
+
+bool on_any_rank(bool holds) {
+  int any = holds;
+  mpi::throw_on_error(PMPI_Allreduce(MPI_IN_PLACE, &any, 1, MPI_INT, MPI_MAX, MPI_COMM_WORLD),
+                      "MPI_Allreduce");
+  return any != 0;
+}
+
+/// Returns whether this rank's node now has a window.
+bool open_node_arena() {
+  MPI_Comm node = MPI_COMM_NULL;
+  mpi::throw_on_error(
+      MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node),
+      "MPI_Comm_split_type");
+  MPI_Comm_set_errhandler(node, MPI_ERRORS_RETURN);
+  int ranks = 0;
+  MPI_Comm_size(node, &ranks);
+  const bool opened = ranks > 1 && mpi::shared::open_arena(node);
+  MPI_Comm_free(&node);
+  return opened;
+}
+
+void print_report() {
+  constexpr int kinds = entry_names.size();
+  std::uint64_t own[kinds][2] = {}, all[kinds][2] = {};
+  for (int k = 0; k < kinds; ++k) {
+    for (const int taken : {0, 1}) own[k][taken] = tally[k][taken];
+  }
+  PMPI_Reduce(own, all, 2 * kinds, MPI_UINT64_T, MPI_SUM, 0, MPI_COMM_WORLD);
+  int rank = 0, size = 0;
+  MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+  MPI_Comm_size(MPI_COMM_WORLD, &size);
+  if (rank != 0) return;
+  std::fprintf(stderr, "upsweep: calls summed over %d rank%s; %s\nupsweep: %-24s %12s %12s\n", size,
+               size == 1 ? "" : "s", summary, "", "taken", "passed on");
+  for (int k = 0; k < kinds; ++k) {
+    std::fprintf(stderr, "upsweep: %-24s %12" PRIu64 " %12" PRIu64 "\n", entry_names[k], all[k][1],
+                 all[k][0]);
+  }
+}
+
+int finish(MPI_Comm, int, void*, void*) {
+  delete std::exchange(active, nullptr);
+  if (reporting) print_report();
+  return MPI_SUCCESS;
+}
+
+void begin_session() {
+  reporting = on_any_rank(is_set("UPSWEEP_REPORT"));
+  if (on_any_rank(host_takes_device_memory() && !is_set("UPSWEEP_HOST_BUFFERS"))) {
+    summary = "stood aside, as this MPI has GPU support on (UPSWEEP_HOST_BUFFERS=1 overrides)";
+  } else {
+    // Made now, so that a bad setting stops the program before it has done any work.
+    collectives::selection table =
+        mpi::communicator(MPI_COMM_WORLD, {.shared_memory = false}).selection();
+    const bool shares = !on_any_rank(!mpi::shared::allowed()) && on_any_rank(open_node_arena());
+    summary = shares ? "shared memory within nodes" : "no shared memory";
+    active = new session{{}, router(std::move(table), shares)};
+  }
+  // MPI_Finalize first deletes the attributes of MPI_COMM_SELF, the latest first. So the program's
+  // own callbacks may still call collectives, and the windows outlast this one.
+  int key = MPI_KEYVAL_INVALID;
+  MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, finish, &key, nullptr);
+  MPI_Comm_set_attr(MPI_COMM_SELF, key, nullptr);
+  MPI_Comm_free_keyval(&key);
+}
+
+}  // namespace
+
+void start() noexcept {
+  try {
+    begin_session();
+  } catch (const std::exception& failure) {
+    std::fprintf(stderr, "%s\n", failure.what());
+    MPI_Abort(MPI_COMM_WORLD, EXIT_FAILURE);
+  }
+}
+
+}  // namespace upsweep::pmpi

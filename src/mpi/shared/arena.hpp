@@ -1,0 +1,65 @@
+// The shared windows of a process, and the slabs that communicators borrow from them.
+//
+// Making a window is slow, and freeing one waits for every rank. So a window serves all
+// communicators within its group and lasts until MPI_Finalize, and giving slabs back is local.
+#pragma once
+
+#include <mpi.h>
+#include <sys/types.h>
+
+#include <memory>
+#include <vector>
+
+#include "mpi/shared/slab.hpp"
+
+namespace upsweep::mpi::shared {
+
+/// False if this process has UPSWEEP_SHARED_MEMORY=0.
+bool allowed();
+
+/// Makes a window for `comm`, which must return its errors, if its ranks share memory and have
+/// room. Collective, with the same answer on all ranks.
+bool open_arena(MPI_Comm comm);
+
+struct arena;
+
+/// One slab of each rank of a communicator.
+class lease {
+ public:
+  /// Collective, and null on all ranks or on none. It costs one short allgather, unless no window
+  /// covers `comm` and `may_open` lets it make one.
+  static std::unique_ptr<lease> take(MPI_Comm comm, bool wanted, bool may_open);
+
+  lease(const arena& from, int rank, std::vector<slab*> slabs, pid_t next);
+  ~lease();
+  lease(const lease&) = delete;
+  lease& operator=(const lease&) = delete;
+
+  [[nodiscard]] int rank() const { return rank_; }
+  [[nodiscard]] int size() const { return static_cast<int>(slabs_.size()); }
+  [[nodiscard]] slab& of(int rank) const { return *slabs_[rank]; }
+
+  /// The process of the next rank, if the kernel lets ranks copy to and from each other; else 0.
+  [[nodiscard]] pid_t next_process() const { return next_; }
+
+  /// False once MPI_Finalize has freed the window.
+  [[nodiscard]] bool is_open() const { return *open_; }
+
+  /// Returns `flag` once it is at least `least`. Meanwhile MPI makes progress, since the awaited
+  /// rank may itself be waiting for one of the program's messages.
+  std::uint64_t await(const counter& flag, std::uint64_t least) const {
+    const std::uint64_t seen = flag.load(std::memory_order_acquire);
+    return seen >= least ? seen : spin(flag, least);
+  }
+
+ private:
+  std::uint64_t spin(const counter& flag, std::uint64_t least) const;
+
+  const arena& arena_;
+  const bool* open_;
+  int rank_;
+  pid_t next_;
+  std::vector<slab*> slabs_;
+};
+
+}  // namespace upsweep::mpi::shared

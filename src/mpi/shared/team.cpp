@@ -1,0 +1,208 @@
+#include "mpi/shared/team.hpp"
+
+#include "mpi/shared/fold.hpp"
+#include "mpi/shared/pair.hpp"
+#include "mpi/shared/ring.hpp"
+
+namespace upsweep::mpi::shared {
+namespace {
+
+// A rank folds all operands by itself while that means reading at most this much.
+constexpr std::size_t longest_direct_read = 8192;
+
+class through_ring : ring_pass {
+ public:
+  through_ring(const lease& slabs, ring_position& place, const job& work, std::byte* scratch)
+      : ring_pass(slabs, place, work), scratch_(scratch) {}
+
+  void run() {
+    using enum collective;
+    switch (job_.kind) {
+      case barrier:
+        return synchronize();
+      case broadcast:
+      case scatter:
+        return spread();
+      case gather:
+      case allgather:
+      case alltoall:
+        return collect();
+      case reduce_scatter:
+        return reduce_blocks();
+      default:
+        return folds_alone() ? fold_alone() : fold_together();
+    }
+  }
+
+ private:
+  void synchronize() {
+    pipeline([&](piece p) { announce(claim(p)); },
+             [&](piece p) { for_others([&](int r) { posted(r, p); }); });
+  }
+
+  void spread() {
+    const bool deals = job_.kind == collective::scatter;
+    if (rank_ != job_.root) {
+      return pipeline([](piece) {},
+                      [&](piece p) { deliver(p.at, own_part(job_.root, p), p.bytes); });
+    }
+    pipeline([&](piece p) { post(p, deals ? job_.in : job_.out); },
+             [&](piece p) {
+               if (deals) deliver(p.at, own_input(p), p.bytes);
+             });
+  }
+
+  void collect() {
+    const bool to_all = job_.kind != collective::gather, is_root = rank_ == job_.root;
+    pipeline(
+        [&](piece p) {
+          if (to_all || !is_root) post(p, job_.in);
+        },
+        [&](piece p) {
+          if (!to_all && !is_root) return;
+          deliver(rank_ * job_.bytes + p.at, own_input(p), p.bytes);
+          for_others([&](int r) { deliver(r * job_.bytes + p.at, own_part(r, p), p.bytes); });
+        });
+  }
+
+  void reduce_blocks() {
+    pipeline([&](piece p) { post(p, job_.in); }, [&](piece p) { fold_output(p, size_); });
+  }
+
+  [[nodiscard]] bool scans() const { return is_scan(job_.kind); }
+  [[nodiscard]] int covered() const { return ranks_covered(job_, rank_, size_); }
+
+  [[nodiscard]] bool folds_alone() const {
+    // Between two ranks, only an allreduce has work that sharing would save.
+    if (size_ == 2 && job_.kind != collective::allreduce) return true;
+    return job_.bytes * (size_ - 1) <= longest_direct_read;
+  }
+
+  void fold_alone() {
+    const bool is_read =
+        scans() ? rank_ + 1 < size_ : job_.kind == collective::allreduce || rank_ != job_.root;
+    const int ranks = covered();
+    pipeline(
+        [&](piece p) {
+          if (is_read) post(p, job_.in);
+        },
+        [&](piece p) {
+          if (ranks > 0) fold_output(p, ranks);
+        });
+  }
+
+  void fold_output(piece p, int ranks) {
+    const auto operand = [&](int r) { return r == rank_ ? own_input(p) : own_part(r, p); };
+    guarded([&] {
+      folder{*job_.op, p.bytes, scratch_, operand}.fold(job_.out + p.at, ranks, scans());
+    });
+  }
+
+  /// Each rank combines its share of every slot, and leaves the results in the slots.
+  void fold_together() {
+    const bool wants = covered() > 0;
+    pipeline(
+        [&](piece p) {
+          if (scans()) return post(p, job_.in);
+          const piece own = share(p, rank_);
+          std::byte* slot = data(rank_, claim(p));
+          const std::size_t end = own.at + own.bytes;
+          put(slot, job_.in + p.at, own.at);
+          put(slot + end, job_.in + p.at + end, p.bytes - end);
+          announce(p);
+        },
+        [&](piece p) {
+          for_others([&](int r) { posted(r, p); });
+          const piece own = share(p, rank_);
+          if (own.bytes != 0) {
+            guarded([&] { scans() ? scan_share(own) : reduce_share(own, p.at, wants); });
+          }
+          slabs_.of(rank_).combined.store(2 * p.step + (failure_ ? 1 : 0),
+                                          std::memory_order_release);
+        },
+        [&](piece p) {
+          if (!wants) return;
+          for_others([&](int r) {
+            await_share(r, p);
+            if (scans()) return;
+            const piece theirs = share(p, r);
+            deliver(p.at + theirs.at, data(next(r), p) + theirs.at, theirs.bytes);
+          });
+          if (scans()) deliver(p.at, data(covered() - 1, p), p.bytes);
+        });
+  }
+
+  /// Rank r's share of a piece, counted from the start of that.
+  [[nodiscard]] piece share(piece p, int r) const {
+    const std::size_t count = p.bytes / unit_;
+    const std::size_t first = count * r / size_, last = count * (r + 1) / size_;
+    return {p.step, first * unit_, (last - first) * unit_};
+  }
+
+  /// The result replaces the next rank's operand, whose cache lines have just come to this core.
+  void reduce_share(piece own, std::size_t start, bool wants) {
+    const auto operand = [&](int r) -> const std::byte* {
+      return (r == rank_ ? job_.in + start : data(r, own)) + own.at;
+    };
+    std::byte* result = data(next(rank_), own) + own.at;
+    folder{*job_.op, own.bytes, scratch_, operand}.fold(result, size_, false);
+    if (wants) deliver(start + own.at, result, own.bytes);
+  }
+
+  /// Kogge-Stone across the slots, or a plain loop where the grouping cannot show.
+  void scan_share(piece own) {
+    const collectives::combiner& op = *job_.op;
+    const int ranks = job_.kind == collective::scan ? size_ : size_ - 1;
+    const auto join = [&](int left, int right) {
+      std::byte* to = data(right, own) + own.at;
+      op.apply(op.context, to, data(left, own) + own.at, to, own.bytes / unit_);
+    };
+    if (op.kind.exact) {
+      for (int r = 1; r < ranks; ++r) join(r - 1, r);
+      return;
+    }
+    for (int d = 1; d < ranks; d *= 2) {
+      for (int r = ranks - 1; r >= d; --r) join(r - d, r);
+    }
+  }
+
+  void await_share(int r, piece p) {
+    if (slabs_.await(slabs_.of(r).combined, 2 * p.step) % 2 != 0) note_failure_of(r);
+  }
+
+  std::byte* scratch_;
+};
+
+}  // namespace
+
+team::team(std::unique_ptr<lease> slabs)
+    : slabs_(std::move(slabs)), scratch_(std::make_unique_for_overwrite<scratch>()) {}
+
+bool team::suits(const job& work) const {
+  if (!slabs_->is_open()) return false;
+  const std::size_t parts = is_dealt(work.kind) ? slabs_->size() : 1;
+  if (has_operator(work.kind)) return work.op->element_bytes * parts <= slot_bytes;
+  // MPI copies a long message once, if the kernel allows that, and the ring copies it twice.
+  return work.bytes <= longest_copied_twice || slabs_->next_process() == 0 ||
+         work.kind == collective::broadcast || may_go_directly(*slabs_, work);
+}
+
+void team::run(const job& work) {
+  if (work.bytes == 0 && work.kind != collective::barrier) return;
+  if (may_go_directly(*slabs_, work)) return run_the_faster_way(work);
+  through_ring(*slabs_, place_, work, scratch_->bytes).run();
+}
+
+void team::run_the_faster_way(const job& work) {
+  const std::size_t doublings = std::bit_width(work.bytes / longest_copied_twice) - 1;
+  const std::size_t length_class = std::min(doublings / 2, trials_[0].size() - 1);
+  pair_pass pair(*slabs_, place_, work);
+  trials_[static_cast<int>(work.kind)][length_class].call(
+      work.bytes, [&](float own) { return pair.swap(own); },
+      [&](bool direct) {
+        direct ? pair.run(scratch_->bytes)
+               : through_ring(*slabs_, place_, work, scratch_->bytes).run();
+      });
+}
+
+}  // namespace upsweep::mpi::shared

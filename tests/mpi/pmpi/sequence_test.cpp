@@ -1,0 +1,243 @@
+// A seeded random program, in which the host repeats each collective. SEED and STEPS change it.
+#include <array>
+#include <cstdint>
+#include <cstdlib>
+#include <cstring>
+#include <random>
+#include <string>
+#include <vector>
+
+#include <upsweep/collectives/algorithm.hpp>
+
+#include "mpi/pmpi/program.hpp"
+
+namespace upsweep::test {
+namespace {
+
+using collectives::collective;
+using bytes = std::vector<unsigned char>;
+
+/// Room before and after an array, for negative offsets and to catch stray writes.
+constexpr std::size_t margin = 64;
+
+struct element_type {
+  std::string name;
+  MPI_Datatype handle;
+  std::vector<MPI_Op> ops;
+  /// Makes an element of zeros into a value that no operator rounds. Null if any bits will do.
+  void (*set)(unsigned char*, unsigned random) = nullptr;
+  /// Where a derived type has its four words.
+  std::array<int, 4> words{};
+};
+
+template <class T, int Least = 1>
+void set_number(unsigned char* to, unsigned random) {
+  const auto value = static_cast<T>(Least + static_cast<int>(random % 2));
+  std::memcpy(to, &value, std::is_same_v<T, long double> ? 10 : sizeof value);
+}
+
+template <class First, class Second>
+void set_pair(unsigned char* to, unsigned random) {
+  set_number<First>(to, random);
+  set_number<Second>(to + std::max(sizeof(First), alignof(Second)), random / 2);
+}
+
+std::vector<element_type> types;
+
+std::ptrdiff_t extent_of(MPI_Datatype type) {
+  MPI_Aint lower = 0, extent = 0;
+  MPI_Type_get_extent(type, &lower, &extent);
+  return extent;
+}
+
+/// The product of 2x2 matrices modulo 2^32, wherever the type keeps their words.
+void multiply(void* left, void* right, int* count, MPI_Datatype* type) {
+  std::array<int, 4> at{};
+  for (const element_type& known : types) at = known.handle == *type ? known.words : at;
+  const std::ptrdiff_t stride = extent_of(*type) / 4;
+  for (int i = 0; i < *count; ++i) {
+    const unsigned* a = static_cast<unsigned*>(left) + i * stride;
+    unsigned* b = static_cast<unsigned*>(right) + i * stride;
+    for (const int column : {0, 1}) {
+      const unsigned top = b[at[column]], bottom = b[at[2 + column]];
+      b[at[column]] = a[at[0]] * top + a[at[1]] * bottom;
+      b[at[2 + column]] = a[at[2]] * top + a[at[3]] * bottom;
+    }
+  }
+}
+
+void make_types() {
+  MPI_Op product = MPI_OP_NULL;
+  MPI_Op_create(multiply, /*commute=*/0, &product);
+  const std::vector<MPI_Op> real{MPI_SUM, MPI_PROD, MPI_MIN, MPI_MAX}, loc{MPI_MINLOC, MPI_MAXLOC},
+      logic{MPI_LAND, MPI_LOR, MPI_LXOR}, bits{MPI_BAND, MPI_BOR, MPI_BXOR};
+  types = {{"double", MPI_DOUBLE, real, set_number<double>},
+           {"float", MPI_FLOAT, real, set_number<float>},
+           {"long double", MPI_LONG_DOUBLE, real, set_number<long double>},
+           {"complex", MPI_C_DOUBLE_COMPLEX, {MPI_SUM}, set_pair<double, double>},
+           {"int", MPI_INT, real},
+           {"unsigned", MPI_UNSIGNED, bits},
+           {"int64", MPI_INT64_T, {MPI_SUM, MPI_MIN, MPI_BXOR}},
+           {"short", MPI_SHORT, real, set_number<short>},
+           {"long", MPI_LONG, logic, set_number<long, 0>},
+           {"bool", MPI_C_BOOL, logic, set_number<bool, 0>},
+           {"byte", MPI_BYTE, bits},
+           {"double, int", MPI_DOUBLE_INT, loc, set_pair<double, int>},
+           {"float, int", MPI_FLOAT_INT, loc, set_pair<float, int>},
+           {"short, int", MPI_SHORT_INT, loc, set_pair<short, int>},
+           {"int, int", MPI_2INT, loc, set_pair<int, int>}};
+  types.push_back({"contiguous",
+                   type_from(MPI_Type_contiguous, 4, MPI_UNSIGNED),
+                   {product},
+                   nullptr,
+                   {0, 1, 2, 3}});
+  const auto add_indexed = [&](const char* name, std::array<int, 4> words) {
+    MPI_Datatype type = type_from(MPI_Type_create_indexed_block, 4, 1, words.data(), MPI_UNSIGNED);
+    types.push_back({name, type, {product}, nullptr, words});
+  };
+  add_indexed("out of order", {3, 1, 2, 0});
+  add_indexed("with gaps", {0, 2, 4, 7});
+  add_indexed("late start", {5, 6, 7, 8});
+  add_indexed("early start", {-3, -2, 0, 1});
+}
+
+struct call {
+  collective kind;
+  const element_type& type;
+  int count, root;
+  MPI_Op op;
+  MPI_Comm comm;
+
+  /// Runs the host's function, or the drop-in's.
+  int run(bool host, const void* in, void* out) const {
+    MPI_Datatype t = type.handle;
+    switch (kind) {
+      case collective::barrier:
+        return (host ? PMPI_Barrier : MPI_Barrier)(comm);
+      case collective::broadcast:
+        return (host ? PMPI_Bcast : MPI_Bcast)(out, count, t, root, comm);
+      case collective::reduce:
+        return (host ? PMPI_Reduce : MPI_Reduce)(in, out, count, t, op, root, comm);
+      case collective::allreduce:
+        return (host ? PMPI_Allreduce : MPI_Allreduce)(in, out, count, t, op, comm);
+      case collective::allgather:
+        return (host ? PMPI_Allgather : MPI_Allgather)(in, count, t, out, count, t, comm);
+      case collective::alltoall:
+        return (host ? PMPI_Alltoall : MPI_Alltoall)(in, count, t, out, count, t, comm);
+      case collective::scatter:
+        return (host ? PMPI_Scatter : MPI_Scatter)(in, count, t, out, count, t, root, comm);
+      case collective::gather:
+        return (host ? PMPI_Gather : MPI_Gather)(in, count, t, out, count, t, root, comm);
+      case collective::reduce_scatter:
+        return (host ? PMPI_Reduce_scatter_block : MPI_Reduce_scatter_block)(in, out, count, t, op,
+                                                                             comm);
+      case collective::scan:
+        return (host ? PMPI_Scan : MPI_Scan)(in, out, count, t, op, comm);
+      case collective::exclusive_scan:
+        return (host ? PMPI_Exscan : MPI_Exscan)(in, out, count, t, op, comm);
+    }
+    return MPI_ERR_ARG;
+  }
+};
+
+bytes random_array(const element_type& type, std::size_t count, std::uint32_t& state) {
+  const std::size_t extent = extent_of(type.handle);
+  bytes array(count * extent + 2 * margin);
+  const std::size_t stride = type.set != nullptr ? extent : 4;
+  const std::size_t edge = type.set != nullptr ? margin : 0;
+  unsigned char* end = array.data() + array.size() - edge;
+  for (unsigned char* at = array.data() + edge; at + stride <= end; at += stride) {
+    state = state * 1664525 + 1013904223;
+    type.set != nullptr ? type.set(at, state >> 20) : void(std::memcpy(at, &state, 4));
+  }
+  return array;
+}
+
+/// The host always works out of place, on copies.
+void compare(const call& c, bool in_place, std::uint32_t& state) {
+  const int rank = rank_in(c.comm);
+  const auto blocks = blocks_of(c.kind, rank, size_of(c.comm), c.root);
+  in_place = in_place && blocks.in != 0 && blocks.out != 0;
+  const bool scatters = c.kind == collective::scatter;
+  bytes out = random_array(c.type, std::max(blocks.in, blocks.out) * c.count, state);
+  const bytes in = in_place ? out : random_array(c.type, blocks.in * c.count, state);
+  const bool gathers = c.kind == collective::gather || c.kind == collective::allgather;
+  const std::size_t own = in_place && gathers ? extent_of(c.type.handle) * rank * c.count : 0;
+
+  bytes expected = out, given = in;
+  EXPECT_EQ(c.run(true, &given[margin + own], &expected[margin]), MPI_SUCCESS);
+  if ((c.kind == collective::exclusive_scan && rank == 0) || (scatters && in_place)) expected = out;
+  EXPECT_EQ(c.run(false, in_place && !scatters ? MPI_IN_PLACE : &given[margin],
+                  in_place && scatters ? MPI_IN_PLACE : &out[margin]),
+            MPI_SUCCESS);
+  EXPECT_TRUE(out == expected);
+  EXPECT_TRUE(given == in);
+}
+
+/// Runs `body` while a long send of each even rank is pending, which the next rank receives before
+/// it starts, and while a receive is open to any message.
+template <class Body>
+void amid_messages(MPI_Comm comm, int mark, Body body) {
+  const int rank = rank_in(comm), length = 50000;
+  std::vector<int> large(length, rank % 2 == 0 ? mark : -1);
+  MPI_Request pending = MPI_REQUEST_NULL, wildcard = MPI_REQUEST_NULL;
+  if (rank % 2 == 1) {
+    MPI_Recv(large.data(), length, MPI_INT, rank - 1, 0, comm, MPI_STATUS_IGNORE);
+  } else if (rank + 1 < size_of(comm)) {
+    MPI_Isend(large.data(), length, MPI_INT, rank + 1, 0, comm, &pending);
+  }
+  int caught = -1;
+  MPI_Irecv(&caught, 1, MPI_INT, MPI_ANY_SOURCE, MPI_ANY_TAG, comm, &wildcard);
+  body();
+  MPI_Send(&mark, 1, MPI_INT, rank, 1, comm);
+  MPI_Wait(&wildcard, MPI_STATUS_IGNORE);
+  MPI_Wait(&pending, MPI_STATUS_IGNORE);
+  EXPECT_EQ(caught, mark);
+  EXPECT_EQ(large.back(), mark);
+  PMPI_Barrier(comm);  // or a later long send could meet this wildcard
+}
+
+int setting(const char* name, int otherwise) {
+  const char* value = std::getenv(name);
+  return value != nullptr ? std::stoi(value) : otherwise;
+}
+
+TEST(Sequence, MatchesTheHost) {
+  make_types();
+  std::mt19937 common(setting("SEED", 1));
+  const auto below = [&](std::size_t n) { return static_cast<int>(common() % n); };
+  std::uint32_t state = rank_in() * 7919 + 1;
+  std::vector<MPI_Comm> comms{MPI_COMM_WORLD, copy_of(), copy_of()};
+
+  for (int step = 0, steps = setting("STEPS", 400); step < steps; ++step) {
+    if (below(25) == 0) {
+      MPI_Comm& old = comms[1 + below(2)];
+      MPI_Comm_free(&old);
+      const int cut = below(2) * below(size_of()), turn = below(size_of());
+      MPI_Comm_split(MPI_COMM_WORLD, rank_in() < cut, -((rank_in() + turn) % size_of()), &old);
+    }
+    const collective kind = collectives::all_collectives[below(11)];
+    const element_type& type = types[below(types.size())];
+    MPI_Comm comm = comms[below(3)];
+    // MPICH 4.0 itself fails to scatter long arrays of MPI_SHORT_INT.
+    const int length = below(std::size_t{8} << below(type.handle == MPI_SHORT_INT ? 8 : 17));
+    const int op = below(type.ops.size()), root = below(64) % size_of(comm);
+    const call c{kind, type,         length / static_cast<int>(extent_of(type.handle)),
+                 root, type.ops[op], comm};
+    const bool in_place = below(3) == 0;
+    SCOPED_TRACE(testing::Message()
+                 << "step " << step << ": collective " << static_cast<int>(kind) << " of "
+                 << c.count << " x " << type.name << ", operator " << op << ", in place "
+                 << in_place << ", rank " << rank_in(comm) << " of " << size_of(comm));
+    compare(c, in_place, state);
+    if (below(8) != 0) continue;
+    amid_messages(comm, step, [&] {
+      int ranks = 1;
+      MPI_Allreduce(MPI_IN_PLACE, &ranks, 1, MPI_INT, MPI_SUM, comm);
+      EXPECT_EQ(ranks, size_of(comm));
+    });
+  }
+}
+
+}  // namespace
+}  // namespace upsweep::test
