@@ -48,12 +48,18 @@ frame from_c(const upsweep_frame& given) {
   const std::size_t bytes = color_bytes_of(request.format);
   request.pixels =
       span_or_empty(static_cast<const std::byte*>(given.pixels), given.pixel_count * bytes);
-  request.depths = span_or_empty(given.depths, given.pixel_count);
+  if (given.pixels != nullptr) request.depths = span_or_empty(given.depths, given.pixel_count);
   request.image = span_or_empty(static_cast<std::byte*>(given.image), given.image_count * bytes);
   request.depth_image = span_or_empty(given.depth_image, given.image_count);
   if (const upsweep_rectangle* r = given.drawn) request.drawn = {r->x, r->y, r->width, r->height};
   if (given.far_depth != nullptr) request.far_depth = *given.far_depth;
   return request;
+}
+
+/// The other ranks are waiting for this one's arguments, so it gives them some that they refuse.
+[[noreturn]] void refuse_missing_frame(compositor& owner) {
+  status_of([&] { owner.run({.what = operation{-1}}); });
+  throw std::invalid_argument("upsweep: the frame is NULL");
 }
 
 }  // namespace
@@ -71,9 +77,8 @@ int upsweep_compositor_create(MPI_Comm comm, size_t width, size_t height, const 
 
 int upsweep_composite(upsweep_compositor* compositor, const upsweep_frame* frame) {
   return upsweep::compositing::status_of([&] {
-    if (compositor == nullptr || frame == nullptr) {
-      throw std::invalid_argument("upsweep: the compositor or the frame is NULL");
-    }
+    if (compositor == nullptr) throw std::invalid_argument("upsweep: the compositor is NULL");
+    if (frame == nullptr) upsweep::compositing::refuse_missing_frame(*compositor);
     compositor->run(upsweep::compositing::from_c(*frame));
   });
 }

@@ -57,6 +57,21 @@ static void leaves_a_z_buffer_distributed(upsweep_compositor* compositor, int ra
   CHECK(share[1][0] == 0 && share_depths[1] == far_depth);
 }
 
+static void ignores_the_depths_of_a_rank_without_pixels(upsweep_compositor* compositor, int rank) {
+  unsigned char pixels[6][4], image[6][4];
+  float depths[6];
+  memset(pixels, rank + 1, sizeof pixels);
+  for (int i = 0; i < 6; ++i) depths[i] = (float)rank;
+  const upsweep_frame frame = {.operation = UPSWEEP_NEAREST,
+                               .pixels = rank == 0 ? NULL : pixels,
+                               .depths = depths,
+                               .pixel_count = 6,
+                               .image = image,
+                               .image_count = 6};
+  CHECK(upsweep_composite(compositor, &frame) == UPSWEEP_OK);
+  CHECK(rank != 0 || image[5][0] == 2);
+}
+
 static void reports_errors_on_every_rank(upsweep_compositor* compositor, int rank) {
   unsigned char image[6][4];
   upsweep_frame frame = {.image = image, .image_count = 6};
@@ -65,6 +80,9 @@ static void reports_errors_on_every_rank(upsweep_compositor* compositor, int ran
   frame.operation = rank == 2 ? 256 : UPSWEEP_MAXIMUM;
   CHECK(upsweep_composite(compositor, &frame) == UPSWEEP_INVALID_ARGUMENT);
   CHECK(strstr(upsweep_compositor_error(), "unknown (on rank 2)") != NULL);
+  frame.operation = UPSWEEP_MAXIMUM;
+  CHECK(upsweep_composite(compositor, rank == 1 ? NULL : &frame) == UPSWEEP_INVALID_ARGUMENT);
+  CHECK(strstr(upsweep_compositor_error(), rank == 1 ? "frame is NULL" : "on rank 1") != NULL);
 
   upsweep_compositor* other = compositor;
   CHECK(upsweep_compositor_create(MPI_COMM_WORLD, rank, 3, NULL, &other) ==
@@ -81,6 +99,7 @@ int main(int argc, char** argv) {
   reports_errors_on_every_rank(compositor, rank);
   blends_a_rectangle_over_a_background(compositor, rank);
   leaves_a_z_buffer_distributed(compositor, rank);
+  ignores_the_depths_of_a_rank_without_pixels(compositor, rank);
   upsweep_compositor_destroy(compositor);
   MPI_Finalize();
   return 0;
