@@ -7,6 +7,7 @@
 #include <cmath>
 #include <optional>
 
+#include <upsweep/order/sum.hpp>
 #include <upsweep/parallel/relay.hpp>
 #include <upsweep/scan/engine.hpp>
 
@@ -23,6 +24,10 @@ constexpr std::size_t stretch_unit = 272;
 // Beyond these, a thread's buffers or the k * k work between stretches outweigh the gain.
 constexpr std::size_t longest_stretch = 32 * stretch_unit;
 constexpr std::size_t highest_order = 16;
+
+// A response that swells by some factor before it decays can cost the matrix's power that factor
+// in accuracy. Up to this one, that is not worth computing the power again.
+constexpr double harmless_transient = 16;
 
 /// The largest state that is regrouped. It leaves room for a transient before the decay.
 template <class T>
@@ -61,6 +66,31 @@ struct matrix_power {
   std::vector<rule::gain> entries;
 };
 
+/// Where `length` steps take a state that is `height` at position `j` and otherwise zero. Each
+/// value is held as the sum of two doubles.
+template <class T>
+void respond_precisely(std::span<const T> a, std::size_t j, double height, std::size_t length,
+                       double* response) {
+  std::vector<double> high(a.size() + length);
+  std::vector<double> low(high.size());
+  high[j] = height;
+  for (std::size_t i = a.size(); i < high.size(); ++i) {
+    double sum = 0;
+    double lost = 0;
+    for (std::size_t k = a.size(); k > 0; --k) {
+      const double factor = a[k - 1];
+      const double term = factor * high[i - k];
+      const double next = sum + term;
+      lost += std::fma(factor, high[i - k], -term) + order::rounding_error(sum, term, next) +
+              factor * low[i - k];
+      sum = next;
+    }
+    high[i] = sum + lost;
+    low[i] = order::rounding_error(sum, lost, high[i]);
+  }
+  std::copy_n(&high[length], a.size(), response);
+}
+
 /// The least power below `size` that halves every state, from the loop's responses to large ones.
 template <class T>
 std::optional<matrix_power> halving_power(std::span<const T> a, std::size_t size) {
@@ -69,17 +99,29 @@ std::optional<matrix_power> halving_power(std::span<const T> a, std::size_t size
   if (order == 0 || order > highest_order || size <= stretch_unit) return {};
   std::vector<double> responses(order * order);
   for (std::size_t j = 0; j < order; ++j) responses[j * order + j] = large;
+  const auto halves = [&responses] {
+    double total = 0;
+    for (const double response : responses) total += std::fabs(response);
+    return total <= large / 2;
+  };
+  double peak = 0;
   for (std::size_t length = stretch_unit; length < size && length <= longest_stretch;
        length += stretch_unit) {
-    double total = 0;
     for (std::size_t j = 0; j < order; ++j) {
       double values[highest_order + stretch_unit] = {};
       std::copy_n(&responses[j * order], order, values);
       filter_loop(a, values + order, stretch_unit);
       std::copy_n(values + stretch_unit, order, &responses[j * order]);
+      for (const double value : values) peak = std::max(peak, std::fabs(value));
     }
-    for (const double response : responses) total += std::fabs(response);
-    if (!(total <= large / 2)) continue;
+    if (!halves()) continue;
+    // For float, the responses are already in twice the precision.
+    if (std::same_as<T, double> && peak > harmless_transient * large) {
+      for (std::size_t j = 0; j < order; ++j) {
+        respond_precisely(a, j, large, length, &responses[j * order]);
+      }
+      if (!halves()) return {};
+    }
     matrix_power power{length, {}};
     for (std::size_t i = 0; i < order * order; ++i) {
       const double response = responses[i % order * order + i / order];

@@ -188,6 +188,22 @@ TEST(HigherOrder, AgreesWithTheLoopAndRepeatsItsBits) {
   EXPECT_THROW(higher_order_recurrence({1, 1}, y, y, {1}), std::invalid_argument);
 }
 
+// Its responses swell a million times, and pass close to zero together once in each period.
+TEST(HigherOrder, ABankOfHarmonicResonatorsIsAsAccurateAsTheLoop) {
+  constexpr double radius = 0.99;
+  std::vector<double> poles{1};
+  for (const double angle : {0.1, 0.2, 0.3, 0.4}) {
+    poles.resize(poles.size() + 2);
+    for (std::size_t i = poles.size() - 1; i > 0; --i) {
+      poles[i] -= 2 * radius * std::cos(angle) * poles[i - 1];
+      if (i > 1) poles[i] += radius * radius * poles[i - 2];
+    }
+  }
+  std::vector<double> a;
+  for (std::size_t i = 1; i < poles.size(); ++i) a.push_back(-poles[i]);
+  check_filter(a, random_values<double>(30'000, 11, 0, 1), std::vector<double>(a.size()));
+}
+
 TEST(Operators, MatricesGiveHigherOrders) {
   using step = affine<small_matrix<std::uint64_t, 2>, small_vector<std::uint64_t, 2>>;
   random_bits random(10);
