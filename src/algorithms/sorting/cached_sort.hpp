@@ -41,7 +41,8 @@ class cached_sort {
     const int width = std::clamp(static_cast<int>(std::bit_width(n)) - 2, 5, widest_digit);
     const int sorted = std::min(span, 2 * width);
     const digit low{top - sorted, (sorted + 1) / 2};
-    count_and_move(from, to, n, low, {low.shift + low.width, sorted / 2});
+    const digit high{top - std::max(sorted / 2, 1), sorted / 2};  // if empty, still within the key
+    count_and_move(from, to, n, low, high);
     if (low.leaves(varying)) sort_ties(to, n, low.shift);
   }
 

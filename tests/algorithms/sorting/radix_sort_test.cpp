@@ -55,6 +55,7 @@ TEST(RadixSort, UnevenKeys) {
       [](std::uint64_t, std::uint64_t noise) { return noise >> noise % 64; },
       [](std::uint64_t, std::uint64_t noise) { return noise & 0x8000010000400003; },
       [](std::uint64_t, std::uint64_t noise) { return noise & 0xff000000000000; },
+      [](std::uint64_t, std::uint64_t noise) { return noise << 63; },
       // One key that no sample finds, above the others or below them.
       [](std::uint64_t i, std::uint64_t noise) { return i == 7 ? ~i : noise % 100000; },
       [](std::uint64_t i, std::uint64_t noise) { return i == 7 ? i : noise % 4 << 50; },
