@@ -138,7 +138,10 @@ void spmv(threads limit, const Matrix& matrix, X&& x, Y&& y, typename Matrix::Sc
   if (out.size() != rows) detail::refuse_size("y", out.size(), rows);
   if (rows == 0) return;
 
-  std::span<const index> starts(matrix.outerIndexPtr(), rows + 1);
+  // A SparseVector has no offsets.
+  const index* outer = matrix.outerIndexPtr();
+  const index one_row[] = {0, outer == nullptr ? static_cast<index>(matrix.nonZeros()) : 0};
+  std::span<const index> starts(outer != nullptr ? outer : one_row, rows + 1);
   const index base = starts.front();
   const auto entries = static_cast<std::size_t>(starts.back() - base);
   std::vector<index> from_zero;

@@ -151,5 +151,15 @@ TEST(Sparse, EigenMatricesPlugInCompressedOrNot) {
   }
 }
 
+TEST(Sparse, EigenSparseVectorIsAMatrixOfOneRow) {
+  Eigen::SparseVector<double, Eigen::RowMajor> row(2);
+  std::vector<double> y{7};
+  spmv(row, std::vector<double>{10, 2}, y);
+  EXPECT_EQ(y[0], 0);
+  row.insert(1) = 3;
+  spmv(row, std::vector<double>{10, 2}, y);
+  EXPECT_EQ(y[0], 6);
+}
+
 }  // namespace
 }  // namespace upsweep::test
