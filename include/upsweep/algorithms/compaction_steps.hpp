@@ -39,7 +39,9 @@ void test_each(In in, std::size_t n, const Predicate& predicate, Visit visit) {
       std::clamp<std::size_t>(simd::cache_line / sizeof(std::iter_value_t<In>), 1, 16);
   for (; n >= line; n -= line) {
     if constexpr (std::contiguous_iterator<In>) simd::prefetch_ahead(std::to_address(in));
+#ifndef __CUDACC__  // nvcc warns of it
 #pragma GCC unroll 16
+#endif
     for (std::size_t i = 0; i < line; ++i, ++in) {
       visit(in, static_cast<bool>(std::invoke(predicate, *in)));
     }
