@@ -75,8 +75,8 @@ int constructor_of(MPI_Datatype type) {
   return constructor;
 }
 
-/// For a type with no gaps. That alone is not enough: its parts may be in any order.
-bool is_in_order(MPI_Datatype type) {
+/// Whether `type` only repeats a predefined one.
+bool is_repetition(MPI_Datatype type) {
   const int constructor = constructor_of(type);
   if (constructor != MPI_COMBINER_DUP && constructor != MPI_COMBINER_CONTIGUOUS) {
     return constructor == MPI_COMBINER_NAMED;
@@ -86,13 +86,40 @@ bool is_in_order(MPI_Datatype type) {
   MPI_Datatype part = MPI_DATATYPE_NULL;
   MPI_Type_get_contents(type, constructor == MPI_COMBINER_DUP ? 0 : 1, 0, 1, &count, &no_address,
                         &part);
-  const bool in_order = is_in_order(part);
+  const bool repeats = is_repetition(part);
   const int inner = constructor_of(part);
   if (inner != MPI_COMBINER_NAMED && inner != MPI_COMBINER_F90_REAL &&
       inner != MPI_COMBINER_F90_COMPLEX && inner != MPI_COMBINER_F90_INTEGER) {
     MPI_Type_free(&part);
   }
-  return in_order;
+  return repeats;
+}
+
+/// Whether one element is its own packed form.
+/// Having no gaps is not enough, since a type's parts may be in any order. So a short type is
+/// tried: each byte is marked with its position, one digit of that at a time.
+bool is_already_packed(const layout& type) {
+  constexpr std::size_t longest_tried = 4096;
+  MPI_Aint true_lower = 0, true_extent = 0;
+  MPI_Type_get_true_extent(type.handle, &true_lower, &true_extent);
+  const auto size = static_cast<MPI_Aint>(type.size);
+  if (size == 0 || true_lower != 0 || true_extent != size) return false;
+  if (is_repetition(type.handle)) return true;
+  if (type.size > longest_tried) return false;
+  std::array<std::byte, longest_tried> marked, packed;
+  for (const int shift : {0, 8}) {
+    for (std::size_t i = 0; i < type.size; ++i) marked[i] = static_cast<std::byte>(i >> shift);
+    type.pack(marked.data(), 0, 1, packed.data());
+    if (std::memcmp(marked.data(), packed.data(), type.size) != 0) return false;
+  }
+  return true;
+}
+
+/// Of a type that is described as general.
+layout::form form_of(const layout& type) {
+  if (!is_already_packed(type)) return layout::form::general;
+  return static_cast<std::size_t>(type.extent) == type.size ? layout::form::plain
+                                                            : layout::form::padded;
 }
 
 /// Room for `count` elements in their own layout, padding included, since a user's function may
@@ -174,36 +201,47 @@ void layout::unpack(const std::byte* from, std::size_t count, void* base) const 
 datatypes::datatypes() {
   throw_on_error(MPI_Comm_dup(MPI_COMM_SELF, &packer_), "MPI_Comm_dup");
   MPI_Comm_set_errhandler(packer_, MPI_ERRORS_RETURN);
+  throw_on_error(
+      MPI_Type_create_keyval(MPI_TYPE_NULL_COPY_FN, MPI_TYPE_NULL_DELETE_FN, &key_, nullptr),
+      "MPI_Type_create_keyval");
   for (const predefined_type& type : predefined_) {
     MPI_Aint lower = 0, extent = 0;
     MPI_Type_get_extent(type.handle, &lower, &extent);
-    const bool has_gap = static_cast<std::size_t>(extent) != type.size;
-    layouts_.push_back({type.handle, has_gap ? layout::form::padded : layout::form::plain,
-                        type.size, extent, &type.ops, packer_});
+    layout& made = layouts_.emplace_back(
+        layout{type.handle, layout::form::general, type.size, extent, &type.ops, packer_});
+    made.shape = form_of(made);
   }
 }
 
-datatypes::~datatypes() { MPI_Comm_free(&packer_); }
+datatypes::~datatypes() {
+  MPI_Type_free_keyval(&key_);
+  MPI_Comm_free(&packer_);
+}
 
 layout datatypes::describe_other(MPI_Datatype type) const {
+  if (type == MPI_DATATYPE_NULL || type == MPI_Datatype{}) return {};
   // Packing nothing has the host check the type, and calls none of the program's error handlers.
   std::byte from{}, to{};
   int position = 0;
-  if (type == MPI_DATATYPE_NULL || type == MPI_Datatype{} ||
-      MPI_Pack(&from, 0, type, &to, 1, &position, packer_) != MPI_SUCCESS) {
-    return {};
-  }
+  if (MPI_Pack(&from, 0, type, &to, 1, &position, packer_) != MPI_SUCCESS) return {};
   MPI_Count size = 0;
   MPI_Aint lower = 0, extent = 0;
   MPI_Type_size_x(type, &size);
   MPI_Type_get_extent(type, &lower, &extent);
-  const bool plain = lower == 0 && extent == size && is_in_order(type);
-  return {type,
-          plain ? layout::form::plain : layout::form::general,
-          static_cast<std::size_t>(size),
-          extent,
-          nullptr,
-          packer_};
+  layout found{type,   layout::form::general, static_cast<std::size_t>(size), extent, nullptr,
+               packer_};
+  if (extent < size) return found;
+
+  static std::array forms{layout::form::plain, layout::form::padded, layout::form::general};
+  layout::form* known = nullptr;
+  int has_one = 0;
+  MPI_Type_get_attr(type, key_, &known, &has_one);
+  if (has_one == 0) {
+    known = &*std::ranges::find(forms, form_of(found));
+    MPI_Type_set_attr(type, key_, known);
+  }
+  found.shape = *known;
+  return found;
 }
 
 combiner user_operator::as_combiner() const {

@@ -16,6 +16,7 @@ namespace upsweep::pmpi {
 class staging {
  public:
   std::byte* allocate(std::size_t bytes) {
+    if (bytes <= sizeof few_) return few_;
     bytes_.reset(static_cast<std::byte*>(::operator new(bytes, alignment)));
     return bytes_.get();
   }
@@ -26,6 +27,7 @@ class staging {
   struct release {
     void operator()(std::byte* bytes) const { ::operator delete(bytes, alignment); }
   };
+  alignas(64) std::byte few_[448];
   std::unique_ptr<std::byte, release> bytes_;
 };
 
@@ -72,6 +74,8 @@ class datatypes {
   [[nodiscard]] layout describe_other(MPI_Datatype type) const;
 
   MPI_Comm packer_ = MPI_COMM_NULL;
+  /// Of the attribute that remembers a type's form.
+  int key_ = MPI_KEYVAL_INVALID;
   std::vector<predefined_type> predefined_ = predefined_types();
   std::vector<layout> layouts_;
 };

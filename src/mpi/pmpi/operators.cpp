@@ -119,6 +119,7 @@ std::vector<predefined_type> predefined_types() {
   add(pair<double>(MPI_DOUBLE_INT));
   add(pair<float>(MPI_FLOAT_INT));
   add(pair<int>(MPI_2INT));
+  add(pair<short>(MPI_SHORT_INT));
   add(pair<long>(MPI_LONG_INT));
   add(pair<long double>(MPI_LONG_DOUBLE_INT));
   add(c_integer<std::int16_t>(MPI_INT16_T));

@@ -65,17 +65,31 @@ way route::choose_further(const job& work) {
       if (node_->suits(work)) return way::shared_memory;
     }
   }
-  const bool rounds = has_operator(work.kind) && !work.op->kind.exact;
-  if (node_ && !rounds) return way::host;
+  // The host would round differently, and MPICH 4.0 crashes on some reductions in place to a root.
+  const bool is_kept =
+      has_operator(work.kind) && (!work.op->kind.exact || work.kind == collective::reduce);
+  if (node_ && !is_kept) return way::host;
   if (!tried_duplicate_) {
     const std::size_t blocks = blocks_of(work.kind, rank_, size_, work.root).in * size_;
-    const bool is_costly = rounds && work.bytes > short_gather_bytes / blocks;
+    const bool is_costly = is_kept && work.bytes > short_gather_bytes / blocks;
     if (is_costly || comm_ == MPI_COMM_WORLD || ++young_calls_ > calls_before_duplicate) {
       make_duplicate();
     }
   }
   if (duplicate_) return way::messages;
-  return rounds ? way::gathered : way::host;
+  return is_kept ? way::gathered : way::host;
+}
+
+bool route::holds_on_any_rank(bool holds) {
+  auto any = static_cast<std::byte>(holds);
+  if (node_) {
+    const auto either = collectives::make_combiner<unsigned char>(bit_or{});
+    node_->run({collective::allreduce, &any, &any, 1, 0, &either});
+  } else {
+    mpi::throw_on_error(PMPI_Allreduce(MPI_IN_PLACE, &any, 1, MPI_BYTE, MPI_BOR, comm_),
+                        "MPI_Allreduce");
+  }
+  return any != std::byte{};
 }
 
 void route::make_duplicate() {

@@ -44,6 +44,9 @@ class route {
     return node_ && node_->suits(work) ? way::shared_memory : choose_further(work);
   }
 
+  /// Collective.
+  bool holds_on_any_rank(bool holds);
+
   void run(way how, const job& work) {
     how == way::shared_memory ? node_->run(work) : run_without_sharing(how, work);
   }

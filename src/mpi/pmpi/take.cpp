@@ -12,8 +12,8 @@
 namespace upsweep::pmpi {
 namespace {
 
-// Some rank may have to pack all that a call moves, and the others cannot know.
-constexpr std::size_t most_bytes_moved = std::size_t{1} << 30;
+// Up to this length, packing a whole message at once is as fast as the host's packing in parts.
+constexpr std::size_t longest_packed_move = 65536;
 
 /// One of this rank's arrays. It has no blocks if the call does not use it here.
 struct side {
@@ -22,6 +22,8 @@ struct side {
   layout type{};
 
   [[nodiscard]] std::size_t block_bytes() const { return count * type.size; }
+
+  [[nodiscard]] bool is_packed_first() const { return blocks != 0 && !type.is_plain(); }
 
   /// False for arguments that the host will refuse.
   bool accept(const buffer& given, std::size_t block_count, const datatypes& types) {
@@ -48,13 +50,12 @@ struct side {
 
   std::byte* read(staging& room) const {
     std::byte* packed = place(room);
-    if (blocks != 0 && !type.is_plain())
-      type.pack(base, first_block * count, blocks * count, packed);
+    if (is_packed_first()) type.pack(base, first_block * count, blocks * count, packed);
     return packed;
   }
 
   void write(const std::byte* packed) const {
-    if (blocks != 0 && !type.is_plain()) {
+    if (is_packed_first()) {
       type.unpack(packed, blocks * count, const_cast<void*>(base));
     }
   }
@@ -112,12 +113,15 @@ bool run_call(collective kind, const arguments& call, session& self) {
     if (work.bytes == 0) return true;
     in.require_address();
     out.require_address();
-    const std::size_t blocks = kind == collective::broadcast ? 1 : group->size();
-    if (!has_operator(kind) && work.bytes * blocks > most_bytes_moved) return false;
   }
 
   const way how = group->choose(work);
   if (how == way::host) return false;
+  const std::size_t blocks = kind == collective::broadcast ? 1 : group->size();
+  if (!has_operator(kind) && work.bytes * blocks > longest_packed_move &&
+      group->holds_on_any_rank(in.is_packed_first() || out.is_packed_first())) {
+    return false;
+  }
   staging in_room, out_room;
   std::byte* input = in.read(in_room);
   work.in = input;

@@ -73,7 +73,7 @@ TEST(Semantics, RanksMayLayOutOneMessageDifferently) {
   const int rank = rank_in(), size = size_of();
   MPI_Datatype four = type_from(MPI_Type_contiguous, 4, MPI_INT);
   MPI_Datatype spaced = type_from(MPI_Type_create_resized, MPI_INT, 0, 8);
-  for (const int n : {4, 40000}) {
+  for (const int n : {4, 4000, 40000}) {
     std::vector<int> data(2 * n, -1), expected = data;
     const int stride = rank == size - 1 ? 2 : 1;
     for (int i = 0; i < n; ++i) expected[i * stride] = i;
@@ -87,6 +87,19 @@ TEST(Semantics, RanksMayLayOutOneMessageDifferently) {
   }
   MPI_Type_free(&four);
   MPI_Type_free(&spaced);
+}
+
+TEST(Semantics, ATypeWithoutGapsMayStillReorder) {
+  // These halves differ only in the high byte of their positions.
+  for (const std::array<int, 2> starts : {std::array{0, 64}, std::array{64, 0}}) {
+    MPI_Datatype halves = type_from(MPI_Type_create_indexed_block, 2, 64, starts.data(), MPI_INT);
+    std::vector<int> data(128);
+    std::iota(data.begin(), data.end(), 1000 * rank_in());
+    const bool is_root = rank_in() == 0;
+    MPI_Bcast(data.data(), is_root ? 128 : 1, is_root ? MPI_INT : halves, 0, MPI_COMM_WORLD);
+    EXPECT_EQ(data[0], is_root ? 0 : starts[0]);
+    MPI_Type_free(&halves);
+  }
 }
 
 TEST(Semantics, TakesAbsoluteAddressesAndNegativeExtents) {

@@ -86,15 +86,18 @@ void make_types() {
            {"float, int", MPI_FLOAT_INT, loc, set_pair<float, int>},
            {"short, int", MPI_SHORT_INT, loc, set_pair<short, int>},
            {"int, int", MPI_2INT, loc, set_pair<int, int>}};
-  types.push_back({"contiguous",
-                   type_from(MPI_Type_contiguous, 4, MPI_UNSIGNED),
-                   {product},
-                   nullptr,
-                   {0, 1, 2, 3}});
+  MPI_Datatype four = type_from(MPI_Type_contiguous, 4, MPI_UNSIGNED);
+  types.push_back({"contiguous", four, {product}, nullptr, {0, 1, 2, 3}});
   const auto add_indexed = [&](const char* name, std::array<int, 4> words) {
     MPI_Datatype type = type_from(MPI_Type_create_indexed_block, 4, 1, words.data(), MPI_UNSIGNED);
     types.push_back({name, type, {product}, nullptr, words});
   };
+  add_indexed("in order", {0, 1, 2, 3});
+  types.push_back({"padded",
+                   type_from(MPI_Type_create_resized, four, 0, 24),
+                   {product},
+                   nullptr,
+                   {0, 1, 2, 3}});
   add_indexed("out of order", {3, 1, 2, 0});
   add_indexed("with gaps", {0, 2, 4, 7});
   add_indexed("late start", {5, 6, 7, 8});
@@ -197,6 +200,16 @@ void amid_messages(MPI_Comm comm, int mark, Body body) {
   PMPI_Barrier(comm);  // or a later long send could meet this wildcard
 }
 
+/// MPICH 4.0, by itself, fails on these calls with types that end in a gap.
+bool upsets_the_host([[maybe_unused]] collective kind, [[maybe_unused]] const element_type& type) {
+#ifdef MPICH
+  if (kind == collective::reduce_scatter) return type.name == "padded";
+  return !has_operator(kind) && kind != collective::broadcast && type.ops[0] == MPI_MINLOC;
+#else
+  return false;
+#endif
+}
+
 int setting(const char* name, int otherwise) {
   const char* value = std::getenv(name);
   return value != nullptr ? std::stoi(value) : otherwise;
@@ -219,8 +232,8 @@ TEST(Sequence, MatchesTheHost) {
     const collective kind = collectives::all_collectives[below(11)];
     const element_type& type = types[below(types.size())];
     MPI_Comm comm = comms[below(3)];
-    // MPICH 4.0 itself fails to scatter long arrays of MPI_SHORT_INT.
-    const int length = below(std::size_t{8} << below(type.handle == MPI_SHORT_INT ? 8 : 17));
+    if (upsets_the_host(kind, type)) continue;
+    const int length = below(std::size_t{8} << below(17));
     const int op = below(type.ops.size()), root = below(64) % size_of(comm);
     const call c{kind, type,         length / static_cast<int>(extent_of(type.handle)),
                  root, type.ops[op], comm};
