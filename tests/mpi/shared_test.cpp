@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <array>
 #include <cstdlib>
+#include <span>
 #include <stdexcept>
 #include <vector>
 
@@ -69,7 +70,7 @@ TEST(SharedMemory, TwoRanksGetTheSameResultsFromEitherWayThatTheyTry) {
     };
     // Not associative, but two ranks have one grouping, and it shows the order of the operands.
     const auto weigh = [](int a, int b) { return 2 * a + b; };
-    for (int call = 0; call < 6; ++call) {
+    for (int call = 0; call < 8; ++call) {
       const int root = call / 2 % 2;
       const auto own = ramp(call + rank * n, n), first = ramp(call, n), both = ramp(call, 2 * n);
       const auto weighed = ramp(3 * call + n, n, 3);
@@ -87,6 +88,17 @@ TEST(SharedMemory, TwoRanksGetTheSameResultsFromEitherWayThatTheyTry) {
       comm.gather(own, all, root);
       EXPECT_TRUE(out == own && (rank != root || all == both));
     }
+  });
+}
+
+TEST(SharedMemory, BlocksThatBypassTheCacheArriveWhole) {
+  test::for_each_group({3}, [](communicator& comm) {
+    const std::size_t n = (1 << 20) + 3;
+    std::vector<int> in(3 * n, comm.rank() + 1), out(n);
+    comm.reduce_scatter(in, out);
+    EXPECT_TRUE(out == std::vector<int>(n, 6));
+    comm.broadcast(std::span(in).first(n), 1);
+    EXPECT_TRUE(in[0] == 2 && in[n - 1] == 2 && in[n] == comm.rank() + 1);
   });
 }
 

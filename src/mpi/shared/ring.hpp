@@ -129,11 +129,16 @@ class ring_pass {
     return job_.in + (parts_ == 1 ? 0 : rank_ * job_.bytes) + p.at;
   }
 
+  /// An array that is combined in place is in the cache already.
+  [[nodiscard]] bool bypasses_cache() const {
+    return job_.bytes >= collectives::bypass_bytes &&
+           (job_.in != job_.out || !has_operator(job_.kind));
+  }
+
   /// Writes to the caller's output.
   void deliver(std::size_t at, const std::byte* from, std::size_t bytes) const {
-    // An array that is worked on in place is in the cache already.
-    const std::size_t whole = job_.in == job_.out && has_operator(job_.kind) ? 0 : job_.bytes;
-    if (job_.out + at != from) collectives::copy_bytes(job_.out + at, from, bytes, whole);
+    if (job_.out + at == from) return;
+    collectives::copy_bytes(job_.out + at, from, bytes, bypasses_cache() ? job_.bytes : 0);
   }
 
   void note_failure_of(int rank) {

@@ -93,8 +93,13 @@ class through_ring : ring_pass {
 
   void fold_output(piece p, int ranks) {
     const auto operand = [&](int r) { return r == rank_ ? own_input(p) : own_part(r, p); };
+    // The combining kernels write through the cache.
+    std::byte* to =
+        bypasses_cache() && ranks > 1 ? scratch_ + fold_slots * slot_bytes : job_.out + p.at;
     guarded([&] {
-      folder{*job_.op, p.bytes, scratch_, operand}.fold(job_.out + p.at, ranks, scans());
+      if (ranks == 1) return deliver(p.at, operand(0), p.bytes);
+      folder{*job_.op, p.bytes, scratch_, operand}.fold(to, ranks, scans());
+      deliver(p.at, to, p.bytes);
     });
   }
 

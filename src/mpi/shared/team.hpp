@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -42,6 +43,9 @@ struct ring_position {
   std::uint64_t step = 0, all_done = 0;
 };
 
+/// The partial results that a fold may hold at once.
+inline constexpr std::size_t fold_slots = std::bit_width(unsigned{most_ranks});
+
 class team {
  public:
   explicit team(std::unique_ptr<lease> slabs);
@@ -56,9 +60,8 @@ class team {
   void run_the_faster_way(const job& work);
 
   struct alignas(4096) scratch {
-    std::byte bytes[8 * slot_bytes];
+    std::byte bytes[(fold_slots + 1) * slot_bytes];
   };
-  static_assert(most_ranks < 1 << 8);
 
   std::unique_ptr<lease> slabs_;
   std::unique_ptr<scratch> scratch_;

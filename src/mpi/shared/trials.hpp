@@ -38,8 +38,8 @@ class trials {
   }
 
  private:
-  // A way's first call warms it up. The slower way then costs under 2% of the time.
-  static constexpr unsigned tries = 2, period = 128;
+  // A way's first call warms it up, and another may be disturbed. The trials cost about 2%.
+  static constexpr unsigned tries = 3, period = 128;
   static constexpr float never = std::numeric_limits<float>::infinity();
 
   static constexpr bool is_direct(unsigned turn) { return turn < tries; }
