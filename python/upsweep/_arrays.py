@@ -2,6 +2,7 @@
 
 import operator
 import sys
+from collections import deque
 from typing import Any, Protocol, SupportsIndex, TypeAlias
 
 import numpy as np
@@ -19,6 +20,7 @@ DType: TypeAlias = np.dtype[Any]
 Input: TypeAlias = ArrayLike | SupportsDLPack
 
 _HOST_MEMORY = (1, 3, 11)  # DLPack's devices: CPU, and memory pinned by CUDA or ROCm
+_NUMBERS = frozenset(np.ScalarType)
 _FRESH_BYTES = 32 << 20  # below this, glibc mostly reuses pages that it already has
 
 
@@ -26,15 +28,32 @@ def as_array(x: Any) -> Array:
     """`x` as a plain ndarray, sharing its memory where it has any."""
     if type(x) is np.ndarray:
         return x
-    rows = x if isinstance(x, list | tuple) and x and isinstance(x[0], np.ndarray) else [x]
-    if any(map(_is_masked, rows)):
-        raise TypeError("upsweep cannot honour a mask: pass x.filled(value) or x.compressed()")
-    if hasattr(x, "isna") and hasattr(x.dtype if x.ndim == 1 else None, "na_value"):
-        if x.isna().any():
-            raise TypeError("upsweep cannot honour missing values: call fillna() or dropna()")
-    elif hasattr(x, "__dlpack__") and not hasattr(x, "__array__"):
+    if hasattr(x, "isna") and _has_missing(x):
+        raise TypeError("upsweep cannot honour missing values: call fillna() or dropna()")
+    if hasattr(x, "__dlpack__") and not hasattr(x, "__array__"):
         return _from_dlpack(x)
-    return np.asarray(x)
+    if not _holds_mask(x):
+        array = np.asanyarray(x)  # a netCDF variable, say, shows its mask only now
+        if not _is_masked(array):
+            return np.asarray(array)
+    raise TypeError("upsweep cannot honour a mask: pass x.filled(value) or x.compressed()")
+
+
+def _has_missing(x: Any) -> bool:
+    """Whether a pandas object lacks a value in a column whose type is not NumPy's."""
+    if x.ndim != 2 or not hasattr(x, "dtypes"):
+        return hasattr(x.dtype, "na_value") and bool(x.isna().any())
+    nullable = [hasattr(dtype, "na_value") for dtype in x.dtypes]
+    return any(nullable) and bool(x.loc[:, nullable].isna().any(axis=None))
+
+
+def _holds_mask(x: object) -> bool:
+    """Whether `x` is masked, or nests something that is: NumPy would drop the mask."""
+    if not isinstance(x, list | tuple | deque):
+        return _is_masked(x)
+    if "numpy.ma" not in sys.modules or _NUMBERS.issuperset(map(type, x)):
+        return False
+    return any(map(_holds_mask, x))
 
 
 def _is_masked(x: object) -> bool:

@@ -78,12 +78,24 @@ def test_dlpack():
     assert allocated_by(lambda: upsweep.cumsum(Tensor(x), axis=0)) < 1.1 * x.nbytes
 
 
+class MaskedOnDisk:
+    """As a netCDF variable: no masked array itself, but it converts to one."""
+
+    def __array__(self, dtype=None, copy=None):
+        return np.ma.array([1, -9999], mask=[0, 1])
+
+
 @pytest.mark.parametrize(
     ("x", "cause"),
     [
         (np.ma.array([1, 2], mask=[0, 1]), "mask"),
         ([np.ones(1), np.ma.array([2], mask=True)], "mask"),
+        ([[1], np.ma.array([2], mask=True)], "mask"),
+        ([[np.ma.array([2], mask=True)]], "mask"),
+        ([1.0, np.ma.masked], "mask"),
+        (MaskedOnDisk(), "mask"),
         (pd.Series([2**60, None], dtype="Int64"), "missing"),
+        (pd.DataFrame({"a": pd.array([2**60, None], "Int64")}), "missing"),
         (np.array([1, 2], object), "object"),
         ([2**70, 1], "object"),
         ([1, None], "object"),
