@@ -1,6 +1,6 @@
 """Scans that start afresh in each segment."""
 
-from typing import SupportsIndex
+from typing import Any, SupportsIndex
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -100,6 +100,8 @@ def _describe(
     if len(given) != 1:
         raise TypeError("give exactly one of offsets, flags and keys")
     form = given[0]
+    if isinstance(keys, list | tuple):
+        forms["keys"] = _distinct(keys)
     marks = as_vector(forms[form], form)
     kind, width = marks.dtype.kind, marks.dtype.itemsize
     if form == "offsets":
@@ -117,3 +119,11 @@ def _describe(
     heads = np.ones(size, np.bool_)
     heads[1:] = marks[1:] != marks[:-1]
     return "flags", heads
+
+
+def _distinct(keys: list[Any] | tuple[Any, ...]) -> Input:
+    """Keys as they are. NumPy would make 1 equal "1", round 2**63 + 1, and unpack tuples."""
+    types = set(map(type, keys))
+    if types == {float} or (types == {int} and np.asarray(keys).dtype.kind in "iu"):
+        return keys
+    return np.fromiter(keys, object, len(keys))

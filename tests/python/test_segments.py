@@ -98,3 +98,12 @@ def test_bad_arguments_leave_out_alone(options, kind):
     with pytest.raises(kind):
         upsweep.segmented_scan([1, 2, 3], out=out, **options)
     assert not out.any()
+
+
+@pytest.mark.parametrize(
+    "keys",
+    [[1, 1, "1"], [2**63, 2**63, 2**63 + 1], [2**53, 2**53, 2**53 + 1], [(1, 2), (1, 2), (1, 3)]],
+)
+@pytest.mark.parametrize("last", [0, 0.5])
+def test_keys_in_a_list_are_compared_as_python_compares_them(keys, last):
+    assert upsweep.segmented_scan([1, 1, 1, 1], keys=[*keys, last]).tolist() == [1, 2, 1, 1]
