@@ -15,7 +15,8 @@ void allow(combiners& ops, MPI_Op handle) {
   combiner& made = ops[std::ranges::find(predefined_ops, handle) - predefined_ops.begin()];
   made = collectives::make_combiner<T>(op);
   made.kind.builtin = true;
-  if (std::is_integral_v<T>) made.kind = {};
+  // Even a minimum of floats must not go to the host, which has other rules for NaN and zeros.
+  made.kind.exact = std::is_integral_v<T>;
 }
 
 struct either_but_not_both {

@@ -147,6 +147,7 @@ router::router(collectives::selection table, bool shares)
     : table_(std::move(table)), shares_(shares), world_(*this, MPI_COMM_WORLD) {
   mpi::throw_on_error(MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, end_route, &key_, nullptr),
                       "MPI_Comm_create_keyval");
+  if (world_.is_handled()) world_.choose({});  // before other communicators can take all the slabs
 }
 
 router::~router() { MPI_Comm_free_keyval(&key_); }
@@ -158,7 +159,7 @@ route* router::find_other(MPI_Comm comm) {
     std::uint64_t date;
   };
   thread_local memo last{};
-  if (comm == MPI_COMM_NULL || comm == MPI_Comm{}) return nullptr;
+  if (comm == MPI_COMM_NULL || comm == MPI_Comm{} || comm == MPI_COMM_SELF) return nullptr;
   const std::uint64_t date = routes_ended.load(std::memory_order_acquire);
   if (comm == last.comm && date == last.date) return last.found;
 

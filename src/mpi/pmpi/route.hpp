@@ -73,7 +73,7 @@ class router {
   router(const router&) = delete;
   router& operator=(const router&) = delete;
 
-  /// Null if `comm` is not a communicator. It sends nothing.
+  /// Null if `comm` is not a communicator, or is MPI_COMM_SELF. It sends nothing.
   route* find(MPI_Comm comm) { return comm == MPI_COMM_WORLD ? &world_ : find_other(comm); }
 
  private:

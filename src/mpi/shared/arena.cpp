@@ -257,6 +257,11 @@ lease::~lease() {
   for (slab* s : slabs_) s->users.fetch_sub(1, std::memory_order_release);
 }
 
+void lease::drive_progress() const {
+  int found = 0;
+  MPI_Iprobe(MPI_ANY_SOURCE, 0, arena_.comm, &found, MPI_STATUS_IGNORE);
+}
+
 std::uint64_t lease::spin(const counter& flag, std::uint64_t least) const {
   // A round lasts a few microseconds, so that a short call never pays for a probe. A long wait
   // yields even where the cores seem to be enough: a quota or another job may have taken some.
@@ -268,8 +273,7 @@ std::uint64_t lease::spin(const counter& flag, std::uint64_t least) const {
       if (seen >= least) return seen;
       relax();
     }
-    int found = 0;
-    MPI_Iprobe(MPI_ANY_SOURCE, 0, arena_.comm, &found, MPI_STATUS_IGNORE);
+    drive_progress();
     if (patience > 0) {
       --patience;
     } else {

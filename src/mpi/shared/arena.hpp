@@ -52,6 +52,9 @@ class lease {
     return seen >= least ? seen : spin(flag, least);
   }
 
+  /// Lets MPI move the program's own messages.
+  void drive_progress() const;
+
  private:
   std::uint64_t spin(const counter& flag, std::uint64_t least) const;
 

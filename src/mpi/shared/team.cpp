@@ -7,6 +7,9 @@
 namespace upsweep::mpi::shared {
 namespace {
 
+// A probe this seldom costs the shortest calls a few percent.
+constexpr unsigned calls_per_progress = 8;
+
 // A rank folds all operands by itself while that means reading at most this much.
 constexpr std::size_t longest_direct_read = 8192;
 
@@ -194,8 +197,13 @@ bool team::suits(const job& work) const {
 
 void team::run(const job& work) {
   if (work.bytes == 0 && work.kind != collective::barrier) return;
-  if (may_go_directly(*slabs_, work)) return run_the_faster_way(work);
-  through_ring(*slabs_, place_, work, scratch_->bytes).run();
+  if (may_go_directly(*slabs_, work)) {
+    run_the_faster_way(work);
+  } else {
+    through_ring(*slabs_, place_, work, scratch_->bytes).run();
+  }
+  // A rank that always comes last never waits, yet another may be polling for its message.
+  if (++calls_ % calls_per_progress == 0) slabs_->drive_progress();
 }
 
 void team::run_the_faster_way(const job& work) {

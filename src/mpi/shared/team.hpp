@@ -66,6 +66,7 @@ class team {
   std::unique_ptr<lease> slabs_;
   std::unique_ptr<scratch> scratch_;
   ring_position place_;
+  unsigned calls_ = 0;
   /// By collective, and by length in powers of four.
   std::array<std::array<trials, 7>, collectives::all_collectives.size()> trials_;
 };

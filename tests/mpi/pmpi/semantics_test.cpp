@@ -2,6 +2,8 @@
 #include <malloc.h>
 
 #include <array>
+#include <chrono>
+#include <cmath>
 #include <numeric>
 #include <thread>
 #include <utility>
@@ -138,6 +140,36 @@ TEST(Semantics, IgnoresWhatIsNotSignificant) {
   } else {
     MPI_Gather(&rank, 1, MPI_INT, nullptr, -1, MPI_DATATYPE_NULL, 0, MPI_COMM_WORLD);
   }
+}
+
+TEST(Semantics, ARankThatNeverWaitsStillMovesItsMessages) {
+  // Spaced out, so that the receiver cannot fetch it without the sender's help.
+  const int rank = rank_in(), n = 1 << 17;
+  MPI_Datatype spaced = type_from(MPI_Type_vector, n, 1, 2, MPI_DOUBLE);
+  std::vector<double> data(2 * n);
+  MPI_Request pending = MPI_REQUEST_NULL;
+  if (rank == 0) MPI_Isend(data.data(), 1, spaced, 1, 0, MPI_COMM_WORLD, &pending);
+  if (rank == 1) MPI_Irecv(data.data(), 1, spaced, 0, 0, MPI_COMM_WORLD, &pending);
+  int arrived = 0;
+  for (int round = 0; round < 1000 && arrived == 0; ++round) {
+    if (rank == 0) std::this_thread::sleep_for(std::chrono::milliseconds(2));
+    if (rank == 1) MPI_Test(&pending, &arrived, MPI_STATUS_IGNORE);
+    MPI_Allreduce(MPI_IN_PLACE, &arrived, 1, MPI_INT, MPI_MAX, MPI_COMM_WORLD);
+  }
+  EXPECT_NE(arrived, 0);
+  MPI_Wait(&pending, MPI_STATUS_IGNORE);
+  MPI_Type_free(&spaced);
+}
+
+TEST(Semantics, NanAndZerosCompareAlikeFromACommunicatorsFirstCall) {
+  MPI_Comm comm = copy_of();
+  const bool first = rank_in() == 0;
+  std::array<double, 4> most{first ? NAN : 1, first ? 1 : NAN, first ? -0.0 : 0.0,
+                             first ? 0.0 : -0.0};
+  MPI_Allreduce(MPI_IN_PLACE, most.data(), 4, MPI_DOUBLE, MPI_MAX, comm);
+  EXPECT_TRUE(std::isnan(most[0]) && std::isnan(most[1]));
+  EXPECT_FALSE(std::signbit(most[2]) || std::signbit(most[3]));
+  MPI_Comm_free(&comm);
 }
 
 int handler_calls = 0;
