@@ -41,6 +41,23 @@ cost allgather_bruck_cost(const problem& p) {
   return {t.L, (t.p - 1) * t.n};
 }
 
+// The same, with the blocks in their final places: no scratch and no copies, but a run that passes
+// the last rank takes two messages. L rounds; (p - 1) n elements.
+void allgather_dissemination(const problem& p, schedule& s) {
+  s.copy(output + p.rank * p.count, own_block(p), p.count);
+  for (int d = 1; d < p.size; d *= 2) {
+    const auto for_pieces = [&](int first, auto start) {
+      const int blocks = std::min(d, p.size - d), unwrapped = std::min(blocks, p.size - first);
+      start(output + first * p.count, unwrapped * p.count);
+      start(output, (blocks - unwrapped) * p.count);
+    };
+    const int behind = wrap(p.rank - d, p.size), ahead = wrap(p.rank + d, p.size);
+    for_pieces(ahead, [&](place to, std::size_t count) { s.receive(ahead, to, count); });
+    for_pieces(p.rank, [&](place from, std::size_t count) { s.send(behind, from, count); });
+    s.wait();
+  }
+}
+
 // Exchange all that is held at distances 1, 2, 4, ... log q + 2 e rounds; (p - 1) n elements on a
 // power of two, otherwise at most (p + 2 q - 2) n.
 void allgather_doubling(const problem& p, schedule& s) {
@@ -69,6 +86,7 @@ cost allgather_doubling_cost(const problem& p) {
 constexpr algorithm allgather_table[] = {
     {collective::allgather, "ring", allgather_ring, allgather_ring_cost},
     {collective::allgather, "bruck", allgather_bruck, allgather_bruck_cost},
+    {collective::allgather, "dissemination", allgather_dissemination, allgather_bruck_cost},
     {collective::allgather, "recursive-doubling", allgather_doubling, allgather_doubling_cost},
 };
 

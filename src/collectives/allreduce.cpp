@@ -1,16 +1,19 @@
 // Reductions whose result every rank gets.
+#include <algorithm>
+#include <array>
+
 #include "collectives/patterns.hpp"
 
 namespace upsweep::collectives {
 namespace {
 
-// Folds the pairs, runs `among_leaves`, and hands each pair's result to its other rank.
+// Runs `among_leaves`, which folds the pairs first, and hands each pair's result to its other rank.
 template <class Body>
 void allreduce_on_leaves(const problem& p, schedule& s, Body among_leaves) {
   const leaf_team team(p.rank, p.size, 0);
   partial_result sum(s, contribution(p), output, p.count);
-  if (!team.fold(s, sum, p.count)) return s.wait(s.receive(team.mate(), output, p.count));
   among_leaves(team, sum);
+  if (!team.acts()) return s.wait(s.receive(team.mate(), output, p.count));
   s.copy(output, sum.now(), p.count);
   if (team.paired()) s.wait(s.send(team.mate(), output, p.count));
 }
@@ -19,6 +22,7 @@ void allreduce_on_leaves(const problem& p, schedule& s, Body among_leaves) {
 // log q + 2 e rounds; (log q + e) n elements.
 void allreduce_doubling(const problem& p, schedule& s) {
   allreduce_on_leaves(p, s, [&](const leaf_team& team, partial_result& sum) {
+    if (!team.fold(s, sum, p.count)) return;
     for (int d = 1; d < team.leaves; d *= 2) {
       const int peer = team.actor(team.leaf ^ d);
       s.send(peer, sum.now(), p.count);
@@ -31,12 +35,45 @@ cost allreduce_doubling_cost(const problem& p) {
   return {t.log_q + 2 * t.e, (t.log_q + t.e) * t.n};
 }
 
+// The same among four ranks at once, for short messages. ceil(log q / 2) + 2 e rounds;
+// (floor(3 log q / 2) + e) n elements.
+void allreduce_radix_4(const problem& p, schedule& s) {
+  allreduce_on_leaves(p, s, [&](const leaf_team& team, partial_result& sum) {
+    if (!team.fold(s, sum, p.count)) return;
+    const place inbox = s.scratch(4 * p.count);
+    for (int d = 1, members = 1; d < team.leaves; d *= members) {
+      members = std::min(4, team.leaves / d);
+      const int own = team.leaf / d % members;
+      std::array<place, 4> operands;
+      operands[own] = sum.now();
+      for (int i = 1; i < members; ++i) {
+        s.receive(team.actor(team.leaf ^ (i * d)), operands[own ^ i] = inbox + i * p.count,
+                  p.count);
+      }
+      for (int i = 1; i < members; ++i) s.send(team.actor(team.leaf ^ (i * d)), sum.now(), p.count);
+      s.wait();
+      if (members == 4) {
+        s.combine(inbox, operands[0], operands[1], p.count);
+        s.combine(output, operands[2], operands[3], p.count);
+        operands = {inbox, output};
+      }
+      s.combine(output, operands[0], operands[1], p.count);
+      sum.restart(output, output, p.count);
+    }
+  });
+}
+cost allreduce_radix_4_cost(const problem& p) {
+  const terms t(p);
+  const cost among_leaves = terms({.size = static_cast<int>(t.q), .count = t.n}).in_radix_4();
+  return {among_leaves.rounds + 2 * t.e, among_leaves.elements + t.e * t.n};
+}
+
 // Rabenseifner's: reduce-scatter by recursive halving, then allgather by retracing it.
 // 2 log q + 2 e rounds; 2 (q - 1) n / q + e n elements.
 void allreduce_rabenseifner(const problem& p, schedule& s) {
   allreduce_on_leaves(p, s, [&](const leaf_team& team, partial_result& sum) {
     const auto start = [&](int part) { return cut(p.count, team.leaves, part); };
-    team.halve(s, sum, start);
+    if (!team.halve(s, sum, start)) return;
     for (int d = team.leaves / 2; d > 0; d /= 2) {
       const auto own = team.held(team.leaf, 2 * d), other = team.held(team.leaf ^ d, 2 * d);
       const int peer = team.actor(team.leaf ^ d);
@@ -80,6 +117,7 @@ cost allreduce_ring_cost(const problem& p) {
 
 constexpr algorithm allreduce_table[] = {
     {collective::allreduce, "recursive-doubling", allreduce_doubling, allreduce_doubling_cost},
+    {collective::allreduce, "radix-4", allreduce_radix_4, allreduce_radix_4_cost},
     {collective::allreduce, "rabenseifner", allreduce_rabenseifner, allreduce_rabenseifner_cost},
     {collective::allreduce, "ring", allreduce_ring, allreduce_ring_cost, ordering::any},
 };

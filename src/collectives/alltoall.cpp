@@ -68,12 +68,8 @@ void alltoall_post_all(const problem& p, schedule& s) {
     const int to = wrap(p.rank + i, p.size);
     s.send(to, source + to * p.count, p.count);
   }
-  s.wait();
+  s.wait_in_order();
   alltoall_keep_own(p, s);
-}
-cost alltoall_post_all_cost(const problem& p) {
-  const terms t(p);
-  return {t.p > 1 ? 1U : 0U, (t.p - 1) * t.n};
 }
 
 // In round i the ranks swap in pairs: those whose exclusive or is i on a power of two, otherwise
@@ -115,7 +111,7 @@ cost alltoall_shifted_cost(const problem& p) {
 
 constexpr algorithm alltoall_table[] = {
     {collective::alltoall, "bruck", alltoall_bruck, alltoall_bruck_cost},
-    {collective::alltoall, "post-all", alltoall_post_all, alltoall_post_all_cost},
+    {collective::alltoall, "post-all", alltoall_post_all, one_round_cost},
     {collective::alltoall, "pairwise", alltoall_pairwise, alltoall_pairwise_cost},
     {collective::alltoall, "shifted", alltoall_shifted, alltoall_shifted_cost},
 };

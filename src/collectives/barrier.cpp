@@ -1,4 +1,7 @@
 // Barriers.
+#include <algorithm>
+#include <cstdint>
+
 #include "collectives/patterns.hpp"
 
 namespace upsweep::collectives {
@@ -13,6 +16,17 @@ void barrier_dissemination(const problem& p, schedule& s) {
   }
 }
 cost barrier_dissemination_cost(const problem& p) { return {terms(p).L, 0}; }
+
+// Each rank signals the three that are 1, 4, 16, ... apart ahead of it. ceil(L / 2) rounds.
+void barrier_radix_4(const problem& p, schedule& s) {
+  for (std::int64_t d = 1; d < p.size; d *= 4) {
+    const std::int64_t end = std::min<std::int64_t>(4 * d, p.size);
+    for (auto i = d; i < end; i += d) s.await_signal(wrap(p.rank - static_cast<int>(i), p.size));
+    for (auto i = d; i < end; i += d) s.signal(wrap(p.rank + static_cast<int>(i), p.size));
+    s.wait();
+  }
+}
+cost barrier_radix_4_cost(const problem& p) { return {terms(p).in_radix_4().rounds, 0}; }
 
 // Losers report to winners, and the champion's release goes back down. 2 L rounds, but only
 // 2 (p - 1) messages in all.
@@ -30,6 +44,7 @@ cost barrier_tournament_cost(const problem& p) { return {2 * terms(p).L, 0}; }
 
 constexpr algorithm barrier_table[] = {
     {collective::barrier, "dissemination", barrier_dissemination, barrier_dissemination_cost},
+    {collective::barrier, "radix-4", barrier_radix_4, barrier_radix_4_cost},
     {collective::barrier, "tournament", barrier_tournament, barrier_tournament_cost},
 };
 

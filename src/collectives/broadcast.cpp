@@ -1,5 +1,6 @@
 // Broadcasts.
 #include <algorithm>
+#include <cstdint>
 
 #include "collectives/patterns.hpp"
 
@@ -16,6 +17,23 @@ cost broadcast_binomial_cost(const problem& p) {
   const terms t(p);
   return {t.L, t.L * t.n};
 }
+
+// Down a tree in which a rank sends to three others at once, which halves the latency of a short
+// message. ceil(L / 2) rounds; floor(3 L / 2) n elements.
+void broadcast_radix_4(const problem& p, schedule& s) {
+  const std::int64_t own = wrap(p.rank - p.root, p.size);
+  const auto rank_at = [&](std::int64_t i) { return static_cast<int>((p.root + i) % p.size); };
+  std::int64_t span = 1;  // of the subtree
+  while (span < p.size && own % (4 * span) == 0) span *= 4;
+  if (own != 0) s.wait(s.receive(rank_at(own - own % (4 * span)), output, p.count));
+  for (std::int64_t d = span / 4; d > 0; d /= 4) {
+    for (std::int64_t child = own + d; child < own + 4 * d && child < p.size; child += d) {
+      s.send(rank_at(child), output, p.count);
+    }
+    s.wait();
+  }
+}
+cost broadcast_radix_4_cost(const problem& p) { return terms(p).in_radix_4(); }
 
 // Van de Geijn's: scatter p parts down the tree, then allgather them at distances 1, 2, 4, ...
 // No rank is sent a part that the scatter left with it. 2 L rounds; 2 (p - 1) n / p elements.
@@ -61,6 +79,7 @@ cost broadcast_scatter_allgather_cost(const problem& p) {
 
 constexpr algorithm broadcast_table[] = {
     {collective::broadcast, "binomial", broadcast_binomial, broadcast_binomial_cost},
+    {collective::broadcast, "radix-4", broadcast_radix_4, broadcast_radix_4_cost},
     {collective::broadcast, "scatter-allgather", broadcast_scatter_allgather,
      broadcast_scatter_allgather_cost},
 };

@@ -23,11 +23,7 @@ tree_position::tree_position(int rank, int size, int root) : parent{-1, 0, size}
 
 void partial_result::merge(int rank, int peer, std::size_t first, std::size_t last) {
   const std::size_t count = last - first;
-  place landing = home_ + first;
-  if (now_ == home_) {
-    if (spare_size_ < count) spare_ = steps_.scratch(spare_size_ = count);
-    landing = spare_;
-  }
+  const place landing = now_ == home_ ? spare(count) : home_ + first;
   steps_.receive(peer, landing, count);
   steps_.wait();
   const place own = now_ + first;

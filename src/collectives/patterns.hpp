@@ -29,9 +29,17 @@ struct terms {
         log_q(std::bit_width(q) - 1),
         e(p == q ? 0 : 1) {}
 
+  /// Two levels of a binary pattern make a round of radix 4, with three messages in place of two.
+  [[nodiscard]] cost in_radix_4() const { return {(L + 1) / 2, 3 * L / 2 * n}; }
+
   /// The largest of `parts` even parts of a block.
   [[nodiscard]] std::size_t part(std::size_t parts) const { return (n + parts - 1) / parts; }
 };
+
+/// The cost of sending a block to, or getting one from, every other rank at once.
+constexpr cost one_round_cost(const problem& p) {
+  return {p.size > 1 ? 1U : 0U, static_cast<std::size_t>(p.size - 1) * p.count};
+}
 
 /// `rank`, between -size and 2 size, brought into [0, size).
 constexpr int wrap(int rank, int size) { return (rank + size) % size; }
@@ -85,6 +93,12 @@ class partial_result {
   void merge(int rank, int peer, std::size_t first, std::size_t last);
   void merge(int rank, int peer) { merge(rank, peer, 0, count_); }
 
+  /// The scratch that merge() receives into, once the result is at home.
+  place spare(std::size_t count) {
+    if (spare_size_ < count) spare_ = steps_.scratch(spare_size_ = count);
+    return spare_;
+  }
+
   /// Turns to other elements, and keeps the scratch.
   void restart(place start, place home, std::size_t count) {
     now_ = start;
@@ -124,15 +138,34 @@ class leaf_team : public folding {
   /// Combines each pair's `count` elements on its actor. Returns acts().
   bool fold(schedule& steps, partial_result& sum, std::size_t count) const;
 
-  /// Recursive halving, neighbours first to keep the order. Part i starts at `start(i)`.
+  /// Folds the pairs, then halves recursively, neighbours first to keep the order, until
+  /// `parts_left` parts are held. Part i starts at `start(i)`. Returns acts().
   template <class Start>
-  void halve(schedule& steps, partial_result& sum, Start start) const {
-    for (int d = 1; d < leaves; d *= 2) {
+  bool halve(schedule& steps, partial_result& sum, Start start, int parts_left = 1) const {
+    if (leaves == parts_left) return fold(steps, sum, start(leaves));
+    const auto give = [&](int peer, parts of) {
+      return steps.send(peer, sum.now() + start(of.first), start(of.last) - start(of.first));
+    };
+    const auto take = [&](int peer, parts of) {
+      sum.merge(rank_, peer, start(of.first), start(of.last));
+    };
+    for (int d = 1; d < leaves / parts_left; d *= 2) {
       const parts kept = held(leaf, 2 * d), given = held(leaf ^ d, 2 * d);
       const int peer = actor(leaf ^ d);
-      steps.send(peer, sum.now() + start(given.first), start(given.last) - start(given.first));
-      sum.merge(rank_, peer, start(kept.first), start(kept.last));
+      if (d == 1 && paired()) {
+        // A pair shares its work: the actor's mate combines the half that goes, and sends it.
+        give(mate(), acts() ? given : kept);
+        take(mate(), acts() ? kept : given);
+        if (!acts()) {
+          steps.wait(give(peer, given));
+          return false;
+        }
+      } else {
+        give(peer, given);
+      }
+      take(d == 1 && (leaf ^ 1) < pairs ? peer ^ 1 : peer, kept);
     }
+    return true;
   }
 
  private:

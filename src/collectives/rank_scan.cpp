@@ -1,5 +1,7 @@
 // Scans over the ranks: prefix networks with a rank on each wire.
 #include <algorithm>
+#include <array>
+#include <cstdint>
 #include <string_view>
 #include <vector>
 
@@ -16,10 +18,11 @@ struct wire_move {
   std::size_t source;
 };
 
-std::vector<wire_move> moves_of(std::string_view name, int wire, int wires) {
+std::vector<wire_move> moves_of(std::string_view name, int wire, int wires,
+                                std::size_t first_level = 0) {
   const network net(name, wires);
   std::vector<wire_move> moves;
-  for (std::size_t level = 0; level < net.levels(); ++level) {
+  for (std::size_t level = first_level; level < net.levels(); ++level) {
     const auto own = net.step_on(level, wire);
     wire_move move{net.readers(level, wire), own ? own->left : network::absent};
     if (own || !move.readers.empty()) moves.push_back(std::move(move));
@@ -72,18 +75,77 @@ cost shifted_cost(const problem& p) {
 }
 
 // Kogge-Stone: each rank sends its partial result 1, 2, 4, ... ranks ahead. L rounds; L n
-// elements. Exclusive: one round and n elements more than on p - 1 ranks.
+// elements.
 void scan_doubling(const problem& p, schedule& s) { scan_by_network("kogge-stone", p.count, p, s); }
-void exclusive_scan_doubling(const problem& p, schedule& s) {
-  exclusive_scan_by_network("kogge-stone", p, s);
-}
 cost scan_doubling_cost(const problem& p) {
   const terms t(p);
   return {t.L, t.L * t.n};
 }
 
+// The shift and the first level share a round: a contribution goes to the next two ranks. With
+// L for p - 1 ranks, max(L, 1) rounds; (L + 1) n elements.
+void exclusive_scan_doubling(const problem& p, schedule& s) {
+  for (int to = p.rank + 1; to <= p.rank + 2 && to < p.size; ++to) {
+    s.send(to, contribution(p), p.count);
+  }
+  if (p.rank == 0) return s.wait();
+  const place nearer = p.in_place && p.rank + 1 < p.size ? s.scratch(p.count) : output;
+  s.receive(p.rank - 1, nearer, p.count);
+  partial_result sum(s, nearer, output, p.count);
+  if (p.rank == 1) {
+    s.wait();
+  } else if (nearer == output) {
+    sum.merge(p.rank, p.rank - 2);
+  } else {
+    const place farther = sum.spare(p.count);
+    s.receive(p.rank - 2, farther, p.count);
+    s.wait();
+    s.combine(output, farther, nearer, p.count);
+    sum.restart(output, output, p.count);
+  }
+  play(moves_of("kogge-stone", p.rank - 1, p.size - 1, 1), p.rank, 1, p.count, sum, s);
+  s.wait();
+}
+cost exclusive_scan_doubling_cost(const problem& p) {
+  const cost shifted = shifted_cost<scan_doubling_cost>(p);
+  return {shifted.rounds - (p.size > 2 ? 1 : 0), shifted.elements};
+}
+
+// Kogge-Stone again, two levels to a round: a rank combines the values of four, in the same
+// grouping. The exclusive scan starts with those of the four ranks before it. ceil(L / 2) rounds;
+// floor(3 L / 2) n elements, and n more if exclusive on over four ranks.
+template <int Shift>
+void scan_radix_4(const problem& p, schedule& s) {
+  const place inbox = s.scratch(4 * p.count);
+  place now = contribution(p);
+  for (std::int64_t d = 1; d == 1 || d < p.size - Shift; d *= 4) {
+    const int nearest = d == 1 ? Shift : 0, first_rank = Shift - nearest;
+    if (p.rank < first_rank) return;
+    std::array<place, 4> operands{now};  // the nearest first
+    int held = 1 - nearest;
+    for (int k = 1; k < nearest + 4 && p.rank - k * d >= first_rank; ++k, ++held) {
+      s.receive(static_cast<int>(p.rank - k * d), operands[held] = inbox + held * p.count, p.count);
+    }
+    for (int k = 1; k < nearest + 4 && p.rank + k * d < p.size; ++k) {
+      s.send(static_cast<int>(p.rank + k * d), now, p.count);
+    }
+    s.wait();
+    if (held == 1) s.copy(output, operands[0], p.count);
+    if (held >= 2) s.combine(output, operands[1], operands[0], p.count);
+    if (held == 4) s.combine(operands[2], operands[3], operands[2], p.count);
+    if (held >= 3) s.combine(output, operands[2], output, p.count);
+    now = output;
+  }
+}
+template <int Shift>
+cost scan_radix_4_cost(const problem& p) {
+  const cost inclusive = terms(p).in_radix_4();
+  return {inclusive.rounds, inclusive.elements + (p.size > 4 ? Shift * p.count : 0)};
+}
+
 // Brent-Kung: an up-sweep and a down-sweep, with under 2 p messages in all. 2 log q - 1
-// rounds, and one more from 1.5 q ranks; n log q elements. Exclusive: as above.
+// rounds, and one more from 1.5 q ranks; n log q elements. Exclusive: one round and n elements
+// more than on p - 1 ranks.
 void scan_tree(const problem& p, schedule& s) { scan_by_network("brent-kung", p.count, p, s); }
 void exclusive_scan_tree(const problem& p, schedule& s) {
   exclusive_scan_by_network("brent-kung", p, s);
@@ -125,12 +187,14 @@ cost scan_chain_cost(const problem& p) {
 
 constexpr algorithm scan_table[] = {
     {collective::scan, "recursive-doubling", scan_doubling, scan_doubling_cost},
+    {collective::scan, "radix-4", scan_radix_4<0>, scan_radix_4_cost<0>},
     {collective::scan, "tree", scan_tree, scan_tree_cost, ordering::rank_order},
     {collective::scan, "chain", scan_chain, scan_chain_cost, ordering::rank_order, true},
 };
 constexpr algorithm exclusive_scan_table[] = {
     {collective::exclusive_scan, "recursive-doubling", exclusive_scan_doubling,
-     shifted_cost<scan_doubling_cost>},
+     exclusive_scan_doubling_cost},
+    {collective::exclusive_scan, "radix-4", scan_radix_4<1>, scan_radix_4_cost<1>},
     {collective::exclusive_scan, "tree", exclusive_scan_tree, shifted_cost<scan_tree_cost>,
      ordering::rank_order},
     {collective::exclusive_scan, "chain", exclusive_scan_chain, scan_chain_cost,

@@ -30,10 +30,9 @@ cost reduce_binomial_cost(const problem& p) {
 // 2 log q + e rounds; 2 (q - 1) n / q + e n elements.
 void reduce_rabenseifner(const problem& p, schedule& s) {
   const leaf_team team(p.rank, p.size, p.root);
-  partial_result sum = reduce_start(p, s, team.acts());
-  if (!team.fold(s, sum, p.count)) return;
+  partial_result sum = reduce_start(p, s, true);
   const auto start = [&](int part) { return cut(p.count, team.leaves, part); };
-  team.halve(s, sum, start);
+  if (!team.halve(s, sum, start)) return;
   if (p.size == 1) s.copy(output, sum.now(), p.count);
 
   const int from_root = team.leaf ^ team.leaf_of(p.root);

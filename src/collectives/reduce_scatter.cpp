@@ -5,35 +5,39 @@ namespace upsweep::collectives {
 namespace {
 
 // Recursive halving. Rank order makes neighbours merge first, which leaves the parts in
-// bit-reversed order; a last round sends them home. On two ranks, 1 round and n elements.
-// Otherwise log q + 1 + e rounds; p n elements on a power of two, or else at most (p + 2 q) n.
+// bit-reversed order, so in the last round both halves of a sum go straight to its owner.
+// log q + e rounds. On two ranks n elements, on other powers of two p n, or else at most
+// (p + 2 q) n.
 void reduce_scatter_halving(const problem& p, schedule& s) {
   if (p.size == 1) return s.copy(output, contribution(p), p.count);
   const leaf_team team(p.rank, p.size, 0);
+  const int half = team.leaves / 2;
   const std::size_t total = p.size * p.count;
-  const place home = s.scratch(team.acts() ? total : 0);
-  partial_result sum(s, contribution(p), home, total);
-
-  // Bit reversal is its own inverse: the leaf whose part this one ends with holds this one's.
-  const int twin = team.held(team.leaf, team.leaves).first;
-  const int supplier = team.actor(twin);
-  if (!team.fold(s, sum, total)) return s.wait(s.receive(supplier, output, p.count));
-  team.halve(s, sum, [&](int leaf) { return team.first_rank(leaf) * p.count; });
-
-  for (int owner = team.first_rank(twin); owner < team.first_rank(twin + 1); ++owner) {
-    if (owner != p.rank) s.send(owner, home + owner * p.count, p.count);
+  partial_result sum(s, contribution(p), s.scratch(p.size > 2 ? total : 0), total);
+  const auto start = [&](int leaf) { return team.first_rank(leaf) * p.count; };
+  if (team.halve(s, sum, start, /*parts_left=*/2)) {
+    const auto [first, last] = team.held(team.leaf, half);
+    for (int owner = team.first_rank(first); owner < team.first_rank(last); ++owner) {
+      if (owner != p.rank) s.send(owner, sum.now() + owner * p.count, p.count);
+    }
   }
-  if (supplier == p.rank) {
-    s.copy(output, home + p.rank * p.count, p.count);
-  } else {
-    s.receive(supplier, output, p.count);
-  }
+
+  // Bit reversal is its own inverse: the leaf whose part this one would end with holds this one's.
+  const int twin = team.held(team.leaf, team.leaves).first % half;
+  const auto half_from = [&](int leaf) {
+    if (team.actor(leaf) == p.rank) return sum.now() + p.rank * p.count;
+    const place landing = s.scratch(p.count);
+    s.receive(team.actor(leaf), landing, p.count);
+    return landing;
+  };
+  const place left = half_from(twin), right = half_from(twin + half);
   s.wait();
+  s.combine(output, left, right, p.count);
 }
 cost reduce_scatter_halving_cost(const problem& p) {
   const terms t(p);
   if (t.p <= 2) return {t.p - 1, (t.p - 1) * t.n};
-  return {t.log_q + 1 + t.e, (t.p + t.e * 2 * t.q) * t.n};
+  return {t.log_q + t.e, (t.p + t.e * 2 * t.q) * t.n};
 }
 
 // In round i each rank sends a block straight to its owner, i ahead. Blocks arrive from ever
@@ -70,9 +74,35 @@ cost reduce_scatter_pairwise_cost(const problem& p) {
   return {t.p - 1, (t.p - 1) * t.n};
 }
 
+// Every block goes straight to its owner, all at once, and the owner follows the combining tree.
+// 1 round; (p - 1) n elements.
+void reduce_scatter_post_all(const problem& p, schedule& s) {
+  const std::size_t n = p.count;
+  const place inbox = s.scratch(p.size * n);
+  for (int i = 1; i < p.size; ++i) {
+    const int from = wrap(p.rank - i, p.size);
+    s.receive(from, inbox + from * n, n);
+  }
+  for (int i = 1; i < p.size; ++i) {
+    const int to = wrap(p.rank + i, p.size);
+    s.send(to, contribution(p) + to * n, n);
+  }
+  s.wait_in_order();
+  const auto node = [&](const auto& self, int first, int last) -> place {
+    if (last - first == 1) return (first == p.rank ? contribution(p) : inbox) + first * n;
+    const int split = reduction_split(p.size, first, last);
+    const place left = self(self, first, split), right = self(self, split, last);
+    const place to = last - first == p.size ? output : inbox + first * n;
+    s.combine(to, left, right, n);
+    return to;
+  };
+  s.copy(output, node(node, 0, p.size), n);
+}
+
 constexpr algorithm reduce_scatter_table[] = {
     {collective::reduce_scatter, "recursive-halving", reduce_scatter_halving,
      reduce_scatter_halving_cost},
+    {collective::reduce_scatter, "post-all", reduce_scatter_post_all, one_round_cost},
     {collective::reduce_scatter, "pairwise", reduce_scatter_pairwise, reduce_scatter_pairwise_cost,
      ordering::rank_order},
 };

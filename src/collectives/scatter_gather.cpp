@@ -1,4 +1,4 @@
-// Scatter and gather along the tree, each the reverse of the other. L rounds; (p - 1) n elements.
+// Scatters and gathers, each the reverse of the other.
 #include "collectives/patterns.hpp"
 
 namespace upsweep::collectives {
@@ -8,6 +8,7 @@ std::size_t length_below(const branch& edge, const problem& p) {
   return (edge.last - edge.first) * p.count;
 }
 
+// Along the tree. L rounds; (p - 1) n elements.
 void scatter_binomial(const problem& p, schedule& s) {
   const tree_position at(p.rank, p.size, p.root);
   const bool is_root = p.rank == p.root;
@@ -44,11 +45,32 @@ cost scatter_gather_cost(const problem& p) {
   return {t.L, (t.p - 1) * t.n};
 }
 
+// Each block travels straight to its place, so no rank needs scratch. 1 round; (p - 1) n elements.
+void scatter_linear(const problem& p, schedule& s) {
+  if (p.rank != p.root) return s.wait(s.receive(p.root, output, p.count));
+  for (int to = 0; to < p.size; ++to) {
+    if (to != p.root) s.send(to, input + to * p.count, p.count);
+  }
+  if (!p.in_place) s.copy(output, input + p.root * p.count, p.count);
+  s.wait();
+}
+
+void gather_linear(const problem& p, schedule& s) {
+  if (p.rank != p.root) return s.wait(s.send(p.root, input, p.count));
+  for (int from = 0; from < p.size; ++from) {
+    if (from != p.root) s.receive(from, output + from * p.count, p.count);
+  }
+  s.copy(output + p.root * p.count, own_block(p), p.count);
+  s.wait_in_order();
+}
+
 constexpr algorithm scatter_table[] = {
     {collective::scatter, "binomial", scatter_binomial, scatter_gather_cost},
+    {collective::scatter, "linear", scatter_linear, one_round_cost},
 };
 constexpr algorithm gather_table[] = {
     {collective::gather, "binomial", gather_binomial, scatter_gather_cost},
+    {collective::gather, "linear", gather_linear, one_round_cost},
 };
 
 }  // namespace

@@ -59,6 +59,11 @@ void schedule::wait() {
   for (; !open_.empty(); open_.pop_back()) finish(open_.back());
 }
 
+void schedule::wait_in_order() {
+  for (const pieces started : open_) finish(started);
+  open_.clear();
+}
+
 void schedule::copy(place to, place from, std::size_t count) {
   if (count == 0 || to == from) return;
   steps_.push_back({.what = action::copy, .count = count, .to = to, .from = from});

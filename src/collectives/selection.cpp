@@ -21,22 +21,27 @@ constexpr std::size_t long_segment = 16 * MiB;
 // messages take 0.6 to 0.8 of the time of one that needs it; three can be slower.
 constexpr rule two_eager_messages{.max_bytes = 8064, .max_ranks = 2, .message_bytes = 4032};
 
-// Rules for two ranks are measured (`upsweep-mpi bench`). The others follow the costs, with the
-// crossovers that MPICH uses. Each collective ends with a rule that fits every call.
+// Up to here a round of radix 4, which sends three messages, beats two rounds of one message.
+constexpr rule short_for_radix_4{.max_bytes = 2 * KiB, .min_ranks = 4};
+
+// Rules for two ranks are measured (`upsweep-mpi bench`). The others are set from the simulated fat
+// tree (`./dev simulate`). Each collective ends with a rule that fits every call.
 using enum collective;
 constexpr default_rule default_rules[] = {
-    {barrier, "dissemination"},
+    {barrier, "dissemination", {.max_ranks = 2}},
+    {barrier, "radix-4"},
 
     {broadcast, "binomial", two_eager_messages},
     {broadcast, "binomial", {.max_ranks = 2}},
-    {broadcast, "binomial", {.max_bytes = 12 * KiB}},
-    {broadcast, "binomial", {.max_bytes = 512 * KiB, .max_ranks = 7}},
+    {broadcast, "radix-4", {.max_bytes = 16 * KiB - 1}},
+    {broadcast, "binomial", {.max_bytes = 48 * KiB}},
+    {broadcast, "binomial", {.max_bytes = 128 * KiB, .max_ranks = 7}},
     {broadcast, "scatter-allgather"},
 
     {reduce, "binomial", two_eager_messages},
     {reduce, "binomial", {.max_bytes = 8 * MiB, .max_ranks = 2, .segment_bytes = 2 * MiB}},
     {reduce, "rabenseifner", {.max_ranks = 2, .segment_bytes = 2 * MiB}},
-    {reduce, "binomial", {.max_bytes = 2 * KiB}},
+    {reduce, "binomial", {.max_bytes = 10 * KiB}},
     {reduce, "rabenseifner", {.builtin_only = true, .segment_bytes = long_segment}},
     {reduce, "binomial", {.segment_bytes = long_segment}},
 
@@ -45,57 +50,64 @@ constexpr default_rule default_rules[] = {
      "recursive-doubling",
      {.max_bytes = 8 * MiB, .max_ranks = 2, .segment_bytes = 2 * MiB}},
     {allreduce, "rabenseifner", {.max_ranks = 2, .segment_bytes = 2 * MiB}},
-    {allreduce, "recursive-doubling", {.max_bytes = 2 * KiB}},
+    {allreduce, "radix-4", short_for_radix_4},
+    {allreduce, "recursive-doubling", {.max_bytes = 10 * KiB}},
     {allreduce, "rabenseifner", {.builtin_only = true, .segment_bytes = long_segment}},
     {allreduce, "recursive-doubling", {.segment_bytes = long_segment}},
 
     {allgather, "ring", two_eager_messages},
     {allgather, "ring", {.max_ranks = 3}},
-    {allgather, "recursive-doubling", {.max_total_bytes = 512 * KiB, .power_of_two_only = true}},
-    {allgather, "bruck", {.max_total_bytes = 80 * KiB}},
+    {allgather, "recursive-doubling", {.max_bytes = 256 * KiB, .power_of_two_only = true}},
+    {allgather, "bruck", {.max_total_bytes = 32 * KiB}},
+    {allgather, "dissemination", {.max_bytes = 256 * KiB}},
     {allgather, "ring"},
 
     {alltoall, "pairwise", two_eager_messages},
     {alltoall, "pairwise", {.max_ranks = 2}},
-    {alltoall, "post-all", {.max_bytes = 32 * KiB, .max_ranks = 7}},
+    {alltoall, "post-all", {.max_bytes = 256 * KiB, .max_ranks = 7}},
     {alltoall, "bruck", {.max_bytes = 256}},
-    {alltoall, "post-all", {.max_bytes = 32 * KiB}},
+    {alltoall, "bruck", {.max_bytes = 1 * KiB, .min_ranks = 32}},
+    {alltoall, "post-all", {.max_bytes = 256 * KiB}},
     {alltoall, "pairwise", {.power_of_two_only = true}},
     {alltoall, "shifted"},
 
     {scatter, "binomial", two_eager_messages},
-    {scatter, "binomial"},
+    {scatter, "binomial", {.max_ranks = 2}},
+    {scatter, "binomial", {.max_bytes = 2560, .min_ranks = 16}},
+    {scatter, "linear"},
 
     {gather, "binomial", two_eager_messages},
-    {gather, "binomial"},
+    {gather, "binomial", {.max_ranks = 2}},
+    {gather, "binomial", {.max_bytes = 32 * KiB, .min_ranks = 16}},
+    {gather, "linear"},
 
     {reduce_scatter, "pairwise", two_eager_messages},
     {reduce_scatter, "pairwise", {.max_ranks = 2}},
-    {reduce_scatter, "recursive-halving", {.max_total_bytes = 512 * KiB}},
+    {reduce_scatter, "recursive-halving", {.max_bytes = 4 * KiB}},
+    {reduce_scatter, "recursive-halving", {.max_bytes = 256 * KiB, .power_of_two_only = true}},
+    {reduce_scatter, "post-all", {.max_bytes = 256 * KiB}},
     {reduce_scatter, "pairwise"},
-    {reduce_scatter, "recursive-halving"},
+    {reduce_scatter, "recursive-halving", {.power_of_two_only = true}},
+    {reduce_scatter, "post-all"},
 
     {scan, "chain", two_eager_messages},
     {scan, "chain", {.max_ranks = 2, .segment_bytes = 1 * MiB}},
+    {scan, "radix-4", {.max_bytes = 8 * KiB}},
     {scan, "recursive-doubling", {.max_bytes = 256 * KiB}},
     {scan, "chain", {.max_ranks = 64, .segment_bytes = 32 * KiB}},
     {scan, "recursive-doubling", {.segment_bytes = long_segment}},
 
     {exclusive_scan, "chain", two_eager_messages},
     {exclusive_scan, "chain", {.max_ranks = 2}},
+    {exclusive_scan, "radix-4", {.max_bytes = 8 * KiB}},
     {exclusive_scan, "recursive-doubling", {.max_bytes = 256 * KiB}},
     {exclusive_scan, "chain", {.max_ranks = 64, .segment_bytes = 32 * KiB}},
     {exclusive_scan, "recursive-doubling", {.segment_bytes = long_segment}},
 };
 
-/// Whether `method` gives the canonical result. Two ranks have only one grouping.
-bool keeps_bits(const algorithm& method, int ranks, operator_class op) {
-  if (method.order == ordering::any) return op.exact && op.commutative;
-  return method.order == ordering::canonical || op.exact || ranks <= 2;
-}
-
 bool fits(const rule& r, int ranks, std::size_t bytes, operator_class op) {
-  return bytes <= r.max_bytes && ranks <= r.max_ranks &&
+  return r.min_bytes <= bytes && bytes <= r.max_bytes && r.min_ranks <= ranks &&
+         ranks <= r.max_ranks &&
          (r.max_total_bytes == any_bytes || bytes <= r.max_total_bytes / ranks) &&
          (!r.power_of_two_only || std::has_single_bit(static_cast<unsigned>(ranks))) &&
          (!r.builtin_only || op.builtin) && keeps_bits(*r.method, ranks, op);
@@ -108,8 +120,10 @@ std::string conditions(const rule& r) {
   const auto add = [&](bool applies, const std::string& condition) {
     if (applies) text += (text.empty() ? "" : ", ") + condition;
   };
+  add(r.min_ranks > 1, "from " + std::to_string(r.min_ranks) + " ranks");
   add(r.max_ranks != any_ranks, "up to " + std::to_string(r.max_ranks) + " ranks");
   add(r.power_of_two_only, "a power of two of ranks");
+  add(r.min_bytes != 0, "from " + std::to_string(r.min_bytes) + " B");
   add(r.max_bytes != any_bytes, "up to " + std::to_string(r.max_bytes) + " B");
   add(r.max_total_bytes != any_bytes, "up to " + std::to_string(r.max_total_bytes) + " B in all");
   add(r.builtin_only, "built-in operators");
@@ -119,6 +133,12 @@ std::string conditions(const rule& r) {
 }
 
 }  // namespace
+
+bool keeps_bits(const algorithm& method, int ranks, operator_class op) {
+  if (method.order == ordering::any) return op.exact && op.commutative;
+  // Two ranks have only one grouping.
+  return method.order == ordering::canonical || op.exact || ranks <= 2;
+}
 
 selection::selection() {
   for (const default_rule& row : default_rules) {

@@ -142,9 +142,11 @@ TEST(Selection, FollowsLengthRankCountAndOperator) {
   const auto chosen = [&](collective kind, int ranks, std::size_t bytes, operator_class op = {}) {
     return table.choose(kind, ranks, bytes, op).method->name;
   };
-  EXPECT_EQ(chosen(broadcast, 16, 1000), "binomial");
+  EXPECT_EQ(chosen(broadcast, 16, 1000), "radix-4");
+  EXPECT_EQ(chosen(broadcast, 16, 20000), "binomial");
   EXPECT_EQ(chosen(broadcast, 16, 1 << 20), "scatter-allgather");
-  EXPECT_EQ(chosen(allreduce, 16, 8), "recursive-doubling");
+  EXPECT_EQ(chosen(allreduce, 16, 8), "radix-4");
+  EXPECT_EQ(chosen(allreduce, 3, 8), "recursive-doubling");
   EXPECT_EQ(chosen(allreduce, 16, 1 << 20, rounding), "rabenseifner");
   EXPECT_EQ(chosen(allreduce, 16, 1 << 20, users), "recursive-doubling");
   EXPECT_EQ(chosen(alltoall, 16, 100), "bruck");
@@ -169,7 +171,7 @@ TEST(Selection, IsOverriddenByName) {
   } catch (const std::invalid_argument& refusal) {
     EXPECT_STREQ(refusal.what(),
                  "upsweep: there is no barrier algorithm named 'ring'; choose from dissemination, "
-                 "tournament");
+                 "radix-4, tournament");
   }
 }
 

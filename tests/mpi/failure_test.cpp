@@ -82,6 +82,7 @@ TEST(Failure, TheCheckNamesRanksThatDisagree) {
 
     std::vector<int> data(4);
     const auto fewer = std::span(data).first(odd_one ? 3 : 4);
+    comm.use(collective::barrier, "dissemination");
     EXPECT_CONTAINS(message_of([&] { odd_one ? comm.barrier() : comm.scan(data, data); }),
                     "the ranks disagree: rank 1 calls barrier (dissemination), but rank");
     EXPECT_CONTAINS(message_of([&] { comm.allreduce(fewer, fewer); }),

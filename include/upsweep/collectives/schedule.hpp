@@ -65,6 +65,10 @@ class schedule {
   /// Waits for every open message.
   void wait();
 
+  /// The same, the oldest first. Of many receives, the early ones are then dealt with while the
+  /// late ones are still on their way.
+  void wait_in_order();
+
   void copy(place to, place from, std::size_t count);
   void combine(place to, place left, place right, std::size_t count);
 

@@ -28,10 +28,10 @@ inline constexpr int any_ranks = std::numeric_limits<int>::max();
 struct rule {
   const algorithm* method = nullptr;
   /// Of one block.
-  std::size_t max_bytes = any_bytes;
+  std::size_t min_bytes = 0, max_bytes = any_bytes;
   /// Of the blocks of all ranks together.
   std::size_t max_total_bytes = any_bytes;
-  int max_ranks = any_ranks;
+  int min_ranks = 1, max_ranks = any_ranks;
   bool power_of_two_only = false;
   bool builtin_only = false;
   /// An element-wise call is cut into segments of this size, which bounds its scratch and keeps
@@ -45,7 +45,12 @@ struct rule {
 struct choice {
   const algorithm* method = nullptr;
   std::size_t segment_bytes = 0, message_bytes = 0;
+
+  friend bool operator==(const choice&, const choice&) = default;
 };
+
+/// Whether `method` gives the canonical result, which a rule needs in order to be followed.
+bool keeps_bits(const algorithm& method, int ranks, operator_class op);
 
 /// The first rule that fits a call decides it. A rule is passed over unless its algorithm is
 /// canonical or the operator is exact, so no table changes the bits of a result.
