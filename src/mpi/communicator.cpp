@@ -10,6 +10,7 @@
 #include "mpi/agreement.hpp"
 #include "mpi/plan.hpp"
 #include "mpi/shared/team.hpp"
+#include "mpi/tuning.hpp"
 
 namespace upsweep::mpi {
 namespace {
@@ -82,7 +83,7 @@ struct communicator::state {
 
 communicator::communicator(MPI_Comm comm, const communicator_options& options)
     : state_(std::make_unique<state>(comm)) {
-  if (options.table != nullptr) set_selection(*options.table);
+  options.table != nullptr ? set_selection(*options.table) : adopt_tuning(*this);
   const bool wanted = options.shared_memory && shared::allowed();
   if (auto slabs = shared::lease::take(native(), wanted, /*may_open=*/true)) {
     state_->node.emplace(std::move(slabs));

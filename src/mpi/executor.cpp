@@ -54,7 +54,8 @@ std::size_t bytes_in(const MPI_Status& status) {
   MPI_Get_count(&status, MPI_BYTE, &bytes);
   if (bytes != MPI_UNDEFINED) return bytes;
   MPI_Count many = 0;
-  MPI_Get_elements_x(&status, MPI_BYTE, &many);
+  MPI_Status copy = status;  // SimGrid declares this call without const
+  MPI_Get_elements_x(&copy, MPI_BYTE, &many);
   return many;
 }
 

@@ -29,7 +29,8 @@ function(upsweep_add_mpi_test name)
 endfunction()
 
 set(tests host_test.cpp communicator_test.cpp failure_test.cpp scan_test.cpp shared_test.cpp)
-upsweep_add_mpi_test(mpi ${tests})
+upsweep_add_mpi_test(mpi ${tests} tuning_test.cpp ${PROJECT_SOURCE_DIR}/src/cli/mpi/verdict.cpp)
+target_include_directories(test_mpi PRIVATE ${PROJECT_SOURCE_DIR}/src)
 
 upsweep_add_example(mpi_offsets)
 target_link_libraries(example_mpi_offsets PRIVATE upsweep_mpi)
@@ -57,7 +58,7 @@ if(MPICH_FOUND AND MPICH_EXECUTABLE)
   upsweep_own_target(mpich_layer)
   target_compile_definitions(mpich_layer PUBLIC MPICH_SKIP_MPICXX)
   target_compile_options(mpich_layer PRIVATE ${UPSWEEP_OPTIMIZATION} -fno-semantic-interposition)
-  target_link_libraries(mpich_layer PUBLIC upsweep PkgConfig::MPICH)
+  target_link_libraries(mpich_layer PUBLIC upsweep PkgConfig::MPICH PRIVATE upsweep_tuning)
   set_target_properties(mpich_layer PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0
                                                POSITION_INDEPENDENT_CODE ON)
 

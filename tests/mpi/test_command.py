@@ -1,5 +1,6 @@
 """Runs upsweep-mpi, from the folder named by UPSWEEP_BIN. A launch is slow, so there are few."""
 
+import json
 import os
 import resource
 import subprocess
@@ -68,6 +69,8 @@ def test_integers_wrap_as_in_numpy_with_a_warning():
         (["scan", "fortran.npy", "-o", "y.npy"], "Fortran order"),
         (["scan", "x.npy", "-o", "-"], "must be a file"),
         (["bench", "barrier", "-a", "ring"], "choose from dissemination"),
+        (["tune", "-o", "no/y.npy"], "no/y.npy"),
+        (["tune", "-o", "y.npy", "--ranks", "3"], "from 2 to the job's 2"),
     ],
 )
 def test_bad_input_is_reported_once(args, cause):
@@ -93,5 +96,28 @@ def test_a_failed_write_on_one_rank_keeps_the_old_file():
 def test_bench_prints_each_algorithm_beside_the_host():
     args = ["bench", "allreduce", "-a", "auto,all", "--min", "1KiB", "--max", "2KiB", "--ms", "0"]
     rows = [line.split() for line in run(2, *args).stdout.splitlines()]
-    assert ["bytes", "host", "auto", "recursive-doubling", "rabenseifner", "ring"] in rows
-    assert [row[0] for row in rows if len(row) == 10 and row[0].isdigit()] == ["1024", "2048"]
+    assert [
+        "bytes",
+        "host",
+        "auto",
+        "recursive-doubling",
+        "radix-4",
+        "rabenseifner",
+        "ring",
+    ] in rows
+    assert [row[0] for row in rows if len(row) == 12 and row[0].isdigit()] == ["1024", "2048"]
+
+
+def test_tune_shows_progress_and_writes_a_file_that_communicators_read(monkeypatch):
+    args = ["tune", "barrier", "scan", "--max", "16", "--ms", "0", "-o", "t.json"]
+    assert "[4/4] scan on 3 ranks" in run(3, *args).stderr
+    table = json.loads(Path("t.json").read_text())
+    assert table["note"].endswith(" on 2, 3 ranks")
+
+    table["rules"].append({"collective": "gather", "algorithm": "linear", "min_ranks": 77})
+    Path("t.json").write_text(json.dumps(table))
+    monkeypatch.setenv("UPSWEEP_TUNING", "t.json")
+    assert "gather: linear (from 77 ranks)" in run(2, "algorithms").stdout
+
+    Path("t.json").write_text(json.dumps(table | {"version": 2}))
+    assert run(2, "algorithms", status=1).stderr.count('t.json: its "version" is 2') == 1

@@ -49,7 +49,8 @@ struct communicator_options {
   /// Whether ranks that are all on one node may use shared memory in place of messages. It is off
   /// for all if any rank says so here, or has UPSWEEP_SHARED_MEMORY=0.
   bool shared_memory = true;
-  /// The selection to start with, in place of the default. Null on all ranks or on none.
+  /// The selection to start with. If it is null, which it must be on all ranks or on none, that is
+  /// the default table, after the rules of the file that UPSWEEP_TUNING names on rank 0.
   const collectives::selection* table = nullptr;
 };
 

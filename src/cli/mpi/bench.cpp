@@ -117,11 +117,7 @@ std::vector<collective> collectives_to_time(const bench_options& options) {
   if (options.max_bytes / sizeof(float) > INT_MAX) {
     throw std::invalid_argument("--max must be under 8 GiB, since the host MPI counts in ints");
   }
-  std::vector<collective> kinds;
-  for (const auto& name : options.collectives) kinds.push_back(collectives::find_collective(name));
-  if (kinds.empty()) {
-    kinds.assign(collectives::all_collectives.begin(), collectives::all_collectives.end());
-  }
+  std::vector<collective> kinds = collectives_named(options.collectives);
   for (const collective kind : kinds) {
     for (const std::string& name : options.algorithms) {
       if (name != "auto" && name != "all") find_algorithm(kind, name);
@@ -136,12 +132,8 @@ void run_bench(mpi::communicator& world, const bench_options& options) {
   std::vector<collective> kinds;
   on_all_ranks(world, [&] { kinds = collectives_to_time(options); });
   if (world.rank() == 0) {
-    char version[MPI_MAX_LIBRARY_VERSION_STRING] = {};
-    int length = 0;
-    MPI_Get_library_version(version, &length);
-    const std::string text = version;
     std::printf("Host: %s. Floats, summed; bytes are those of one rank's block.\n",
-                text.substr(0, text.find_first_of(",\n")).c_str());
+                host_mpi_name().c_str());
   }
   for (const collective kind : kinds) bench_collective(world, kind, options);
 }

@@ -4,6 +4,7 @@
 #include <exception>
 #include <functional>
 #include <string>
+#include <vector>
 
 #include <upsweep/mpi/communicator.hpp>
 
@@ -19,6 +20,12 @@ void on_all_ranks(mpi::communicator& comm, const std::function<void()>& body);
 
 /// Gives every rank the `text` of rank 0.
 void broadcast_text(mpi::communicator& comm, std::string& text);
+
+/// All of them if `names` is empty. Throws std::invalid_argument for an unknown one.
+std::vector<collectives::collective> collectives_named(const std::vector<std::string>& names);
+
+/// Such as "Open MPI v4.1.4".
+std::string host_mpi_name();
 
 /// Prints the message of `failure`, and the rank that it came from unless that is 0.
 void report(const std::exception_ptr& failure, int rank);

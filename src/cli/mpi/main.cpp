@@ -6,12 +6,14 @@
 #include <iostream>
 #include <memory>
 #include <optional>
+#include <stdexcept>
 #include <string_view>
 
 #include "cli/mpi/bench.hpp"
 #include "cli/mpi/command.hpp"
 #include "cli/mpi/composite.hpp"
 #include "cli/mpi/scan.hpp"
+#include "cli/mpi/tune.hpp"
 #include "cli/scan/operators.hpp"
 
 namespace upsweep::cli {
@@ -57,6 +59,25 @@ void add_bench(CLI::App& app, mpi::communicator& world) {
   command->callback([options, &world] { run_bench(world, *options); });
 }
 
+void add_tune(CLI::App& app, mpi::communicator& world) {
+  const auto options = std::make_shared<tune_options>();
+  auto* command =
+      app.add_subcommand("tune", "Time the algorithms here, and write a table for UPSWEEP_TUNING");
+  command->add_option("collectives", options->collectives, "Such as allreduce; all by default");
+  command->add_option("-o,--output", options->output, "The JSON file that rank 0 writes")
+      ->required();
+  command
+      ->add_option("--ranks", options->ranks,
+                   "Communicator sizes; by default the job's, and the powers of two below it")
+      ->delimiter(',')
+      ->allow_extra_args(false);
+  command->add_option("--max", options->max_bytes, "The longest block; 4 MiB by default")
+      ->transform(CLI::AsSizeValue(/*kb_is_1000=*/false));
+  command->add_option("--ms", options->milliseconds, "Milliseconds for each figure; 10 by default")
+      ->check(CLI::Range(0.0, 1e6));
+  command->callback([options, &world] { run_tune(world, *options); });
+}
+
 void add_algorithms(CLI::App& app, mpi::communicator& world) {
   app.add_subcommand("algorithms", "List the algorithms, and the rules that choose among them")
       ->callback([&world] {
@@ -90,6 +111,7 @@ int run_command(int argc, char** argv, mpi::communicator& world) {
   app.require_subcommand(0, 1);
   add_scan(app, world);
   add_bench(app, world);
+  add_tune(app, world);
   add_algorithms(app, world);
 #ifdef UPSWEEP_CLI_PNG
   add_composite(app, world);
@@ -113,15 +135,18 @@ int run_command(int argc, char** argv, mpi::communicator& world) {
 int main(int argc, char** argv) {
   int provided = 0, rank = 0, status = 1;
   // Any support for threads adds locks to Open MPI's calls, which would blur a comparison of them.
-  const bool times = argc > 1 && std::string_view(argv[1]) == "bench";
+  const std::string_view command = argc > 1 ? argv[1] : "";
+  const bool times = command == "bench" || command == "tune";
   MPI_Init_thread(&argc, &argv, times ? MPI_THREAD_SINGLE : MPI_THREAD_FUNNELED, &provided);
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
   std::optional<upsweep::mpi::communicator> world;
   try {
     status = upsweep::cli::run_command(argc, argv, world.emplace(MPI_COMM_WORLD));
-  } catch (const std::exception&) {
-    upsweep::cli::report(std::current_exception(), rank);
-    MPI_Abort(MPI_COMM_WORLD, 1);
+  } catch (const std::exception& error) {
+    // A bad tuning file stops every rank from making the communicator, with the same message.
+    const bool everywhere = !world && dynamic_cast<const std::invalid_argument*>(&error) != nullptr;
+    if (!everywhere || rank == 0) upsweep::cli::report(std::current_exception(), rank);
+    if (!everywhere) MPI_Abort(MPI_COMM_WORLD, 1);
   }
   world.reset();
   MPI_Finalize();
