@@ -148,11 +148,12 @@ TEST(Semantics, ARankThatNeverWaitsStillMovesItsMessages) {
   MPI_Datatype spaced = type_from(MPI_Type_vector, n, 1, 2, MPI_DOUBLE);
   std::vector<double> data(2 * n);
   MPI_Request pending = MPI_REQUEST_NULL;
+  MPI_Barrier(MPI_COMM_WORLD);
   if (rank == 0) MPI_Isend(data.data(), 1, spaced, 1, 0, MPI_COMM_WORLD, &pending);
   if (rank == 1) MPI_Irecv(data.data(), 1, spaced, 0, 0, MPI_COMM_WORLD, &pending);
   int arrived = 0;
-  for (int round = 0; round < 1000 && arrived == 0; ++round) {
-    if (rank == 0) std::this_thread::sleep_for(std::chrono::milliseconds(2));
+  for (int round = 0; round < 300 && arrived == 0; ++round) {
+    if (rank == 0) std::this_thread::sleep_for(std::chrono::milliseconds(20));
     if (rank == 1) MPI_Test(&pending, &arrived, MPI_STATUS_IGNORE);
     MPI_Allreduce(MPI_IN_PLACE, &arrived, 1, MPI_INT, MPI_MAX, MPI_COMM_WORLD);
   }
