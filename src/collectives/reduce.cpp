@@ -1,4 +1,6 @@
 // Reductions to a root.
+#include <array>
+
 #include "collectives/patterns.hpp"
 
 namespace upsweep::collectives {
@@ -25,6 +27,48 @@ cost reduce_binomial_cost(const problem& p) {
   const terms t(p);
   return {t.L, t.L * t.n};
 }
+
+// The same, two levels to a round: a node's holder takes the four nodes below its children.
+// ceil(L / 2) rounds; floor(3 L / 2) n elements.
+void reduce_radix_4(const problem& p, schedule& s) {
+  const auto holder = [&](int first, int last) {
+    return first <= p.root && p.root < last ? p.root : first;
+  };
+  const auto split = [&](int first, int last) {
+    return last - first == 1 ? last : reduction_split(p.size, first, last);
+  };
+  partial_result sum = reduce_start(p, s, true);
+  const place inbox = s.scratch(4 * p.count);
+  const auto reduce_node = [&](const auto& self, int first, int last) -> void {
+    if (last - first == 1) return;
+    const int middle = split(first, last), above = holder(first, last);
+    const std::array edge{first, split(first, middle), middle, split(middle, last), last};
+    int own = 0;
+    while (edge[own + 1] <= p.rank) ++own;
+    self(self, edge[own], edge[own + 1]);
+    if (above != p.rank) {
+      if (holder(edge[own], edge[own + 1]) == p.rank) s.wait(s.send(above, sum.now(), p.count));
+      return;
+    }
+    std::array<place, 4> operands;
+    for (int i = 0; i < 4; ++i) {
+      operands[i] = i == own ? sum.now() : inbox + i * p.count;
+      if (i == own || edge[i] == edge[i + 1]) continue;
+      s.receive(holder(edge[i], edge[i + 1]), operands[i], p.count);
+    }
+    s.wait_in_order();
+    for (const int i : {0, 2}) {
+      if (edge[i + 1] == edge[i + 2]) continue;
+      s.combine(inbox + i * p.count, operands[i], operands[i + 1], p.count);
+      operands[i] = inbox + i * p.count;
+    }
+    s.combine(sum.home(), operands[0], operands[2], p.count);
+    sum.restart(sum.home(), sum.home(), p.count);
+  };
+  reduce_node(reduce_node, 0, p.size);
+  if (p.rank == p.root) s.copy(output, sum.now(), p.count);
+}
+cost reduce_radix_4_cost(const problem& p) { return terms(p).in_radix_4(); }
 
 // Rabenseifner's: reduce-scatter by recursive halving, then gather the parts by retracing it.
 // 2 log q + e rounds; 2 (q - 1) n / q + e n elements.
@@ -53,6 +97,7 @@ cost reduce_rabenseifner_cost(const problem& p) {
 
 constexpr algorithm reduce_table[] = {
     {collective::reduce, "binomial", reduce_binomial, reduce_binomial_cost},
+    {collective::reduce, "radix-4", reduce_radix_4, reduce_radix_4_cost},
     {collective::reduce, "rabenseifner", reduce_rabenseifner, reduce_rabenseifner_cost},
 };
 

@@ -41,6 +41,7 @@ constexpr default_rule default_rules[] = {
     {reduce, "binomial", two_eager_messages},
     {reduce, "binomial", {.max_bytes = 8 * MiB, .max_ranks = 2, .segment_bytes = 2 * MiB}},
     {reduce, "rabenseifner", {.max_ranks = 2, .segment_bytes = 2 * MiB}},
+    {reduce, "radix-4", short_for_radix_4},
     {reduce, "binomial", {.max_bytes = 10 * KiB}},
     {reduce, "rabenseifner", {.builtin_only = true, .segment_bytes = long_segment}},
     {reduce, "binomial", {.segment_bytes = long_segment}},
