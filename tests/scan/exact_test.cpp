@@ -1,8 +1,7 @@
 // Built-in operators that do not round, against the plain loop.
 #include <sys/mman.h>
 
-#include <deque>
-#include <memory>
+#include <numeric>
 #include <span>
 
 #include <upsweep/scan/scan.hpp>

@@ -1,6 +1,7 @@
 // Built-in operators that round: the same bits by every route, and their accuracy.
 #include <cfenv>
 #include <deque>
+#include <numeric>
 #include <span>
 
 #include <upsweep/scan/scan.hpp>
