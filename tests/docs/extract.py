@@ -10,7 +10,7 @@ from pathlib import Path
 
 fence, output, *pages = sys.argv[1:]
 includes = ["<cassert>", "<string>", "<vector>", "<upsweep/upsweep.hpp>"]
-functions = []
+functions: list[str] = []
 for page in pages:
     text = Path(page).read_text(encoding="utf-8")
     for block in re.finditer(rf"^```{fence}\n(.*?)^```", text, re.M | re.S):
