@@ -32,7 +32,8 @@ struct element_type {
 
 template <class T, int Least = 1>
 void set_number(unsigned char* to, unsigned random) {
-  const auto value = static_cast<T>(Least + static_cast<int>(random % 2));
+  const int number = Least + static_cast<int>(random % 2);
+  const auto value = static_cast<T>(number);
   std::memcpy(to, &value, std::is_same_v<T, long double> ? 10 : sizeof value);
 }
 
