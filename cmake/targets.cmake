@@ -36,8 +36,10 @@ set(UPSWEEP_OPTIMIZATION -O2 CACHE STRING "Optimisation level of the compiled li
 function(upsweep_add_kernels target)
   target_sources(${target} PRIVATE ${ARGN})
   set_source_files_properties(${ARGN} TARGET_DIRECTORY ${target}
-                              PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+                              PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON
+                                         COMPILE_FLAGS "${UPSWEEP_KERNEL_FLAGS}")
 endfunction()
+set(UPSWEEP_KERNEL_FLAGS "" CACHE STRING "Further flags for the vector kernels alone")
 
 # Enters the folder of each layer that has one under `root`.
 function(upsweep_add_layers root)

@@ -116,8 +116,10 @@ const kernel<order::any<T, Op>>& kernel_for(order::any<T, Op>) {
   return *UPSWEEP_DISPATCH(exact_kernel<Order>::table);
 }
 
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types
 #define UPSWEEP_INSTANTIATE(Op, T) \
   template const kernel<order::any<T, Op>>& kernel_for(order::any<T, Op>);
+// NOLINTEND(bugprone-macro-parentheses)
 UPSWEEP_EXACT_LANES(UPSWEEP_INSTANTIATE)
 
 }  // namespace upsweep::simd
