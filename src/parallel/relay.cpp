@@ -6,6 +6,7 @@
 #include <atomic>
 #include <chrono>
 #include <thread>
+#include <utility>
 
 #include <upsweep/parallel/team.hpp>
 
@@ -17,8 +18,16 @@ using relay_clock = std::chrono::steady_clock;
 // About 5 us of spinning: most turns come sooner than a trip through the scheduler would end.
 constexpr int spins_before_yield = 200;
 
-// A runner judges its waiting over windows this long: several of the scheduler's time slices.
-constexpr std::chrono::milliseconds patience{4};
+// A runner judges its waiting over windows at least this long: about a hundred chunks.
+constexpr std::chrono::milliseconds patience{1};
+
+// A sleeping runner looks this often for the end of the work, which it would otherwise delay.
+constexpr std::chrono::microseconds nap_slice{200};
+constexpr std::size_t long_nap_slices = 1000;  // many times what finding a crowd costs
+
+// A yield that returns sooner found no other thread wanting the core. Such waits are no sign of a
+// crowd: a virtual machine makes them whenever the host takes a team-mate's core for a while.
+constexpr std::chrono::microseconds shortest_switch{5};
 
 struct relay_state {
   std::size_t chunks = 0;
@@ -36,7 +45,8 @@ class relay_runner final : public runner {
   explicit relay_runner(relay_state& relay) : relay_(relay) { ++relay_.running; }
 
   std::size_t claim() override {
-    if (relay_.abandoned.load(std::memory_order_relaxed) || gives_way()) return none;
+    if (std::exchange(crowded_, false)) step_aside();
+    if (relay_.abandoned.load(std::memory_order_relaxed)) return none;
     chunk_ = relay_.unclaimed.fetch_add(1, std::memory_order_relaxed);
     return chunk_ < relay_.chunks ? chunk_ : none;
   }
@@ -54,30 +64,41 @@ class relay_runner final : public runner {
   }
 
   void yield_until_turn() {
-    const auto start = relay_clock::now();
+    auto now = relay_clock::now();
     while (!my_turn()) {
       if (relay_.abandoned.load(std::memory_order_relaxed)) throw relay_abandoned{};
       std::this_thread::yield();
+      const auto before = std::exchange(now, relay_clock::now());
+      if (now - before < shortest_switch) continue;
+      waited_ += now - before;
+      ++waits_;
     }
-    const auto now = relay_clock::now();
-    waited_ += now - start;
-    ++waits_;
     if (now - window_start_ < patience || waits_ < 4) return;
-    crowded_ = waited_ * 2 > now - window_start_ && relay_.last_departure.load() < window_start_;
+    crowded_ = waited_ * 3 > now - window_start_ && relay_.last_departure.load() < window_start_;
+    // A team-mate gives the core back within a chunk's time. Another program keeps it.
+    if (crowded_ && waited_ > waits_ * patience) {
+      nap_slices_ = std::max(nap_slices_, long_nap_slices);
+    }
     window_start_ = now;
     waited_ = {};
     waits_ = 0;
   }
 
   // With more runners than free cores, each hand-over waits for the scheduler, and fewer runners
-  // are faster. One that mostly waits therefore leaves, one per window, but never the last.
-  bool gives_way() {
-    if (!crowded_) return false;
-    crowded_ = false;
+  // are faster. So one that often lends its core sleeps: one per window, but never the last. The
+  // first nap is short, since two runners may only have been woken on one core, and waking again
+  // finds the idle one. Later naps grow quickly.
+  void step_aside() {
     int running = relay_.running.load();
-    if (running <= 1 || !relay_.running.compare_exchange_strong(running, running - 1)) return false;
+    if (running <= 1 || !relay_.running.compare_exchange_strong(running, running - 1)) return;
     relay_.last_departure = relay_clock::now();
-    return true;
+    for (std::size_t k = 0; k < nap_slices_; ++k) {
+      if (relay_.abandoned || relay_.unclaimed >= relay_.chunks) break;
+      std::this_thread::sleep_for(nap_slice);
+    }
+    nap_slices_ *= 16;
+    ++relay_.running;
+    window_start_ = relay_clock::now();
   }
 
   relay_state& relay_;
@@ -85,6 +106,7 @@ class relay_runner final : public runner {
   relay_clock::time_point window_start_ = relay_clock::now();
   relay_clock::duration waited_{};
   int waits_ = 0;
+  std::size_t nap_slices_ = 1;
   bool crowded_ = false;
 };
 
