@@ -21,7 +21,7 @@ function(upsweep_add_library target)
     PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
            $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>
     PRIVATE ${PROJECT_SOURCE_DIR}/src)
-  target_compile_definitions(${target} PRIVATE UPSWEEP_NO_CONTRACTION)  # see operators/times.hpp
+  target_compile_definitions(${target} PRIVATE UPSWEEP_NO_CONTRACTION)  # see detail/times.hpp
   # A caller may have only 32 KiB of stack. Sanitizers multiply the size of each frame.
   if(UPSWEEP_WERROR AND NOT CMAKE_CXX_FLAGS MATCHES sanitize)
     target_compile_options(${target} PRIVATE -Wframe-larger-than=16384)

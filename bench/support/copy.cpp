@@ -7,7 +7,7 @@
 #include <immintrin.h>
 #endif
 
-#include <upsweep/parallel/team.hpp>
+#include <upsweep/detail/parallel/team.hpp>
 
 #include "support/contest.hpp"
 

@@ -6,7 +6,7 @@
 #include <cstddef>
 #include <new>
 
-#include <upsweep/simd/prefetch.hpp>
+#include <upsweep/detail/simd/prefetch.hpp>
 
 namespace upsweep::detail {
 

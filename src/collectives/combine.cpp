@@ -7,7 +7,7 @@
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
-#include <upsweep/simd/ieee_scope.hpp>
+#include <upsweep/detail/simd/ieee_scope.hpp>
 
 HWY_BEFORE_NAMESPACE();
 namespace upsweep::collectives::HWY_NAMESPACE {

@@ -9,7 +9,7 @@
 #include <vector>
 
 #include <upsweep/compositing/compositor.hpp>
-#include <upsweep/simd/ieee_scope.hpp>
+#include <upsweep/detail/simd/ieee_scope.hpp>
 
 #include "compositing/arguments.hpp"
 #include "compositing/cell_store.hpp"

@@ -5,8 +5,8 @@
 #include <cstring>
 
 #include <upsweep/compositing/pixels.hpp>
+#include <upsweep/detail/simd/prefetch.hpp>
 #include <upsweep/operators/builtin.hpp>
-#include <upsweep/simd/prefetch.hpp>
 
 #include "compositing/kernels.hpp"
 

@@ -1,7 +1,7 @@
 #include <stdexcept>
 
 #include <upsweep/compositing/pixels.hpp>
-#include <upsweep/simd/ieee_scope.hpp>
+#include <upsweep/detail/simd/ieee_scope.hpp>
 
 #include "compositing/arguments.hpp"
 #include "compositing/kernels.hpp"

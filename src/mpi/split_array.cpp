@@ -2,8 +2,8 @@
 #include <array>
 #include <numeric>
 
-#include <upsweep/mpi/split_array.hpp>
-#include <upsweep/simd/ieee_scope.hpp>
+#include <upsweep/detail/mpi/split_array.hpp>
+#include <upsweep/detail/simd/ieee_scope.hpp>
 
 #include "simd/lanes.hpp"
 

@@ -5,7 +5,7 @@
 #include <stdexcept>
 #include <string>
 
-#include <upsweep/parallel/team.hpp>
+#include <upsweep/detail/parallel/team.hpp>
 
 namespace upsweep::detail {
 

@@ -1,4 +1,4 @@
-#include <upsweep/networks/task_graph.hpp>
+#include <upsweep/detail/networks/task_graph.hpp>
 
 #include <algorithm>
 #include <condition_variable>
@@ -10,7 +10,7 @@
 #include <queue>
 #include <utility>
 
-#include <upsweep/parallel/team.hpp>
+#include <upsweep/detail/parallel/team.hpp>
 
 #include "networks/trace.hpp"
 

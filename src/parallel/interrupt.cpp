@@ -1,4 +1,4 @@
-#include <upsweep/parallel/interrupt.hpp>
+#include <upsweep/detail/parallel/interrupt.hpp>
 
 #include <utility>
 

@@ -1,8 +1,8 @@
 #include <algorithm>
 #include <atomic>
 
-#include <upsweep/parallel/interrupt.hpp>
-#include <upsweep/parallel/team.hpp>
+#include <upsweep/detail/parallel/interrupt.hpp>
+#include <upsweep/detail/parallel/team.hpp>
 
 namespace upsweep {
 

@@ -1,4 +1,4 @@
-#include <upsweep/parallel/relay.hpp>
+#include <upsweep/detail/parallel/relay.hpp>
 
 #include <hwy/cache_control.h>
 
@@ -9,8 +9,8 @@
 #include <thread>
 #include <utility>
 
-#include <upsweep/parallel/interrupt.hpp>
-#include <upsweep/parallel/team.hpp>
+#include <upsweep/detail/parallel/interrupt.hpp>
+#include <upsweep/detail/parallel/team.hpp>
 
 namespace upsweep::parallel {
 namespace {

@@ -1,4 +1,4 @@
-#include <upsweep/parallel/team.hpp>
+#include <upsweep/detail/parallel/team.hpp>
 
 #include <tbb/task_arena.h>
 #include <tbb/task_group.h>

@@ -5,7 +5,7 @@
 #include <chrono>
 #include <thread>
 
-#include <upsweep/parallel/function_ref.hpp>
+#include <upsweep/detail/parallel/function_ref.hpp>
 
 namespace upsweep::parallel {
 

@@ -1,7 +1,7 @@
 // Which of oneTBB's workers a team may call on.
 #pragma once
 
-#include <upsweep/parallel/function_ref.hpp>
+#include <upsweep/detail/parallel/function_ref.hpp>
 
 namespace upsweep::parallel {
 

@@ -6,8 +6,8 @@
 #include <exception>
 #include <thread>
 
-#include <upsweep/parallel/interrupt.hpp>
-#include <upsweep/parallel/team.hpp>
+#include <upsweep/detail/parallel/interrupt.hpp>
+#include <upsweep/detail/parallel/team.hpp>
 
 namespace upsweep::python {
 namespace {

@@ -5,7 +5,7 @@
 
 #include <cstddef>
 
-#include <upsweep/parallel/function_ref.hpp>
+#include <upsweep/detail/parallel/function_ref.hpp>
 #include <upsweep/parallel/threads.hpp>
 
 #include "python/array.hpp"

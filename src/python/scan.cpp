@@ -1,8 +1,8 @@
 // cumsum and its relatives.
 #include <nanobind/stl/string_view.h>
 
+#include <upsweep/detail/parallel/interrupt.hpp>
 #include <upsweep/order/accumulator.hpp>
-#include <upsweep/parallel/interrupt.hpp>
 #include <upsweep/scan/axis.hpp>
 
 #include "python/kernels.hpp"

@@ -5,8 +5,8 @@
 
 #include <optional>
 
+#include <upsweep/detail/simd/prefetch.hpp>
 #include <upsweep/scan/segmented.hpp>
-#include <upsweep/simd/prefetch.hpp>
 
 #include "python/kernels.hpp"
 #include "python/module.hpp"

@@ -21,7 +21,7 @@
 #include <utility>
 #include <vector>
 
-#include <upsweep/parallel/interrupt.hpp>
+#include <upsweep/detail/parallel/interrupt.hpp>
 #include <upsweep/trees/fenwick_tree.hpp>
 
 #include "python/module.hpp"

@@ -1,4 +1,4 @@
-#include <upsweep/scan/checks.hpp>
+#include <upsweep/detail/scan/checks.hpp>
 
 #include <stdexcept>
 #include <string>

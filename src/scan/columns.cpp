@@ -5,12 +5,12 @@
 #include <cstdlib>
 #include <vector>
 
-#include <upsweep/parallel/interrupt.hpp>
-#include <upsweep/parallel/team.hpp>
-#include <upsweep/scan/compiled.hpp>
-#include <upsweep/scan/engine.hpp>
-#include <upsweep/simd/ieee_scope.hpp>
-#include <upsweep/simd/prefetch.hpp>
+#include <upsweep/detail/parallel/interrupt.hpp>
+#include <upsweep/detail/parallel/team.hpp>
+#include <upsweep/detail/scan/compiled.hpp>
+#include <upsweep/detail/scan/engine.hpp>
+#include <upsweep/detail/simd/ieee_scope.hpp>
+#include <upsweep/detail/simd/prefetch.hpp>
 
 #include "simd/lanes.hpp"
 #include "simd/rows.hpp"

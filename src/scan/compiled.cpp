@@ -1,5 +1,5 @@
 // Runs the vector kernels: directly on short arrays, and through the tile engine on long ones.
-#include <upsweep/scan/compiled.hpp>
+#include <upsweep/detail/scan/compiled.hpp>
 
 #include <hwy/aligned_allocator.h>
 #include <hwy/cache_control.h>
@@ -8,10 +8,10 @@
 #include <cstring>
 #include <new>
 
-#include <upsweep/parallel/interrupt.hpp>
-#include <upsweep/scan/engine.hpp>
-#include <upsweep/simd/ieee_scope.hpp>
-#include <upsweep/simd/prefetch.hpp>
+#include <upsweep/detail/parallel/interrupt.hpp>
+#include <upsweep/detail/scan/engine.hpp>
+#include <upsweep/detail/simd/ieee_scope.hpp>
+#include <upsweep/detail/simd/prefetch.hpp>
 
 #include "simd/kernel.hpp"
 #include "simd/lanes.hpp"
@@ -37,7 +37,7 @@ class scan_job {
       : kernel_(simd::kernel_for(Order{})), in_(in), out_(out), exclusive_(exclusive) {}
 
   void scan(threads limit, state_type& state, std::size_t n) {
-    const extent tiles = whole_tiles(state.position, n);
+    const index_range tiles = whole_tiles(state.position, n);
     const threads team = team_for(limit, tiles.count, share());
     bypass_cache_ = kernel_.memory_bound && !out_.in_place &&
                     bypasses_cache(std::max(n, out_.whole) * sizeof(T), n * sizeof(T));
@@ -50,7 +50,7 @@ class scan_job {
 
   void fold(threads limit, state_type& state, std::size_t n,
             std::vector<typename Order::partial_type>* totals) const {
-    const extent tiles = whole_tiles(state.position, n);
+    const index_range tiles = whole_tiles(state.position, n);
     scan_serially(state, 0, tiles.first);
     const auto fill = [this](tile_type& tile, std::size_t first, std::size_t at) {
       scratch strip;
@@ -91,7 +91,7 @@ class scan_job {
                                 staged, strip_size);
     }
 
-    void drain(state_type& state, extent chunk, std::size_t to) {
+    void drain(state_type& state, index_range chunk, std::size_t to) {
       const std::size_t shift = job_.exclusive_ ? 1 : 0;
       if (to == strip_size) {
         drained_ = 0;

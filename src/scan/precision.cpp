@@ -1,7 +1,7 @@
 #include <complex>
 
-#include <upsweep/scan/compiled_backend.hpp>
-#include <upsweep/simd/ieee_scope.hpp>
+#include <upsweep/detail/scan/compiled_backend.hpp>
+#include <upsweep/detail/simd/ieee_scope.hpp>
 
 namespace upsweep::detail {
 

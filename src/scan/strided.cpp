@@ -7,7 +7,7 @@
 #include <numeric>
 #include <string>
 
-#include <upsweep/scan/checks.hpp>
+#include <upsweep/detail/scan/checks.hpp>
 
 namespace upsweep::detail {
 namespace {

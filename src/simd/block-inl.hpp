@@ -4,8 +4,8 @@
 #include <algorithm>
 #include <cstddef>
 
+#include <upsweep/detail/simd/prefetch.hpp>
 #include <upsweep/order/sizes.hpp>
-#include <upsweep/simd/prefetch.hpp>
 
 #if defined(UPSWEEP_SIMD_BLOCK_INL) == defined(HWY_TARGET_TOGGLE)
 #ifdef UPSWEEP_SIMD_BLOCK_INL

@@ -1,6 +1,6 @@
 #include "simd/targets.hpp"
 
-#include <upsweep/simd/convert.hpp>
+#include <upsweep/detail/simd/convert.hpp>
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "simd/convert.cpp"

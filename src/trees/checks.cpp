@@ -5,7 +5,7 @@
 #include <stdexcept>
 #include <string>
 
-#include <upsweep/trees/batches.hpp>
+#include <upsweep/detail/trees/batches.hpp>
 #include <upsweep/trees/fenwick_grid.hpp>
 #include <upsweep/trees/sampling.hpp>
 

@@ -1,4 +1,4 @@
-#include <upsweep/trees/float_search.hpp>
+#include <upsweep/detail/trees/float_search.hpp>
 
 namespace upsweep::detail {
 

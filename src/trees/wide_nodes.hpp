@@ -7,10 +7,10 @@
 #include <stdexcept>
 #include <string>
 
+#include <upsweep/detail/trees/float_search.hpp>
+#include <upsweep/detail/trees/wide_rows.hpp>
 #include <upsweep/networks/sweeps.hpp>
 #include <upsweep/trees/common.hpp>
-#include <upsweep/trees/float_search.hpp>
-#include <upsweep/trees/wide_rows.hpp>
 
 namespace upsweep::trees {
 

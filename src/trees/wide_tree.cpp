@@ -7,9 +7,9 @@
 #include <thread>
 #include <utility>
 
+#include <upsweep/detail/trees/float_search.hpp>
+#include <upsweep/detail/trees/wide_rows.hpp>
 #include <upsweep/trees/common.hpp>
-#include <upsweep/trees/float_search.hpp>
-#include <upsweep/trees/wide_rows.hpp>
 
 #include "trees/wide_nodes.hpp"
 

@@ -1,5 +1,5 @@
 // fits(), against a round trip through long double, which holds every value here.
-#include <upsweep/operators/values.hpp>
+#include <upsweep/detail/operators/values.hpp>
 
 #include <cfenv>
 #include <cmath>

@@ -1,4 +1,4 @@
-#include <upsweep/parallel/interrupt.hpp>
+#include <upsweep/detail/parallel/interrupt.hpp>
 
 #include <gtest/gtest.h>
 
@@ -6,8 +6,8 @@
 #include <chrono>
 #include <thread>
 
-#include <upsweep/parallel/relay.hpp>
-#include <upsweep/parallel/team.hpp>
+#include <upsweep/detail/parallel/relay.hpp>
+#include <upsweep/detail/parallel/team.hpp>
 
 namespace upsweep {
 namespace {

@@ -15,7 +15,7 @@
 #include <thread>
 #include <vector>
 
-#include <upsweep/parallel/team.hpp>
+#include <upsweep/detail/parallel/team.hpp>
 
 #include "parallel/quota.hpp"
 

@@ -1,4 +1,4 @@
-#include <upsweep/parallel/relay.hpp>
+#include <upsweep/detail/parallel/relay.hpp>
 
 #include <gtest/gtest.h>
 #include <tbb/parallel_for.h>

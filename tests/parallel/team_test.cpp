@@ -1,4 +1,4 @@
-#include <upsweep/parallel/team.hpp>
+#include <upsweep/detail/parallel/team.hpp>
 
 #include <gtest/gtest.h>
 #include <sys/wait.h>

@@ -1,6 +1,6 @@
 // Stands in for src/parallel/team.cpp under the thread sanitizer, which cannot see the ordering
 // that an uninstrumented oneTBB gives. The linker then leaves the library's version out.
-#include <upsweep/parallel/team.hpp>
+#include <upsweep/detail/parallel/team.hpp>
 
 #include <future>
 #include <vector>

@@ -7,7 +7,7 @@
 #include <upsweep/algorithms/polynomial.hpp>
 #include <upsweep/algorithms/recurrence.hpp>
 #include <upsweep/algorithms/recurrence_axis.hpp>
-#include <upsweep/parallel/team.hpp>
+#include <upsweep/detail/parallel/team.hpp>
 
 #include "support/contest.hpp"
 

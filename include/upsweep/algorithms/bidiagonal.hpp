@@ -1,8 +1,8 @@
 // Triangular solves with two diagonals, as linear recurrences.
 #pragma once
 
-#include <upsweep/algorithms/recurrence_backend.hpp>
-#include <upsweep/scan/segments/apart.hpp>
+#include <upsweep/detail/algorithms/recurrence_backend.hpp>
+#include <upsweep/detail/scan/segments/apart.hpp>
 
 namespace upsweep {
 namespace detail::recurrence {

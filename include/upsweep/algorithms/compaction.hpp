@@ -15,11 +15,11 @@
 #include <utility>
 #include <vector>
 
-#include <upsweep/algorithms/compaction_steps.hpp>
-#include <upsweep/parallel/relay.hpp>
-#include <upsweep/parallel/team.hpp>
+#include <upsweep/detail/algorithms/compaction_steps.hpp>
+#include <upsweep/detail/parallel/relay.hpp>
+#include <upsweep/detail/parallel/team.hpp>
+#include <upsweep/detail/scan/segments/apart.hpp>
 #include <upsweep/scan/scan.hpp>
-#include <upsweep/scan/segments/apart.hpp>
 
 namespace upsweep {
 

@@ -1,7 +1,7 @@
 // Recurrences of any order with constant coefficients: recursive filters, autoregressions.
 #pragma once
 
-#include <upsweep/algorithms/recurrence_backend.hpp>
+#include <upsweep/detail/algorithms/recurrence_backend.hpp>
 
 namespace upsweep {
 namespace detail::recurrence {

@@ -10,9 +10,9 @@
 #include <utility>
 #include <vector>
 
+#include <upsweep/detail/scan/segments/apart.hpp>
 #include <upsweep/operators/traits.hpp>
 #include <upsweep/parallel/threads.hpp>
-#include <upsweep/scan/segments/apart.hpp>
 
 namespace upsweep {
 

@@ -1,7 +1,7 @@
 // First-order linear recurrences. docs/recurrences.md has the order and its error bound.
 #pragma once
 
-#include <upsweep/algorithms/recurrence_backend.hpp>
+#include <upsweep/detail/algorithms/recurrence_backend.hpp>
 
 namespace upsweep {
 namespace detail::recurrence {

@@ -1,7 +1,7 @@
 // Linear recurrences along one axis of an N-dimensional array.
 #pragma once
 
-#include <upsweep/algorithms/recurrence_backend.hpp>
+#include <upsweep/detail/algorithms/recurrence_backend.hpp>
 #include <upsweep/scan/strided.hpp>
 
 namespace upsweep {

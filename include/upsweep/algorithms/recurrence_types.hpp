@@ -9,8 +9,8 @@
 #include <type_traits>
 #include <vector>
 
-#include <upsweep/operators/calculation.hpp>
-#include <upsweep/parallel/function_ref.hpp>
+#include <upsweep/detail/operators/calculation.hpp>
+#include <upsweep/detail/parallel/function_ref.hpp>
 #include <upsweep/scan/views.hpp>
 
 namespace upsweep::detail::recurrence {

@@ -14,10 +14,10 @@
 #include <type_traits>
 #include <vector>
 
-#include <upsweep/operators/values.hpp>
+#include <upsweep/detail/operators/values.hpp>
+#include <upsweep/detail/scan/segments/apart.hpp>
+#include <upsweep/detail/scan/segments/array_of.hpp>
 #include <upsweep/parallel/threads.hpp>
-#include <upsweep/scan/segments/apart.hpp>
-#include <upsweep/scan/segments/array_of.hpp>
 
 namespace upsweep {
 namespace detail {

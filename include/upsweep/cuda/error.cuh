@@ -6,7 +6,7 @@
 #include <stdexcept>
 #include <string>
 
-#include <upsweep/cuda/platform.cuh>
+#include <upsweep/detail/cuda/platform.cuh>
 
 namespace upsweep::cuda {
 

@@ -8,7 +8,7 @@
 #include <string>
 
 #include <upsweep/cuda/error.cuh>
-#include <upsweep/cuda/tile_scan.cuh>
+#include <upsweep/detail/cuda/tile_scan.cuh>
 
 namespace upsweep::cuda {
 

@@ -10,8 +10,8 @@
 #include <type_traits>
 
 #include <upsweep/cuda/launch.cuh>
-#include <upsweep/cuda/recurrence_kernels.cuh>
-#include <upsweep/operators/values.hpp>
+#include <upsweep/detail/cuda/recurrence_kernels.cuh>
+#include <upsweep/detail/operators/values.hpp>
 
 namespace upsweep::cuda {
 

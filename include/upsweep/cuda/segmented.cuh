@@ -8,7 +8,7 @@
 #include <cstddef>
 
 #include <upsweep/cuda/scan.cuh>
-#include <upsweep/cuda/segmented_kernel.cuh>
+#include <upsweep/detail/cuda/segmented_kernel.cuh>
 
 namespace upsweep::cuda {
 namespace detail {

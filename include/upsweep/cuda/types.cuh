@@ -5,7 +5,7 @@
 #include <type_traits>
 
 #include <upsweep/cuda/values.cuh>
-#include <upsweep/operators/calculation.hpp>
+#include <upsweep/detail/operators/calculation.hpp>
 
 namespace upsweep::cuda {
 namespace detail {

@@ -5,7 +5,7 @@
 #include <cstring>
 #include <type_traits>
 
-#include <upsweep/cuda/invoke.cuh>
+#include <upsweep/detail/cuda/invoke.cuh>
 
 namespace upsweep::cuda {
 

@@ -13,9 +13,9 @@
 
 #include <upsweep/collectives/combiner.hpp>
 #include <upsweep/collectives/selection.hpp>
+#include <upsweep/detail/operators/values.hpp>
+#include <upsweep/detail/parallel/function_ref.hpp>
 #include <upsweep/mpi/executor.hpp>
-#include <upsweep/operators/values.hpp>
-#include <upsweep/parallel/function_ref.hpp>
 
 namespace upsweep::mpi {
 

@@ -13,8 +13,8 @@
 #include <ranges>
 #include <utility>
 
+#include <upsweep/detail/mpi/part_state.hpp>
 #include <upsweep/mpi/communicator.hpp>
-#include <upsweep/mpi/part_state.hpp>
 #include <upsweep/scan/scan.hpp>
 
 UPSWEEP_BEGIN_OPTIONALS

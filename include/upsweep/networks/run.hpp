@@ -10,8 +10,8 @@
 #include <utility>
 #include <vector>
 
+#include <upsweep/detail/networks/task_graph.hpp>
 #include <upsweep/networks/network.hpp>
-#include <upsweep/networks/task_graph.hpp>
 #include <upsweep/scan/scan.hpp>
 
 namespace upsweep {

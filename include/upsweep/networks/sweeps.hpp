@@ -8,8 +8,8 @@
 #include <ranges>
 #include <span>
 
+#include <upsweep/detail/parallel/team.hpp>
 #include <upsweep/operators/traits.hpp>
-#include <upsweep/parallel/team.hpp>
 
 namespace upsweep {
 namespace detail {

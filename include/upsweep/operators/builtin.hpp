@@ -6,8 +6,8 @@
 #include <limits>
 #include <type_traits>
 
-#include <upsweep/operators/config.hpp>
-#include <upsweep/operators/times.hpp>
+#include <upsweep/detail/config.hpp>
+#include <upsweep/detail/times.hpp>
 
 namespace upsweep {
 namespace detail {

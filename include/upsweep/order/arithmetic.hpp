@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <cstring>
 
-#include <upsweep/operators/times.hpp>
+#include <upsweep/detail/times.hpp>
 
 namespace upsweep::order {
 

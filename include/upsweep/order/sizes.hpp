@@ -4,7 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#include <upsweep/operators/config.hpp>
+#include <upsweep/detail/config.hpp>
 
 namespace upsweep::order {
 

@@ -9,8 +9,8 @@
 #include <iterator>
 #include <vector>
 
-#include <upsweep/parallel/interrupt.hpp>
-#include <upsweep/parallel/team.hpp>
+#include <upsweep/detail/parallel/interrupt.hpp>
+#include <upsweep/detail/parallel/team.hpp>
 #include <upsweep/scan/scan.hpp>
 #include <upsweep/scan/strided.hpp>
 

@@ -8,10 +8,10 @@
 #include <type_traits>
 #include <utility>
 
-#include <upsweep/operators/calculation.hpp>
-#include <upsweep/parallel/team.hpp>
-#include <upsweep/scan/compiled_backend.hpp>
-#include <upsweep/scan/generic_backend.hpp>
+#include <upsweep/detail/operators/calculation.hpp>
+#include <upsweep/detail/parallel/team.hpp>
+#include <upsweep/detail/scan/compiled_backend.hpp>
+#include <upsweep/detail/scan/generic_backend.hpp>
 
 namespace upsweep {
 namespace detail {

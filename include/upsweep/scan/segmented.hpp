@@ -11,11 +11,11 @@
 #include <ranges>
 #include <utility>
 
+#include <upsweep/detail/scan/segments/apart.hpp>
+#include <upsweep/detail/scan/segments/runner.hpp>
 #include <upsweep/operators/segmented.hpp>
 #include <upsweep/scan/scan.hpp>
-#include <upsweep/scan/segments/apart.hpp>
-#include <upsweep/scan/segments/descriptions.hpp>
-#include <upsweep/scan/segments/runner.hpp>
+#include <upsweep/scan/segments.hpp>
 
 namespace upsweep {
 namespace detail {

@@ -9,8 +9,8 @@
 #include <type_traits>
 #include <vector>
 
+#include <upsweep/detail/trees/batches.hpp>
 #include <upsweep/networks/sweeps.hpp>
-#include <upsweep/trees/batches.hpp>
 #include <upsweep/trees/node_vector.hpp>
 
 namespace upsweep {

@@ -6,9 +6,9 @@
 #include <cstddef>
 #include <ranges>
 
+#include <upsweep/detail/trees/arguments.hpp>
 #include <upsweep/operators/traits.hpp>
 #include <upsweep/scan/views.hpp>
-#include <upsweep/trees/arguments.hpp>
 
 namespace upsweep {
 

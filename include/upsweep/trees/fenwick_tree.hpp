@@ -8,8 +8,8 @@
 #include <utility>
 #include <vector>
 
-#include <upsweep/trees/batches.hpp>
-#include <upsweep/trees/fenwick_array.hpp>
+#include <upsweep/detail/trees/batches.hpp>
+#include <upsweep/detail/trees/fenwick_array.hpp>
 #include <upsweep/trees/segment_tree.hpp>
 
 namespace upsweep {

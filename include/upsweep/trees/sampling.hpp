@@ -6,7 +6,7 @@
 #include <cstdint>
 #include <random>
 
-#include <upsweep/trees/batches.hpp>
+#include <upsweep/detail/trees/batches.hpp>
 
 namespace upsweep {
 namespace detail {

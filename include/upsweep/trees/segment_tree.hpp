@@ -8,10 +8,10 @@
 #include <utility>
 #include <vector>
 
+#include <upsweep/detail/trees/batches.hpp>
+#include <upsweep/detail/trees/float_search.hpp>
 #include <upsweep/networks/sweeps.hpp>
 #include <upsweep/scan/scan.hpp>
-#include <upsweep/trees/batches.hpp>
-#include <upsweep/trees/float_search.hpp>
 #include <upsweep/trees/node_vector.hpp>
 
 namespace upsweep {

@@ -7,8 +7,8 @@
 #include <utility>
 #include <vector>
 
-#include <upsweep/trees/batches.hpp>
-#include <upsweep/trees/wide_rows.hpp>
+#include <upsweep/detail/trees/batches.hpp>
+#include <upsweep/detail/trees/wide_rows.hpp>
 
 namespace upsweep {
 

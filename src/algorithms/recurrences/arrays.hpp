@@ -6,10 +6,10 @@
 #include <cstddef>
 #include <cstdint>
 
-#include <upsweep/algorithms/recurrence_backend.hpp>
-#include <upsweep/parallel/interrupt.hpp>
-#include <upsweep/simd/convert.hpp>
-#include <upsweep/simd/ieee_scope.hpp>
+#include <upsweep/detail/algorithms/recurrence_backend.hpp>
+#include <upsweep/detail/parallel/interrupt.hpp>
+#include <upsweep/detail/simd/convert.hpp>
+#include <upsweep/detail/simd/ieee_scope.hpp>
 
 #include "algorithms/recurrences/kernels.hpp"
 

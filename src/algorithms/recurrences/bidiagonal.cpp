@@ -4,7 +4,7 @@
 #include <atomic>
 #include <string>
 
-#include <upsweep/parallel/team.hpp>
+#include <upsweep/detail/parallel/team.hpp>
 
 #include "algorithms/recurrences/regrouped.hpp"
 

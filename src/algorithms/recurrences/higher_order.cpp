@@ -9,8 +9,8 @@
 #include <atomic>
 #include <cmath>
 
-#include <upsweep/parallel/relay.hpp>
-#include <upsweep/scan/engine.hpp>
+#include <upsweep/detail/parallel/relay.hpp>
+#include <upsweep/detail/scan/engine.hpp>
 
 #include "algorithms/recurrences/companion_power.hpp"
 

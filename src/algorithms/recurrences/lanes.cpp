@@ -7,7 +7,7 @@
 #include <new>
 #include <vector>
 
-#include <upsweep/parallel/team.hpp>
+#include <upsweep/detail/parallel/team.hpp>
 
 #include "algorithms/recurrences/lane_grid.hpp"
 #include "algorithms/recurrences/regrouped.hpp"

@@ -5,7 +5,7 @@
 #include <memory>
 #include <new>
 
-#include <upsweep/parallel/team.hpp>
+#include <upsweep/detail/parallel/team.hpp>
 
 #include "algorithms/recurrences/regrouped.hpp"
 

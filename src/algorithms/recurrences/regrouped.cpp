@@ -10,9 +10,9 @@
 #include <new>
 #include <optional>
 
-#include <upsweep/parallel/relay.hpp>
-#include <upsweep/scan/engine.hpp>
-#include <upsweep/simd/prefetch.hpp>
+#include <upsweep/detail/parallel/relay.hpp>
+#include <upsweep/detail/scan/engine.hpp>
+#include <upsweep/detail/simd/prefetch.hpp>
 
 #include "algorithms/recurrences/tile_writer.hpp"
 

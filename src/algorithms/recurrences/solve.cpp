@@ -1,6 +1,6 @@
 // Chooses how each element type runs a recurrence.
-#include <upsweep/parallel/relay.hpp>
-#include <upsweep/scan/engine.hpp>
+#include <upsweep/detail/parallel/relay.hpp>
+#include <upsweep/detail/scan/engine.hpp>
 
 #include "algorithms/recurrences/regrouped.hpp"
 

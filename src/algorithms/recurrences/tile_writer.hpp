@@ -3,7 +3,7 @@
 
 #include <hwy/cache_control.h>
 
-#include <upsweep/simd/prefetch.hpp>
+#include <upsweep/detail/simd/prefetch.hpp>
 
 #include "algorithms/recurrences/arrays.hpp"
 #include "algorithms/recurrences/kernels.hpp"

@@ -3,8 +3,8 @@
 #include <cstdint>
 #include <cstring>
 
-#include <upsweep/algorithms/compaction_steps.hpp>
-#include <upsweep/simd/convert.hpp>
+#include <upsweep/detail/algorithms/compaction_steps.hpp>
+#include <upsweep/detail/simd/convert.hpp>
 
 namespace upsweep::detail {
 

@@ -7,7 +7,7 @@
 #include <cstring>
 #include <limits>
 
-#include <upsweep/simd/prefetch.hpp>
+#include <upsweep/detail/simd/prefetch.hpp>
 
 namespace upsweep::sorting {
 

@@ -6,7 +6,7 @@
 #include <atomic>
 #include <span>
 
-#include <upsweep/parallel/team.hpp>
+#include <upsweep/detail/parallel/team.hpp>
 
 #include "algorithms/buffer.hpp"
 #include "algorithms/sorting/cached_sort.hpp"

@@ -14,10 +14,10 @@
 
 #include <hwy/cache_control.h>
 
-#include <upsweep/operators/values.hpp>
-#include <upsweep/parallel/function_ref.hpp>
-#include <upsweep/simd/convert.hpp>
-#include <upsweep/simd/prefetch.hpp>
+#include <upsweep/detail/operators/values.hpp>
+#include <upsweep/detail/parallel/function_ref.hpp>
+#include <upsweep/detail/simd/convert.hpp>
+#include <upsweep/detail/simd/prefetch.hpp>
 
 #include "algorithms/buffer.hpp"
 

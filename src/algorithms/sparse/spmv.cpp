@@ -9,10 +9,10 @@
 #include <string>
 #include <vector>
 
-#include <upsweep/parallel/team.hpp>
-#include <upsweep/scan/segments/table.hpp>
-#include <upsweep/simd/ieee_scope.hpp>
-#include <upsweep/simd/prefetch.hpp>
+#include <upsweep/detail/parallel/team.hpp>
+#include <upsweep/detail/scan/segments/table.hpp>
+#include <upsweep/detail/simd/ieee_scope.hpp>
+#include <upsweep/detail/simd/prefetch.hpp>
 
 #include "algorithms/sparse/backup.hpp"
 

@@ -7,7 +7,7 @@
 #include <utility>
 #include <vector>
 
-#include <upsweep/mpi/part_state.hpp>
+#include <upsweep/detail/mpi/part_state.hpp>
 #include <upsweep/simd/isa.hpp>
 
 #include "cli/io/npy.hpp"

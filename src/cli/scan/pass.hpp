@@ -4,7 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#include <upsweep/parallel/function_ref.hpp>
+#include <upsweep/detail/parallel/function_ref.hpp>
 
 #include "cli/scan/kernel.hpp"
 #include "cli/scan/source.hpp"

@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <string_view>
 
-#include <upsweep/parallel/function_ref.hpp>
+#include <upsweep/detail/parallel/function_ref.hpp>
 
 #include "cli/io/dtype.hpp"
 

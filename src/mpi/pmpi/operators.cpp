@@ -7,7 +7,7 @@
 #include <functional>
 #include <type_traits>
 
-#include <upsweep/simd/ieee_scope.hpp>
+#include <upsweep/detail/simd/ieee_scope.hpp>
 
 namespace upsweep::pmpi {
 namespace {

@@ -1,11 +1,11 @@
 // One thread's run of segments, through the vector kernels.
-#include <upsweep/scan/segments/compiled.hpp>
+#include <upsweep/detail/scan/segments/compiled.hpp>
 
 #include <hwy/cache_control.h>
 
 #include <algorithm>
 
-#include <upsweep/simd/ieee_scope.hpp>
+#include <upsweep/detail/simd/ieee_scope.hpp>
 
 #include "scan/segments/ports.hpp"
 #include "simd/kernel.hpp"

@@ -9,9 +9,9 @@
 #include <cstdint>
 #include <cstring>
 
-#include <upsweep/scan/segments/compiled.hpp>
-#include <upsweep/simd/convert.hpp>
-#include <upsweep/simd/prefetch.hpp>
+#include <upsweep/detail/scan/segments/compiled.hpp>
+#include <upsweep/detail/simd/convert.hpp>
+#include <upsweep/detail/simd/prefetch.hpp>
 
 namespace upsweep::detail {
 

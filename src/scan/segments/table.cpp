@@ -1,4 +1,4 @@
-#include <upsweep/scan/segments/table.hpp>
+#include <upsweep/detail/scan/segments/table.hpp>
 
 #include <algorithm>
 #include <atomic>
@@ -7,9 +7,9 @@
 #include <numeric>
 #include <string>
 
-#include <upsweep/parallel/team.hpp>
-#include <upsweep/scan/checks.hpp>
-#include <upsweep/simd/prefetch.hpp>
+#include <upsweep/detail/parallel/team.hpp>
+#include <upsweep/detail/scan/checks.hpp>
+#include <upsweep/detail/simd/prefetch.hpp>
 
 namespace upsweep::detail {
 namespace {

@@ -9,7 +9,7 @@
 #include <utility>
 #include <vector>
 
-#include <upsweep/cuda/platform.cuh>
+#include <upsweep/detail/cuda/platform.cuh>
 
 #include "fiber.hpp"
 

@@ -2,7 +2,7 @@
 #include <cstring>
 #include <new>
 
-#include <upsweep/cuda/platform.cuh>
+#include <upsweep/detail/cuda/platform.cuh>
 
 using upsweep::emulator::device;
 

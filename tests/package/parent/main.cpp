@@ -1,4 +1,4 @@
-#include <upsweep/parallel/team.hpp>
+#include <upsweep/detail/parallel/team.hpp>
 
 int main() {
   int calls = 0;

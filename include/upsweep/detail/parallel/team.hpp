@@ -1,0 +1,21 @@
+// Every way in which upsweep starts work on other threads.
+#pragma once
+
+#include <cstddef>
+
+#include <upsweep/detail/parallel/function_ref.hpp>
+#include <upsweep/parallel/threads.hpp>
+
+namespace upsweep::parallel {
+
+/// Calls `body(member)` for each member in [0, size), member 0 on the calling thread. Members may
+/// run at once or one after another, so none may wait for another to start. The first exception
+/// is rethrown when all that started have returned.
+void run_team(int size, detail::function_ref<void(int)> body);
+
+/// Calls `body(first, last)` on each run of `grain` indices in [0, n), the last maybe shorter.
+/// The runs do not depend on the thread count, and a single run wakes no thread.
+void for_ranges(threads limit, std::size_t n, std::size_t grain,
+                detail::function_ref<void(std::size_t, std::size_t)> body);
+
+}  // namespace upsweep::parallel

@@ -1,0 +1,135 @@
+// The tile engine: a parallel scan in one pass over memory, for any order and any kernel.
+//
+// Each thread claims a chunk of tiles and stages it in a buffer that stays in cache. It then takes
+// its turn to pass the carry on, which needs only the tiles' totals. Staging the next chunk
+// alternates, strip by strip, with writing out this one, so that reads and writes overlap.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <optional>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+#include <upsweep/detail/parallel/relay.hpp>
+#include <upsweep/detail/simd/ieee_scope.hpp>
+#include <upsweep/detail/simd/long_double_scope.hpp>
+#include <upsweep/order/accumulator.hpp>
+
+UPSWEEP_BEGIN_OPTIONALS
+namespace upsweep::detail {
+
+// A chunk's buffer, with the input that passes beside it, fits a 512 KiB level 2 cache.
+inline constexpr std::size_t chunk_bytes = std::size_t{128} << 10;
+
+// Strips of 256 numbers ran within 5% of a streaming copy; 128 and 1,024 were slower.
+inline constexpr std::size_t strip_size = 256;
+
+/// Whether to write an output of `bytes`, in runs of `run_bytes`, without reading its cache lines
+/// first. From 16 MiB it would push itself and its input out of most caches, and from 1 KiB most
+/// of a run is whole lines.
+constexpr bool bypasses_cache(std::size_t bytes, std::size_t run_bytes) {
+  return bytes >= (std::size_t{16} << 20) && run_bytes >= 1024;
+}
+
+/// The tiles in a chunk of elements of `bytes` each.
+constexpr std::size_t tiles_per_chunk(std::size_t bytes) {
+  return std::clamp<std::size_t>(chunk_bytes / (order::tile_size * bytes), 1, 8);
+}
+
+/// `count` elements from index `first` of the caller's array.
+struct index_range {
+  std::size_t first = 0;
+  std::size_t count = 0;
+};
+
+/// The whole tiles among the `n` elements that follow `position`.
+inline index_range whole_tiles(std::uint64_t position, std::size_t n) {
+  const std::size_t head = std::min(n, order::until_start(order::tile_size, position));
+  return {head, (n - head) / order::tile_size * order::tile_size};
+}
+
+/// `limit`, lowered until each thread has `share` of the `n` elements.
+inline threads team_for(threads limit, std::size_t n, std::size_t share) {
+  if (n < 2 * share) return threads(1);
+  return threads(static_cast<int>(std::min<std::size_t>(limit.count(), n / share)));
+}
+
+struct no_scope {};
+
+template <class Order>
+concept long_double_order =
+    one_of<Order, order::sum<long double>, order::sum<std::complex<long double>>,
+           order::product<long double>, order::complex_product<long double>,
+           order::order_of<long double, log_sum_exp>, order::any<long double, minimum>,
+           order::any<long double, maximum>>;
+
+/// Its arithmetic is exact, but each output is rounded to `float` or `double`.
+template <class Order>
+concept wide_integer_order = std::same_as<Order, order::any<int128, plus>>;
+
+/// What a thread holds while it computes in an order that is compiled with the caller's code. A
+/// user's operator runs in the user's floating-point mode.
+template <class Order>
+using scope_for =
+    std::conditional_t<long_double_order<Order>, simd::long_double_scope,
+                       std::conditional_t<wide_integer_order<Order>, simd::ieee_scope, no_scope>>;
+
+/// Advances `state`, which is at the start of a tile, over `tiles`, in chunks of `chunk_size`.
+/// `make_stage()` gives each thread an object with two calls:
+///   fill(tile, first, at)   stages a strip from input `first` at offset `at` of the chunk, and
+///                           returns its last partial;
+///   drain(state, chunk, to) writes the staged chunk, at least up to offset `to`. `state` is the
+///                           thread's own copy, which began at the chunk's start.
+/// If `totals` is not null, each tile's total is appended to it. Each thread holds a Scope.
+template <class Scope = no_scope, class Order, class MakeStage>
+void scan_tiles(threads team, order::accumulator<Order>& state, index_range tiles,
+                std::size_t chunk_size, const MakeStage& make_stage,
+                std::vector<typename Order::partial_type>* totals = nullptr) {
+  const std::size_t chunks = (tiles.count + chunk_size - 1) / chunk_size;
+  parallel::run_relay(team, chunks, [&](parallel::runner& runner) {
+    [[maybe_unused]] const Scope scope;
+    // Allocated before the first claim, where a runner with no memory can still withdraw.
+    auto stage = make_stage();
+    std::vector<typename Order::partial_type> chunk_totals;
+    chunk_totals.reserve(chunk_size / order::tile_size);
+    std::optional<order::accumulator<Order>> before_staged;
+    index_range staged;
+    do {
+      index_range next;
+      if (const std::size_t chunk = runner.claim(); chunk != parallel::runner::none) {
+        const std::size_t offset = chunk * chunk_size;
+        next = {tiles.first + offset, std::min(chunk_size, tiles.count - offset)};
+      }
+      typename Order::tile tile;
+      chunk_totals.clear();
+      for (std::size_t at = 0; at < std::max(staged.count, next.count); at += strip_size) {
+        if (at < staged.count) stage.drain(*before_staged, staged, at + strip_size);
+        if (at >= next.count) continue;
+        auto partial = stage.fill(tile, next.first + at, at);
+        if ((at + strip_size) % order::tile_size == 0) chunk_totals.push_back(std::move(partial));
+      }
+      if (next.count > 0) {
+        runner.take_turn([&] {
+          before_staged.emplace(state);
+          for (const auto& total : chunk_totals) state.skip(total);
+          if (totals) totals->insert(totals->end(), chunk_totals.begin(), chunk_totals.end());
+        });
+      }
+      staged = next;
+    } while (staged.count > 0);
+  });
+}
+
+/// A stage that writes nothing, for a reduction. `fill` is its only work.
+template <class Fill>
+struct folding_stage {
+  Fill fill;
+
+  template <class State>
+  static void drain(State&, index_range, std::size_t) {}
+};
+
+}  // namespace upsweep::detail
+UPSWEEP_END_OPTIONALS
