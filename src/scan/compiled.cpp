@@ -52,7 +52,7 @@ class scan_job {
             std::vector<typename Order::partial_type>* totals) const {
     const index_range tiles = whole_tiles(state.position, n);
     scan_serially(state, 0, tiles.first);
-    const auto fill = [this](tile_type& tile, std::size_t first, std::size_t at) {
+    const auto up_sweep = [this](tile_type& tile, std::size_t first, std::size_t at) {
       scratch strip;
       return kernel_.stage(tile, at % order::tile_size, read(first, strip_size, strip.values),
                            nullptr, strip_size);
@@ -60,7 +60,7 @@ class scan_job {
     if (tiles.count > 0) {
       scan_tiles<scope>(
           team_for(limit, tiles.count, share()), state, tiles, chunk_size,
-          [&] { return folding_stage<decltype(fill)>{fill}; }, totals);
+          [&] { return folding_stage<decltype(up_sweep)>{up_sweep}; }, totals);
     }
     scan_serially(state, tiles.first + tiles.count, n);
   }
@@ -85,13 +85,13 @@ class scan_job {
     stage(const stage&) = delete;
     ~stage() { hwy::FlushStream(); }
 
-    auto fill(tile_type& tile, std::size_t first, std::size_t at) {
+    auto up_sweep(tile_type& tile, std::size_t first, std::size_t at) {
       T* staged = values() + at;
       return job_.kernel_.stage(tile, at % order::tile_size, job_.read(first, strip_size, staged),
                                 staged, strip_size);
     }
 
-    void drain(state_type& state, index_range chunk, std::size_t to) {
+    void down_sweep(state_type& state, index_range chunk, std::size_t to) {
       const std::size_t shift = job_.exclusive_ ? 1 : 0;
       if (to == strip_size) {
         drained_ = 0;

@@ -39,12 +39,12 @@ TEST(Engine, AnExceptionReachesTheCaller) {
 TEST(Engine, AThreadWithNoMemoryLeavesTheWorkToTheOthers) {
   constexpr std::size_t n = 64 * order::tile_size;
   const auto count_tiles = [](int stages) {
-    const auto fill = [](auto&, std::size_t, std::size_t) { return 1; };
+    const auto up_sweep = [](auto&, std::size_t, std::size_t) { return 1; };
     std::atomic<int> left = stages;
     order::accumulator<order::any<int, plus>> state;
     detail::scan_tiles(threads(8), state, {0, n}, order::tile_size, [&] {
       if (--left != 0) throw std::bad_alloc();
-      return detail::folding_stage<decltype(fill)>{fill};
+      return detail::folding_stage<decltype(up_sweep)>{up_sweep};
     });
     return *state.last;
   };

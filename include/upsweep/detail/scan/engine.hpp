@@ -78,9 +78,10 @@ using scope_for =
 
 /// Advances `state`, which is at the start of a tile, over `tiles`, in chunks of `chunk_size`.
 /// `make_stage()` gives each thread an object with two calls:
-///   fill(tile, first, at)   stages a strip from input `first` at offset `at` of the chunk, and
+///   up_sweep(tile, first, at)   stages a strip from input `first` at offset `at` of the chunk, and
 ///                           returns its last partial;
-///   drain(state, chunk, to) writes the staged chunk, at least up to offset `to`. `state` is the
+///   down_sweep(state, chunk, to) writes the staged chunk, at least up to offset `to`. `state` is
+///   the
 ///                           thread's own copy, which began at the chunk's start.
 /// If `totals` is not null, each tile's total is appended to it. Each thread holds a Scope.
 template <class Scope = no_scope, class Order, class MakeStage>
@@ -105,9 +106,9 @@ void scan_tiles(threads team, order::accumulator<Order>& state, index_range tile
       typename Order::tile tile;
       chunk_totals.clear();
       for (std::size_t at = 0; at < std::max(staged.count, next.count); at += strip_size) {
-        if (at < staged.count) stage.drain(*before_staged, staged, at + strip_size);
+        if (at < staged.count) stage.down_sweep(*before_staged, staged, at + strip_size);
         if (at >= next.count) continue;
-        auto partial = stage.fill(tile, next.first + at, at);
+        auto partial = stage.up_sweep(tile, next.first + at, at);
         if ((at + strip_size) % order::tile_size == 0) chunk_totals.push_back(std::move(partial));
       }
       if (next.count > 0) {
@@ -122,13 +123,13 @@ void scan_tiles(threads team, order::accumulator<Order>& state, index_range tile
   });
 }
 
-/// A stage that writes nothing, for a reduction. `fill` is its only work.
-template <class Fill>
+/// A stage that writes nothing, for a reduction. `up_sweep` is its only work.
+template <class UpSweep>
 struct folding_stage {
-  Fill fill;
+  UpSweep up_sweep;
 
   template <class State>
-  static void drain(State&, index_range, std::size_t) {}
+  static void down_sweep(State&, index_range, std::size_t) {}
 };
 
 }  // namespace upsweep::detail

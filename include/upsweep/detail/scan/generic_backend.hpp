@@ -61,14 +61,14 @@ struct generic_backend {
     const index_range tiles = whole_tiles(state.position, n);
     fold_within_tile(state, in, tiles.first);
     const order_type order = state.order;
-    const auto fill = [&](tile_type& tile, std::size_t first, std::size_t at) {
+    const auto up_sweep = [&](tile_type& tile, std::size_t first, std::size_t at) {
       In next = advanced(in, first);
       for (std::size_t i = 0; i + 1 < strip_size; ++i, ++next) tile.push(order, read(next), at + i);
       return tile.push(order, read(next), at + strip_size - 1);
     };
     scan_tiles<scope_for<order_type>>(
         team_for(limit, tiles.count, chunk_size), state, tiles, chunk_size,
-        [&] { return folding_stage<decltype(fill)>{fill}; }, totals);
+        [&] { return folding_stage<decltype(up_sweep)>{up_sweep}; }, totals);
     const std::size_t done = tiles.first + tiles.count;
     fold_within_tile(state, advanced(in, done), n - done);
   }
@@ -143,11 +143,11 @@ struct generic_backend {
     bool exclusive;
     std::vector<slot> buffer;
 
-    partial_type fill(tile_type& tile, std::size_t first, std::size_t at) {
+    partial_type up_sweep(tile_type& tile, std::size_t first, std::size_t at) {
       make_partials(order, tile, at, advanced(in, first), &buffer[at], strip_size);
       return buffer[at + strip_size - 1].partial;
     }
-    void drain(state_type& state, index_range chunk, std::size_t to) {
+    void down_sweep(state_type& state, index_range chunk, std::size_t to) {
       const std::size_t at = to - strip_size;
       write_outputs(state, &buffer[at], advanced(out, chunk.first + at), strip_size, exclusive);
     }
