@@ -2,4 +2,4 @@ target_sources(upsweep PRIVATE
   schedule.cpp algorithm.cpp selection.cpp checker.cpp contracts.cpp patterns.cpp
   barrier.cpp broadcast.cpp reduce.cpp allreduce.cpp allgather.cpp alltoall.cpp scatter_gather.cpp
   reduce_scatter.cpp rank_scan.cpp)
-upsweep_add_kernels(upsweep combine.cpp copy.cpp)
+upsweep_add_kernels(upsweep combine.cpp)

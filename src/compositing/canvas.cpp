@@ -4,6 +4,8 @@
 #include <cstdint>
 #include <cstring>
 
+#include <upsweep/detail/simd/copy.hpp>
+
 namespace upsweep::compositing {
 namespace {
 
@@ -57,7 +59,7 @@ std::size_t canvas::write(std::size_t cell, const sparse_cell& front, const spar
     }
     written_ += s.width;
   });
-  if (streams_) finish_streaming();
+  if (streams_) simd::finish_streaming();
   return blended;
 }
 
@@ -90,16 +92,15 @@ void canvas::put(target to, source from, std::size_t n) const {
   const auto copy = [this](void* out, const void* in, std::size_t bytes, const void* wanted_soon) {
     if (out == in) return;  // the image may be the input
     if (streams_ && bytes >= shortest_streamed) {
-      stream_bytes(static_cast<std::byte*>(out), static_cast<const std::byte*>(in), bytes,
-                   static_cast<const std::byte*>(wanted_soon));
+      simd::copy_lines(out, in, bytes, true, wanted_soon);
     } else {
       std::memcpy(out, in, bytes);
     }
   };
   const std::size_t bytes = n * rules_.color_bytes, offset = to.color - image_.color;
   copy(to.color, from.color, bytes,
-       offset + bytes <= input_ahead_.size() ? &input_ahead_[offset] : from.color);
-  if (to.depth != nullptr) copy(to.depth, from.depth, n * sizeof(float), from.depth);
+       offset + bytes <= input_ahead_.size() ? &input_ahead_[offset] : nullptr);
+  if (to.depth != nullptr) copy(to.depth, from.depth, n * sizeof(float), nullptr);
 }
 
 }  // namespace upsweep::compositing

@@ -1,34 +1,16 @@
 #include "compositing/cell_store.hpp"
 
-#include <sys/mman.h>
-
 #include <algorithm>
-#include <cstdlib>
-#include <new>
 
 namespace upsweep::compositing {
-namespace {
-
-constexpr std::size_t huge_page = std::size_t{2} << 20;
-
-}  // namespace
-
-void cell_store::release::operator()(std::byte* memory) const {
-  ::operator delete (memory, std::align_val_t{huge_page});
-}
 
 void cell_store::reserve(const layout& cells, std::size_t pixel_bytes, std::size_t scratch) {
   cell_bytes_ = (packed_capacity(cells.pixels_in_cell(), pixel_bytes) + 63) / 64 * 64;
-  if (std::size_t bytes = scratch * cell_bytes_; bytes > memory_bytes_) {
-    if (bytes > huge_page / 4) bytes += -bytes % huge_page;
-    memory_.reset();
-    memory_bytes_ = 0;
-    memory_.reset(static_cast<std::byte*>(::operator new (bytes, std::align_val_t{huge_page})));
-    memory_bytes_ = bytes;
-#ifdef MADV_HUGEPAGE
-    // MPI pins the pages of each message that it copies between processes.
-    madvise(memory_.get(), bytes, MADV_HUGEPAGE);
-#endif
+  if (std::size_t bytes = scratch * cell_bytes_; !memory_ || bytes > memory_->size()) {
+    // Huge pages pay early, because MPI pins the pages of each message between processes.
+    if (bytes > simd::huge_page / 4) bytes += -bytes % simd::huge_page;
+    memory_.reset();  // first, so that both are never held
+    memory_ = std::make_unique<simd::scratch_buffer>(bytes);
   }
   starts_.resize(std::max(starts_.size(), scratch));
   front_.extents.reserve(cells.pixels_in_cell() + 1);

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include <upsweep/compositing/compositor.hpp>
+#include <upsweep/detail/simd/memory.hpp>
 #include <upsweep/mpi/executor.hpp>
 
 #include "compositing/canvas.hpp"
@@ -34,20 +35,16 @@ class cell_store final : public mpi::payload {
   void combine(const collectives::step& step) override;
 
  private:
-  struct release {
-    void operator()(std::byte* memory) const;
-  };
-
   [[nodiscard]] std::byte* home_of(collectives::place block) const {
-    return memory_.get() + block.offset * cell_bytes_;
+    return memory_->data() + block.offset * cell_bytes_;
   }
   void view(collectives::place at, sparse_cell& cell);
   void view_input(std::size_t index, sparse_cell& cell);
   void produce(const collectives::step& step);
 
   // A block's cells lie end to end from the home of its first, so any run of them is one message.
-  std::unique_ptr<std::byte, release> memory_;
-  std::size_t memory_bytes_ = 0, cell_bytes_ = 0;
+  std::unique_ptr<simd::scratch_buffer> memory_;
+  std::size_t cell_bytes_ = 0;
   std::vector<const std::byte*> starts_;  // by cell of scratch
 
   const layout* cells_ = nullptr;

@@ -13,8 +13,6 @@
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "compositing/kernels.cpp"
 #include <hwy/foreach_target.h>
-
-#include <hwy/cache_control.h>
 #include <hwy/highway.h>
 
 HWY_BEFORE_NAMESPACE();
@@ -263,24 +261,6 @@ const pixel_kernels& table_for(std::size_t color_bytes) {
   return color_bytes == sizeof(rgba8) ? bytes : reals;
 }
 
-void stream_lines(std::byte* to, const std::byte* from, std::size_t bytes,
-                  [[maybe_unused]] const std::byte* wanted_soon) {
-  std::size_t i = 0;
-#if HWY_TARGET != HWY_SCALAR
-  i = std::min(simd::elements_to_line(to), bytes);
-  std::memcpy(to, from, i);
-  for (; i + simd::cache_line <= bytes; i += simd::cache_line) {
-    simd::prefetch_ahead(wanted_soon + i, 0);
-#pragma GCC unroll 4
-    for (std::size_t k = 0; k < simd::cache_line; k += 4 * word_lanes) {
-      hn::Stream(load(words(), from + i + k), words(),
-                 reinterpret_cast<std::uint32_t*>(to + i + k));
-    }
-  }
-#endif
-  std::memcpy(to + i, from + i, bytes - i);
-}
-
 }  // namespace upsweep::compositing::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
@@ -290,13 +270,6 @@ namespace upsweep::compositing {
 const pixel_kernels& kernels_for(std::size_t color_bytes) {
   return UPSWEEP_DISPATCH(table_for)(color_bytes);
 }
-
-void stream_bytes(std::byte* to, const std::byte* from, std::size_t bytes,
-                  const std::byte* wanted_soon) {
-  UPSWEEP_DISPATCH(stream_lines)(to, from, bytes, wanted_soon);
-}
-
-void finish_streaming() { hwy::FlushStream(); }
 
 }  // namespace upsweep::compositing
 #endif

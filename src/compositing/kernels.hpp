@@ -41,10 +41,4 @@ struct pixel_kernels {
 /// For the active instruction set.
 const pixel_kernels& kernels_for(std::size_t color_bytes);
 
-/// memcpy that keeps what it writes out of the caches. Call finish_streaming() after the last.
-/// It also prefetches as many bytes at `wanted_soon`: memory can be read while it is written.
-void stream_bytes(std::byte* to, const std::byte* from, std::size_t bytes,
-                  const std::byte* wanted_soon);
-void finish_streaming();
-
 }  // namespace upsweep::compositing

@@ -14,13 +14,12 @@
 #define UPSWEEP_SIMD_BLOCK_INL
 #endif
 
-#include <hwy/cache_control.h>
 #include <hwy/highway.h>
+
+#include "simd/store-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace upsweep::simd::HWY_NAMESPACE {
-
-namespace hn = hwy::HWY_NAMESPACE;
 
 /// Vectors of at most 256 bits. They already outrun memory, and wider ones need another level of
 /// shuffles.
@@ -110,39 +109,17 @@ struct block {
   }
 };
 
-/// A non-temporal store to an aligned vector. hwy::FlushStream() must follow before another
-/// thread reads it. Highway's Stream writes 16 bytes even for a partial vector, whose register has
-/// that size too, so this counts lanes.
-template <class D>
-HWY_INLINE void stream(hn::Vec<D> v, D d, hn::TFromD<D>* to) {
-  if constexpr (hn::MaxLanes(D()) * sizeof(hn::TFromD<D>) >= 16) {
-    hn::Stream(v, d, to);
-  } else {
-    hn::StoreU(v, d, to);
-  }
-}
-
 /// to[i] = map(from[i]) for i in [0, n), where `map` takes vectors of any width. With
 /// `bypass_cache`, whole cache lines are streamed.
 template <class T, class Map>
 HWY_INLINE void map_values(const T* from, T* to, std::size_t n, bool bypass_cache, const Map& map) {
-  constexpr std::size_t line = cache_line / sizeof(T);
-  const tag<T> d;
-  const hn::CappedTag<T, 1> one;
-  std::size_t i = 0;
-  if (bypass_cache) {
-    for (const std::size_t head = std::min(n, elements_to_line(to)); i < head; ++i) {
-      hn::StoreU(map(one, hn::LoadU(one, from + i)), one, to + i);
-    }
-    for (; i + line <= n; i += line) {
-#pragma GCC unroll 4
-      for (std::size_t k = 0; k < line; k += lanes<T>) {
-        stream(map(d, hn::LoadU(d, from + i + k)), d, to + i + k);
-      }
-    }
-  }
-  for (; i + lanes<T> <= n; i += lanes<T>) hn::StoreU(map(d, hn::LoadU(d, from + i)), d, to + i);
-  for (; i < n; ++i) hn::StoreU(map(one, hn::LoadU(one, from + i)), one, to + i);
+  const auto ragged = [=](std::size_t i, std::size_t end) HWY_ATTR {
+    const hn::CappedTag<T, 1> one;
+    for (; i < end; ++i) hn::StoreU(map(one, hn::LoadU(one, from + i)), one, to + i);
+  };
+  store_values(tag<T>(), to, n, bypass_cache ? stores::streamed : stores::unaligned, ragged,
+               [=](std::size_t i)
+                   HWY_ATTR { return map(tag<T>(), hn::LoadU(tag<T>(), from + i)); });
 }
 
 }  // namespace upsweep::simd::HWY_NAMESPACE

@@ -61,23 +61,12 @@ struct converter<To(From)> {
 
   template <bool Backwards>
   static void store(const From* from, To* to, std::size_t n, bool bypass_cache) {
-    constexpr std::size_t line = cache_line / sizeof(To);
-    const auto lowest = [to](std::size_t i, std::size_t count) {
-      return Backwards ? to + 1 - i - count : to + i;
+    const auto ragged = [=](std::size_t i, std::size_t end) {
+      for (; i < end; ++i) *(Backwards ? to - i : to + i) = static_cast<To>(from[i]);
     };
-    std::size_t i = 0;
-    if (bypass_cache) {
-      for (; i < n && reinterpret_cast<std::uintptr_t>(lowest(i, 0)) % cache_line != 0; ++i) {
-        *lowest(i, 1) = static_cast<To>(from[i]);
-      }
-      for (const std::size_t end = i + (n - i) / line * line; i < end; i += step) {
-        stream(load_converted<Backwards>(from + i), to_tag(), lowest(i, step));
-      }
-    }
-    for (; i + step <= n; i += step) {
-      hn::StoreU(load_converted<Backwards>(from + i), to_tag(), lowest(i, step));
-    }
-    for (; i < n; ++i) *lowest(i, 1) = static_cast<To>(from[i]);
+    store_values<Backwards>(
+        to_tag(), to, n, bypass_cache ? stores::streamed : stores::unaligned, ragged,
+        [=](std::size_t i) HWY_ATTR { return load_converted<Backwards>(from + i); });
   }
 };
 

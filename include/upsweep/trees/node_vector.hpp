@@ -6,13 +6,10 @@
 #include <new>
 #include <vector>
 
+#include <upsweep/detail/simd/memory.hpp>
+
 namespace upsweep {
 namespace detail {
-
-/// Aligned to a cache line at least; a large block asks for huge pages, because random access to
-/// it would otherwise spend most of its time on TLB misses.
-void* allocate_nodes(std::size_t bytes, std::size_t alignment);
-void free_nodes(void* nodes, std::size_t bytes, std::size_t alignment) noexcept;
 
 template <class T>
 struct node_allocator {
@@ -22,8 +19,8 @@ struct node_allocator {
   template <class U>
   node_allocator(const node_allocator<U>&) {}
 
-  T* allocate(std::size_t n) { return static_cast<T*>(allocate_nodes(n * sizeof(T), alignof(T))); }
-  void deallocate(T* nodes, std::size_t n) { free_nodes(nodes, n * sizeof(T), alignof(T)); }
+  T* allocate(std::size_t n) { return static_cast<T*>(simd::allocate(n * sizeof(T), alignof(T))); }
+  void deallocate(T* nodes, std::size_t n) { simd::deallocate(nodes, n * sizeof(T), alignof(T)); }
 
   // No zeroing, so that the threads that fill the pages are the first to touch them.
   template <class U>

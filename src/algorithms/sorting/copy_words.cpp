@@ -1,10 +1,8 @@
-#include <hwy/cache_control.h>
-
 #include <cstdint>
 #include <cstring>
 
 #include <upsweep/detail/algorithms/compaction_steps.hpp>
-#include <upsweep/detail/simd/convert.hpp>
+#include <upsweep/detail/simd/copy.hpp>
 
 namespace upsweep::detail {
 
@@ -16,9 +14,8 @@ void copy_words(const void* from, void* to, std::size_t words, std::size_t total
     std::memcpy(to, from, words * sizeof(std::uint32_t));
     return;
   }
-  simd::store_converted(static_cast<const std::uint32_t*>(from), static_cast<std::uint32_t*>(to),
-                        words, false, true);
-  hwy::FlushStream();
+  simd::copy_lines(to, from, words * sizeof(std::uint32_t), true);
+  simd::finish_streaming();
 }
 
 }  // namespace upsweep::detail

@@ -7,8 +7,8 @@
 #include <span>
 
 #include <upsweep/detail/parallel/team.hpp>
+#include <upsweep/detail/simd/memory.hpp>
 
-#include "algorithms/buffer.hpp"
 #include "algorithms/sorting/cached_sort.hpp"
 
 namespace upsweep::sorting {
@@ -105,7 +105,7 @@ class sorter {
     const std::size_t own = splits ? team * split_plan::room_for(1, n, key_bits) : 0;
     const std::size_t shared = team > 1 ? split_plan::room_for(team, n, key_bits) : 0;
     const std::size_t item_bytes = (room * array::bytes / simd::cache_line + 1) * simd::cache_line;
-    const detail::scratch_buffer memory(item_bytes + (own + shared) * sizeof(std::size_t));
+    const simd::scratch_buffer memory(item_bytes + (own + shared) * sizeof(std::size_t));
     const array spare{reinterpret_cast<bits*>(memory.data()), memory.data() + room * sizeof(bits)};
     const array home{static_cast<bits*>(keys), static_cast<std::byte*>(values)};
     auto* const counts = reinterpret_cast<std::size_t*>(memory.data() + item_bytes);

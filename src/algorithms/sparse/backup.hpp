@@ -17,14 +17,13 @@
 #include <upsweep/detail/operators/values.hpp>
 #include <upsweep/detail/parallel/function_ref.hpp>
 #include <upsweep/detail/simd/convert.hpp>
+#include <upsweep/detail/simd/memory.hpp>
 #include <upsweep/detail/simd/prefetch.hpp>
-
-#include "algorithms/buffer.hpp"
 
 namespace upsweep::detail {
 
 /// The last large backup's memory, while no call is using it.
-inline std::atomic<scratch_buffer*> idle_backup = nullptr;
+inline std::atomic<simd::scratch_buffer*> idle_backup = nullptr;
 
 template <class T>
 class backup {
@@ -32,7 +31,7 @@ class backup {
   explicit backup(std::span<T> y)
       : y_(y), memory_(large() ? idle_backup.exchange(nullptr) : nullptr) {
     if (!memory_ || memory_->size() < y.size_bytes()) {
-      memory_ = std::make_unique<scratch_buffer>(y.size_bytes());
+      memory_ = std::make_unique<simd::scratch_buffer>(y.size_bytes());
     }
   }
   backup(const backup&) = delete;
@@ -75,12 +74,12 @@ class backup {
   // Short, so that saving overlaps the work between saves. Eight times as long took 5% more time.
   static constexpr std::size_t block = 8 * simd::cache_line / sizeof(T);
 
-  [[nodiscard]] bool large() const { return y_.size_bytes() >= scratch_buffer::huge_page; }
+  [[nodiscard]] bool large() const { return y_.size_bytes() >= simd::huge_page; }
   [[nodiscard]] T* saved() const { return reinterpret_cast<T*>(memory_->data()); }
 
   /// Writes to each huge page, changing nothing. Linux may split a new one that is read first.
   void touch(std::size_t first, std::size_t last) const {
-    constexpr std::size_t page = scratch_buffer::huge_page / sizeof(T);
+    constexpr std::size_t page = simd::huge_page / sizeof(T);
     for (; first < last + page; first += page) {
       unsigned char zero = 0;
       std::atomic_ref(reinterpret_cast<unsigned char&>(y_[std::min(first, last - 1)]))
@@ -98,7 +97,7 @@ class backup {
   }
 
   std::span<T> y_;
-  std::unique_ptr<scratch_buffer> memory_;
+  std::unique_ptr<simd::scratch_buffer> memory_;
   std::atomic<bool> failed_ = false;
   std::exception_ptr failure_;
 };

@@ -1,0 +1,37 @@
+#include <upsweep/detail/simd/memory.hpp>
+
+#include <sys/mman.h>
+
+#include <algorithm>
+#include <new>
+
+#include <upsweep/detail/simd/prefetch.hpp>
+
+namespace upsweep::simd {
+namespace {
+
+std::align_val_t alignment_for(std::size_t bytes, std::size_t needed) {
+  return std::align_val_t{std::max(needed, bytes >= huge_page ? huge_page : 2 * cache_line)};
+}
+
+}  // namespace
+
+void* allocate(std::size_t bytes, std::size_t alignment) {
+  void* memory = ::operator new(bytes, alignment_for(bytes, alignment));
+#ifdef MADV_HUGEPAGE  // a hint: failing is fine
+  if (bytes >= huge_page) madvise(memory, bytes / huge_page * huge_page, MADV_HUGEPAGE);
+#endif
+  return memory;
+}
+
+void deallocate(void* memory, std::size_t bytes, std::size_t alignment) noexcept {
+  ::operator delete(memory, alignment_for(bytes, alignment));
+}
+
+void scratch_buffer::offer([[maybe_unused]] std::size_t bytes) const {
+#ifdef MADV_FREE
+  madvise(data_, bytes / huge_page * huge_page, MADV_FREE);
+#endif
+}
+
+}  // namespace upsweep::simd
