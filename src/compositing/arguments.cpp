@@ -2,9 +2,10 @@
 
 #include <algorithm>
 #include <cmath>
-#include <functional>
 #include <stdexcept>
 #include <string>
+
+#include <upsweep/detail/memory/overlap.hpp>
 
 namespace upsweep::compositing {
 namespace {
@@ -54,25 +55,18 @@ void check_output(const frame& request, const layout& cells) {
   }
 
   // A cell is read before it is written, so the whole picture may be replaced where it lies.
-  const auto clash = [is_share](std::span<const std::byte> out, std::span<const std::byte> in) {
-    return overlap(out, in) && (is_share || out.data() != in.data() || out.size() != in.size());
-  };
-  const auto depths = std::as_bytes(request.depths),
-             depth_image = std::as_bytes(request.depth_image);
-  if (clash(request.image, request.pixels) || clash(depth_image, depths) ||
-      overlap(request.image, depths) || overlap(depth_image, request.pixels) ||
-      overlap(request.image, depth_image)) {
+  const auto allowed = is_share ? upsweep::detail::apart : upsweep::detail::same_or_apart;
+  const auto pixels = upsweep::detail::byte_range_of(request.pixels);
+  const auto depths = upsweep::detail::byte_range_of(request.depths);
+  const auto image = upsweep::detail::byte_range_of(request.image);
+  const auto depth_image = upsweep::detail::byte_range_of(request.depth_image);
+  if (!allowed(image, pixels) || !allowed(depth_image, depths) || !apart(image, depths) ||
+      !apart(depth_image, pixels) || !apart(image, depth_image)) {
     refuse_frame("an output overlaps another array; it may only be its own whole input, on a root");
   }
 }
 
 }  // namespace
-
-bool overlap(std::span<const std::byte> a, std::span<const std::byte> b) {
-  const std::less<> before;
-  return !a.empty() && !b.empty() && before(a.data(), b.data() + b.size()) &&
-         before(b.data(), a.data() + a.size());
-}
 
 void check_locally(const frame& request, const layout& cells, int rank, int ranks) {
   if (request.what < operation::over || request.what > operation::maximum ||

@@ -16,9 +16,6 @@ inline std::size_t color_bytes_of(pixel_format format) {
   return format == pixel_format::rgba8 ? sizeof(rgba8) : sizeof(rgba32f);
 }
 
-/// Whether `a` and `b` share any byte.
-bool overlap(std::span<const std::byte> a, std::span<const std::byte> b);
-
 /// Throws std::invalid_argument if `request` is wrong whatever the other ranks pass.
 void check_locally(const frame& request, const layout& cells, int rank, int ranks);
 

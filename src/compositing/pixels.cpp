@@ -1,9 +1,9 @@
 #include <stdexcept>
 
 #include <upsweep/compositing/pixels.hpp>
+#include <upsweep/detail/memory/overlap.hpp>
 #include <upsweep/detail/simd/ieee_scope.hpp>
 
-#include "compositing/arguments.hpp"
 #include "compositing/kernels.hpp"
 
 namespace upsweep {
@@ -16,7 +16,7 @@ void blend_locally(std::span<const Pixel> front, std::span<const Pixel> back,
     if (in.size() != out.size()) {
       throw std::invalid_argument("upsweep: blend_over needs three pictures of one size");
     }
-    if (in.data() != out.data() && compositing::overlap(std::as_bytes(in), std::as_bytes(out))) {
+    if (!same_or_apart(detail::byte_range_of(in), detail::byte_range_of(out))) {
       throw std::invalid_argument("upsweep: blend_over's output partly overlaps an input");
     }
   }

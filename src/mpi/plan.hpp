@@ -9,6 +9,7 @@
 #include <vector>
 
 #include <upsweep/collectives/selection.hpp>
+#include <upsweep/detail/memory/overlap.hpp>
 #include <upsweep/mpi/communicator.hpp>
 
 namespace upsweep::mpi {
@@ -42,9 +43,8 @@ void require_in_place(collective kind, std::span<const std::byte> in,
 /// Whether a call works in place. Throws std::invalid_argument for any other overlap.
 [[gnu::always_inline]] inline bool is_in_place(collective kind, std::span<const std::byte> in,
                                                std::span<const std::byte> out, int rank) {
-  const auto from = reinterpret_cast<std::uintptr_t>(in.data());
-  const auto to = reinterpret_cast<std::uintptr_t>(out.data());
-  const bool overlap = std::max(from, to) < std::min(from + in.size(), to + out.size());
+  const bool overlap =
+      !apart(upsweep::detail::byte_range_of(in), upsweep::detail::byte_range_of(out));
   if (overlap) require_in_place(kind, in, out, rank);
   return overlap;
 }

@@ -5,8 +5,9 @@
 #define NPY_NO_DEPRECATED_API NPY_1_7_API_VERSION
 #include <numpy/ndarrayobject.h>
 
-#include <functional>
 #include <vector>
+
+#include <upsweep/detail/memory/overlap.hpp>
 
 namespace upsweep::python {
 namespace {
@@ -47,10 +48,7 @@ bool array::same_view(const array& other) const {
 }
 
 bool array::apart_from(const array& other) const {
-  const auto ends_before = [](std::span<char> a, std::span<char> b) {
-    return std::less_equal<>{}(a.data() + a.size(), b.data());
-  };
-  return ends_before(bytes(), other.bytes()) || ends_before(other.bytes(), bytes());
+  return apart(detail::byte_range_of(bytes()), detail::byte_range_of(other.bytes()));
 }
 
 std::span<char> array::bytes() const {

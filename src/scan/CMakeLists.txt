@@ -1,4 +1,5 @@
-target_sources(upsweep PRIVATE checks.cpp columns.cpp compiled.cpp precision.cpp strided.cpp)
+target_sources(upsweep PRIVATE checks.cpp columns.cpp compiled.cpp precision.cpp strided.cpp
+                               strided_overlap.cpp)
 add_subdirectory(segments)
 # The loops for a few elements take half as long again where they straddle a fetch block.
 set_source_files_properties(compiled.cpp TARGET_DIRECTORY upsweep

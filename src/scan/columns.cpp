@@ -11,6 +11,7 @@
 #include <upsweep/detail/scan/engine.hpp>
 #include <upsweep/detail/simd/ieee_scope.hpp>
 #include <upsweep/detail/simd/prefetch.hpp>
+#include <upsweep/scan/axis.hpp>
 
 #include "simd/lanes.hpp"
 #include "simd/rows.hpp"

@@ -49,6 +49,10 @@ TEST(Arguments, APartialOverlapWritesNothing) {
 
   std::deque<int> queue(8, 1);
   EXPECT_THROW(upsweep::inclusive_scan(queue, reversed(queue)), std::invalid_argument);
+  const detail::iterator_span<std::deque<int>::iterator> head{queue.begin(), 5};
+  decltype(head) tail{queue.begin() + 3, 5};
+  EXPECT_THROW(upsweep::inclusive_scan(head, tail), std::invalid_argument);
+  EXPECT_THROW(upsweep::inclusive_scan(tail, head), std::invalid_argument);
 
   upsweep::inclusive_scan(std::span(x).first(4), std::span(x).last(4));
   EXPECT_EQ(x, (std::vector{1, 1, 1, 1, 1, 2, 3, 4}));

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <upsweep/detail/algorithms/recurrence_backend.hpp>
-#include <upsweep/detail/scan/segments/apart.hpp>
+#include <upsweep/detail/scan/checks.hpp>
 
 namespace upsweep {
 namespace detail::recurrence {

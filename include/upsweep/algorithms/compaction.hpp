@@ -18,7 +18,7 @@
 #include <upsweep/detail/algorithms/compaction_steps.hpp>
 #include <upsweep/detail/parallel/relay.hpp>
 #include <upsweep/detail/parallel/team.hpp>
-#include <upsweep/detail/scan/segments/apart.hpp>
+#include <upsweep/detail/scan/checks.hpp>
 #include <upsweep/scan/scan.hpp>
 
 namespace upsweep {

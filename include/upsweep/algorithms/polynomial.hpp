@@ -3,7 +3,7 @@
 #pragma once
 
 #include <upsweep/algorithms/recurrence.hpp>
-#include <upsweep/detail/scan/segments/apart.hpp>
+#include <upsweep/detail/scan/checks.hpp>
 
 namespace upsweep {
 namespace detail::recurrence {

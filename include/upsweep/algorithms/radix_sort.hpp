@@ -10,7 +10,7 @@
 #include <utility>
 #include <vector>
 
-#include <upsweep/detail/scan/segments/apart.hpp>
+#include <upsweep/detail/scan/checks.hpp>
 #include <upsweep/operators/traits.hpp>
 #include <upsweep/parallel/threads.hpp>
 

@@ -15,7 +15,7 @@
 #include <vector>
 
 #include <upsweep/detail/operators/values.hpp>
-#include <upsweep/detail/scan/segments/apart.hpp>
+#include <upsweep/detail/scan/checks.hpp>
 #include <upsweep/detail/scan/segments/array_of.hpp>
 #include <upsweep/parallel/threads.hpp>
 

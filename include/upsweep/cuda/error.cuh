@@ -7,6 +7,7 @@
 #include <string>
 
 #include <upsweep/detail/cuda/platform.cuh>
+#include <upsweep/detail/memory/overlap.hpp>
 
 namespace upsweep::cuda {
 
@@ -48,34 +49,30 @@ namespace detail {
 inline constexpr std::uint64_t most_elements = std::uint64_t{0x7fffffff} * 4096;
 
 /// The bytes behind an argument.
-struct extent {
+struct argument {
   const char* name;
-  std::uintptr_t address;
-  std::size_t bytes;
+  upsweep::detail::byte_range bytes;
 };
 
 /// Checks what a host can about `n` elements in device memory.
 template <class T>
-extent checked_extent(const char* name, const T* data, std::size_t n) {
-  const auto address = reinterpret_cast<std::uintptr_t>(data);
+argument checked_argument(const char* name, const T* data, std::size_t n) {
+  const auto bytes = upsweep::detail::byte_range_of(data, n);
   if (n > most_elements) {
     reject(name + (" has " + std::to_string(n)) + " elements, and the limit is " +
            std::to_string(most_elements));
   }
   if (n != 0 && data == nullptr) reject(name + std::string(" is a null pointer"));
-  if (address % alignof(T) != 0) reject(name + std::string(" is not aligned for its type"));
-  return {name, address, n * sizeof(T)};
+  if (bytes.first % alignof(T) != 0) reject(name + std::string(" is not aligned for its type"));
+  return {name, bytes};
 }
 
-inline void require_apart(const extent& a, const extent& b) {
-  if (a.bytes != 0 && b.bytes != 0 && a.address < b.address + b.bytes &&
-      b.address < a.address + a.bytes) {
-    reject(a.name + std::string(" overlaps ") + b.name);
-  }
+inline void require_apart(const argument& a, const argument& b) {
+  if (!apart(a.bytes, b.bytes)) reject(a.name + std::string(" overlaps ") + b.name);
 }
 
-inline void require_same_or_apart(const extent& a, const extent& b) {
-  if (a.address != b.address || a.bytes != b.bytes) require_apart(a, b);
+inline void require_same_or_apart(const argument& a, const argument& b) {
+  if (!same_or_apart(a.bytes, b.bytes)) require_apart(a, b);
 }
 
 }  // namespace detail

@@ -58,7 +58,7 @@ void launch(const Kernel& kernel, std::uint64_t blocks, cudaStream_t stream) {
 /// Scratch for the work that is put on the stream while this lives.
 class scratch {
  public:
-  scratch(const context& where, std::size_t bytes, std::initializer_list<extent> arguments)
+  scratch(const context& where, std::size_t bytes, std::initializer_list<argument> arguments)
       : stream_(where.stream), memory_(where.scratch), bytes_(bytes) {
     if (bytes == 0) return;
     if (where.scratch == nullptr && where.bytes == 0) {
@@ -73,8 +73,8 @@ class scratch {
     const auto address = reinterpret_cast<std::uintptr_t>(memory_);
     if (address == 0) reject("the scratch memory is a null pointer");
     if (address % sizeof(std::uint64_t) != 0) reject("the scratch memory is not aligned to 8");
-    for (const extent& other : arguments)
-      require_apart({"the scratch memory", address, bytes}, other);
+    for (const argument& other : arguments)
+      require_apart({"the scratch memory", {address, bytes}}, other);
   }
 
   scratch(const scratch&) = delete;
@@ -99,7 +99,7 @@ class scratch {
 
 template <class Form, class Arrays>
 void launch_scan(const job<Form, Arrays>& work, const context& where,
-                 std::initializer_list<extent> arguments) {
+                 std::initializer_list<argument> arguments) {
   const std::uint64_t tiles = tiles_in(work.size);
   if (tiles == 0) return;
   const scratch memory(where, board<Form>::bytes(tiles), arguments);

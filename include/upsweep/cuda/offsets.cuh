@@ -94,9 +94,9 @@ struct offsets_kernel {
 };
 
 template <class Offset>
-extent checked_extent(const offsets<Offset>& list) {
-  return checked_extent("the list of offsets", list.starts,
-                        least<std::size_t>(list.segments, most_elements) + 1);
+argument checked_argument(const offsets<Offset>& list) {
+  return checked_argument("the list of offsets", list.starts,
+                          least<std::size_t>(list.segments, most_elements) + 1);
 }
 
 }  // namespace detail
@@ -105,7 +105,7 @@ extent checked_extent(const offsets<Offset>& list) {
 /// calls, this one waits for the stream.
 template <class Offset>
 void check_offsets(offsets<Offset> list, std::size_t n, cudaStream_t stream = nullptr) {
-  detail::checked_extent(list);
+  detail::checked_argument(list);
   std::uint64_t bad = 0;
   const detail::scratch memory(stream, sizeof bad, {});
   auto* flag = static_cast<std::uint64_t*>(memory.zeroed());

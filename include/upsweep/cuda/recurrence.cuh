@@ -34,10 +34,10 @@ struct exact_number {
 };
 
 template <class T, class W, class A>
-void launch_recurrence(A a, const extent& factors, const T* b, T* y, std::size_t n,
+void launch_recurrence(A a, const argument& factors, const T* b, T* y, std::size_t n,
                        const context& where, W initial) {
-  const extent terms = checked_extent("b", b, n);
-  const extent output = checked_extent("y", y, n);
+  const argument terms = checked_argument("b", b, n);
+  const argument output = checked_argument("y", y, n);
   require_same_or_apart(factors, output);
   require_same_or_apart(terms, output);
   if (n == 0) return;
@@ -54,7 +54,8 @@ void launch_recurrence(A a, const extent& factors, const T* b, T* y, std::size_t
                    where.stream);
   };
 
-  const bool in_place = output.address == factors.address || output.address == terms.address;
+  const bool in_place =
+      output.bytes.first == factors.bytes.first || output.bytes.first == terms.bytes.first;
   regroup(in_place ? recurrence_pass::find : recurrence_pass::find_and_write, bytes);
   detail::launch(plain_loop_kernel<T, W, A>{work}, 1, where.stream);
   if (in_place) regroup(recurrence_pass::write_up_to_handover, bytes + board_bytes);
@@ -67,7 +68,7 @@ void launch_recurrence(A a, const extent& factors, const T* b, T* y, std::size_t
 template <detail::one_of<float, double> T>
 void linear_recurrence(const T* a, const T* b, T* y, std::size_t n, context where = {},
                        detail::exact_number initial = 0) {
-  const detail::extent factors = detail::checked_extent("a", a, n);
+  const detail::argument factors = detail::checked_argument("a", a, n);
   if (detail::fits<T>(initial.value)) {
     detail::launch_recurrence(a, factors, b, y, n, where, static_cast<T>(initial.value));
   } else {
@@ -80,7 +81,7 @@ void linear_recurrence(const T* a, const T* b, T* y, std::size_t n, context wher
 template <detail::one_of<float, double> T>
 void linear_recurrence(detail::exact_number a, const T* b, T* y, std::size_t n, context where = {},
                        detail::exact_number initial = 0) {
-  const detail::extent none{"a", 0, 0};
+  const detail::argument none{"a", {}};
   if (detail::fits<T>(a.value) && detail::fits<T>(initial.value)) {
     detail::launch_recurrence(static_cast<T>(a.value), none, b, y, n, where,
                               static_cast<T>(initial.value));

@@ -17,8 +17,8 @@ namespace detail {
 template <class In, class Out, class Op, class... Init>
 void scan(const In* in, Out* out, std::size_t n, const context& where, const Op& op, bool exclusive,
           const Init&... init) {
-  const extent input = checked_extent("the input", in, n);
-  const extent output = checked_extent("the output", out, n);
+  const argument input = checked_argument("the input", in, n);
+  const argument output = checked_argument("the output", out, n);
   require_same_or_apart(input, output);
   const auto from = [&]<class T>(const maybe<T>& start) {
     const job<form_t<T, Op>, scan_arrays<In, Out>> work{
@@ -45,8 +45,8 @@ struct assign_kernel {
 template <class In, class Out, class Op, class T>
 void reduce_from(const In* in, Out* out, std::size_t n, const context& where, const Op& op,
                  const maybe<T>& init) {
-  const extent input = checked_extent("the input", in, n);
-  const extent output = checked_extent("the output", out, 1);
+  const argument input = checked_argument("the input", in, n);
+  const argument output = checked_argument("the output", out, 1);
   require_apart(input, output);
   if (n != 0) {
     const job<form_t<T, Op>, reduce_arrays<In, Out>> work{

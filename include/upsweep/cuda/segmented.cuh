@@ -17,11 +17,11 @@ template <class In, class Offset, class Out, class Op, class T>
 void segmented_scan_from(const In* in, const offsets<Offset>& list, Out* out, std::size_t n,
                          const context& where, const Op& op, const maybe<T>& init, bool exclusive) {
   using Form = form_t<T, Op>;
-  const extent input = checked_extent("the input", in, n);
-  const extent output = checked_extent("the output", out, n);
+  const argument input = checked_argument("the input", in, n);
+  const argument output = checked_argument("the output", out, n);
   require_same_or_apart(input, output);
   if (n == 0) return;
-  const extent starts = checked_extent(list);
+  const argument starts = checked_argument(list);
   require_apart(starts, output);
   if (list.segments == 0) reject("there are elements, but no segments");
 

@@ -59,6 +59,12 @@ void scan_lanes(threads limit, const lane_set& lanes, const typename Backend::st
   parallel::for_ranges(limit, lanes.count, grain, scan_range);
 }
 
+/// Scans lanes that lie side by side in both arrays, with an exact operator or a real sum. An
+/// exclusive scan with no `init` is as in compiled::scan().
+template <class Op, class T>
+void scan_columns(threads limit, const lane_set& lanes, const std::optional<T>& init,
+                  const source<T>& in, const sink<T>& out, bool exclusive);
+
 template <class In, class Out, class Op>
 using strided_scan_t = calculation_t<std::remove_const_t<In>, Out, Op>;
 
@@ -73,7 +79,17 @@ void scan_axis(threads limit, const strided<In>& x, const strided<Out>& y, axis 
   Out* out = y.data();
   const auto start = backend::start(canonical<T>(std::move(op)), init);
   if constexpr (compiled_on<canonical_t<Op, T>, T>) {
-    if (backend::scan_columns(limit, lanes, start, in, out, exclusive)) return;
+    using C = typename backend::lane;
+    using known = canonical_t<Op, T>;
+    if constexpr (exact_on<known, T> || (std::floating_point<T> && std::same_as<known, plus>)) {
+      if (lanes.across == offset_pair{1, 1} && lanes.width * sizeof(C) >= simd::cache_line) {
+        const auto read = backend::reader(in);
+        const auto write = backend::writer(out);
+        return scan_columns<known, C>(limit, lanes, start.last,
+                                      {backend::template memory_of<const C>(in), read},
+                                      {backend::template memory_of<C>(out), write}, exclusive);
+      }
+    }
     if (lanes.step == offset_pair{1, 1}) {
       return scan_lanes<backend>(limit, lanes, start, 1, exclusive, [&](offset_pair at) {
         return std::pair(in + at.in, out + at.out);

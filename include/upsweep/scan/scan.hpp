@@ -172,7 +172,7 @@ void counts_to_offsets(threads limit, In&& counts, Out&& offsets) {
   using T = std::conditional_t<checked, offset_type, scan_t<In, Out>>;
   using backend = detail::backend_for<T, plus>;
   const T zero = detail::empty_total<T, plus>();
-  detail::check_overlap(std::ranges::begin(counts), starts.begin(), n);
+  detail::check_same_start_or_apart(counts, starts);
   auto state = backend::start({}, nullptr);
   state.last.emplace(zero);
   backend::scan(limit, state, std::ranges::begin(counts), starts.begin(), n, true);

@@ -11,7 +11,7 @@
 #include <ranges>
 #include <utility>
 
-#include <upsweep/detail/scan/segments/apart.hpp>
+#include <upsweep/detail/scan/checks.hpp>
 #include <upsweep/detail/scan/segments/runner.hpp>
 #include <upsweep/operators/segmented.hpp>
 #include <upsweep/scan/scan.hpp>

@@ -133,7 +133,7 @@ class writer {
   writer(Sink& range, std::size_t size, Inputs&... inputs)
       : first_(std::ranges::begin(range)), size_(std::ranges::size(range)) {
     if (size_ != size) refuse_size("the output", size_, size);
-    (check_against(inputs), ...);
+    (check_against(inputs, range), ...);
   }
 
   operator output<lane_t<T>>() const {
@@ -164,17 +164,10 @@ class writer {
   using iterator = std::ranges::iterator_t<Sink>;
 
   template <class Source>
-  void check_against([[maybe_unused]] Source& source) {
+  void check_against([[maybe_unused]] Source& source, [[maybe_unused]] Sink& range) {
     if constexpr (input_array<Source>) {
-      if (size_ == 0) return;
-      const auto in = std::ranges::begin(source);
-      check_overlap(in, first_, size_);
-      if constexpr (std::is_class_v<decltype(footprint_of(in))> &&
-                    std::is_class_v<decltype(footprint_of(first_))>) {
-        in_place_ = in_place_ || footprint_of(in).first == footprint_of(first_).first;
-      } else {
-        in_place_ = true;
-      }
+      in_place_ |= check_same_start_or_apart(source, range) || !has_footprint<iterator> ||
+                   !has_footprint<std::ranges::iterator_t<Source>>;
     }
   }
 

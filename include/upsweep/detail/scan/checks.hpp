@@ -1,12 +1,14 @@
 // What is checked about an input and an output before anything is written.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <iterator>
 #include <memory>
 #include <type_traits>
 
+#include <upsweep/detail/memory/overlap.hpp>
 #include <upsweep/parallel/threads.hpp>
 #include <upsweep/scan/views.hpp>
 
@@ -18,16 +20,20 @@ namespace upsweep::detail {
 [[noreturn]] void refuse_size(const char* what, std::size_t size, std::size_t needed);
 [[noreturn]] void refuse_overlap();
 
+/// `it` advanced by an unsigned count.
+template <class It>
+It advanced(It it, std::size_t count) {
+  return it + static_cast<std::iter_difference_t<It>>(count);
+}
+
 /// The contiguous memory behind an iterator: element i is `step * i` bytes after `first`.
 struct footprint {
   std::uintptr_t first;
   std::ptrdiff_t step;
 
-  [[nodiscard]] std::uintptr_t low(std::size_t n) const {
-    return step > 0 ? first : first + step * (n - 1);
-  }
-  [[nodiscard]] std::uintptr_t high(std::size_t n) const {
-    return step > 0 ? first + step * n : first - step;
+  /// The bytes of the first `n` elements, for n > 0.
+  [[nodiscard]] byte_range bytes(std::size_t n) const {
+    return step > 0 ? byte_range{first, step * n} : byte_range{first + step * (n - 1), -step * n};
   }
 };
 
@@ -58,28 +64,66 @@ auto footprint_of(It it) {
   }
 }
 
-/// Throws unless `n` inputs and `n` outputs are apart, or the same elements in the same sequence.
-template <class In, class Out>
-void check_overlap(In in, Out out, std::size_t n) {
-  if (n == 0) return;
-  const auto a = footprint_of(in);
-  const auto b = footprint_of(out);
-  if constexpr (std::is_class_v<decltype(a)> && std::is_class_v<decltype(b)>) {
-    const bool meet = a.low(n) < b.high(n) && b.low(n) < a.high(n);
-    if (meet && (a.first != b.first || (a.step != b.step && n > 1))) refuse_overlap();
-  } else if constexpr (std::is_lvalue_reference_v<std::iter_reference_t<In>> &&
-                       std::is_lvalue_reference_v<std::iter_reference_t<Out>> &&
-                       std::is_same_v<std::iter_value_t<In>, std::iter_value_t<Out>>) {
-    // Parts of one deque, say: if they overlap, one holds the other's first or last element.
-    const auto* in_first = std::addressof(*in);
-    const auto* out_first = std::addressof(*out);
-    const auto* out_last = std::addressof(out[static_cast<std::iter_difference_t<Out>>(n - 1)]);
-    for (std::size_t i = 0; i < n; ++i, ++in, ++out) {
-      const auto* at = std::addressof(*in);
-      const auto* to = std::addressof(*out);
-      if (at != to && (at == out_first || at == out_last || to == in_first)) refuse_overlap();
+template <class It>
+concept has_footprint = std::is_class_v<decltype(footprint_of(std::declval<It>()))>;
+
+/// How two ranges of any sizes overlap. With `same_start`, they hold the same element at each index
+/// that both have.
+template <input_array First, input_array Second>
+overlap overlap_of(First& first, Second& second) {
+  using A = std::ranges::iterator_t<First>;
+  using B = std::ranges::iterator_t<Second>;
+  using T = std::iter_value_t<A>;
+  using U = std::iter_value_t<B>;
+  const auto [a, n] = span_of(first);
+  const auto [b, m] = span_of(second);
+  if (n == 0 || m == 0) return overlap::apart;
+  if constexpr (has_footprint<A> && has_footprint<B>) {
+    const footprint p = footprint_of(a);
+    const footprint q = footprint_of(b);
+    if (apart(p.bytes(n), q.bytes(m))) return overlap::apart;
+    const bool in_step = p.step == q.step || (n == 1 && m == 1);
+    return p.first == q.first && in_step ? overlap::same_start : overlap::partial;
+  } else if constexpr (!std::is_lvalue_reference_v<std::iter_reference_t<A>> ||
+                       !std::is_lvalue_reference_v<std::iter_reference_t<B>>) {
+    return overlap::unknown;
+  } else {
+    const auto at = [](auto it, std::size_t i) -> const void* {
+      return std::addressof(*advanced(it, i));
+    };
+    if (at(a, 0) == at(b, 0)) {
+      const std::size_t last = std::min(n, m) - 1;
+      return at(a, last) == at(b, last) ? overlap::same_start : overlap::partial;
     }
+    // Numbers of two types are different objects, which spares the walk.
+    if (std::is_arithmetic_v<T> && std::is_arithmetic_v<U> && !std::is_same_v<T, U>) {
+      return overlap::apart;
+    }
+    // Parts of one deque, say: if they overlap, one holds an end of the other.
+    const auto holds = [](auto it, std::size_t count, const void* front, const void* back) {
+      for (; count > 0; --count, ++it) {
+        if (std::addressof(*it) == front || std::addressof(*it) == back) return true;
+      }
+      return false;
+    };
+    const bool meet = holds(a, n, at(b, 0), at(b, m - 1)) || holds(b, m, at(a, 0), at(a, n - 1));
+    return meet ? overlap::partial : overlap::apart;
   }
+}
+
+/// Throws std::invalid_argument with `cause` if the ranges are seen to share an element.
+template <class A, class B>
+void check_apart(A& a, B& b, const char* cause) {
+  const overlap found = detail::overlap_of(a, b);
+  if (found == overlap::same_start || found == overlap::partial) refuse(cause);
+}
+
+/// Whether `out` may be `in` itself. Throws std::invalid_argument if they overlap in part.
+template <class In, class Out>
+bool check_same_start_or_apart(In& in, Out& out) {
+  const overlap found = detail::overlap_of(in, out);
+  if (found == overlap::partial) refuse_overlap();
+  return found != overlap::apart;
 }
 
 /// Checks that `out` can take the scan of `in`, and returns their size.
@@ -88,7 +132,7 @@ std::size_t checked_size(In& in, Out& out) {
   const auto n = static_cast<std::size_t>(std::ranges::size(in));
   const auto room = static_cast<std::size_t>(std::ranges::size(out));
   if (room != n) refuse_size("the output", room, n);
-  check_overlap(std::ranges::begin(in), std::ranges::begin(out), n);
+  check_same_start_or_apart(in, out);
   return n;
 }
 
@@ -96,12 +140,6 @@ std::size_t checked_size(In& in, Out& out) {
 template <class Out>
 threads writers_of(threads limit) {
   return std::is_lvalue_reference_v<std::iter_reference_t<Out>> ? limit : threads(1);
-}
-
-/// `it` advanced by an unsigned count.
-template <class It>
-It advanced(It it, std::size_t count) {
-  return it + static_cast<std::iter_difference_t<It>>(count);
 }
 
 }  // namespace upsweep::detail

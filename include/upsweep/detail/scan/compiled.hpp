@@ -13,7 +13,6 @@
 #include <upsweep/detail/simd/convert.hpp>
 #include <upsweep/order/accumulator.hpp>
 #include <upsweep/parallel/threads.hpp>
-#include <upsweep/scan/strided.hpp>
 
 namespace upsweep::detail {
 
@@ -74,11 +73,5 @@ struct compiled {
   static void scan_array(threads limit, const T* in, T* out, std::size_t n, const T* init,
                          bool exclusive);
 };
-
-/// Scans lanes that lie side by side in both arrays, with an exact operator or a real sum. An
-/// exclusive scan with no `init` is as in compiled::scan().
-template <class Op, class T>
-void scan_columns(threads limit, const lane_set& lanes, const std::optional<T>& init,
-                  const source<T>& in, const sink<T>& out, bool exclusive);
 
 }  // namespace upsweep::detail

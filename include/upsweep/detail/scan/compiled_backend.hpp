@@ -57,7 +57,7 @@ struct compiled_backend {
     to.whole = whole;
     if constexpr (array_iterator<Out>) {
       const footprint memory = footprint_of(out);
-      const std::size_t gap = memory.step > 0 ? -memory.first : memory.high(1);
+      const std::size_t gap = memory.step > 0 ? -memory.first : memory.first - memory.step;
       to.line_start = gap % simd::cache_line / sizeof(std::iter_value_t<Out>);
       if constexpr (std::is_class_v<decltype(footprint_of(in))>) {
         to.in_place = footprint_of(in).first == memory.first;
@@ -80,23 +80,6 @@ struct compiled_backend {
                          bool exclusive) requires(direct<In>&& direct<Out>) {
     library::scan_array(limit, memory_of<const lane>(in), memory_of<lane>(out), n,
                         reinterpret_cast<const lane*>(init), exclusive);
-  }
-
-  /// Scans every lane from `start`, if they lie side by side and fill a cache line. Returns whether
-  /// it did.
-  template <class In, class Out>
-  static bool scan_columns(threads limit, const lane_set& lanes, const state_type& start,
-                           const In* in, Out* out, bool exclusive) {
-    if constexpr (exact_on<Op, T> || (std::floating_point<T> && std::same_as<Op, plus>)) {
-      if (lanes.across == offset_pair{1, 1} && lanes.width * sizeof(lane) >= simd::cache_line) {
-        const auto read = reader(in);
-        const auto write = writer(out);
-        detail::scan_columns<Op, lane>(limit, lanes, start.last, {memory_of<const lane>(in), read},
-                                       {memory_of<lane>(out), write}, exclusive);
-        return true;
-      }
-    }
-    return false;
   }
 
   // What the conversion kernels call a lane.
