@@ -3,8 +3,8 @@ if(NOT TARGET upsweep_mpi)
 endif()
 
 target_sources(upsweep_mpi PRIVATE arguments.cpp band.cpp c_interface.cpp canvas.cpp cell_store.cpp
-                                   compositor.cpp layout.cpp method.cpp pixels.cpp planner.cpp
-                                   sparse.cpp)
+                                   compositor.cpp method.cpp partition.cpp pixels.cpp
+                                   planner.cpp sparse.cpp)
 upsweep_add_kernels(upsweep_mpi kernels.cpp)
 
 target_link_libraries(upsweep_mpi PRIVATE hwy::hwy)

@@ -16,7 +16,7 @@ using std::to_string;
   throw std::invalid_argument("upsweep: " + why);
 }
 
-void check_input(const frame& request, const layout& cells) {
+void check_input(const frame& request, const partition& cells) {
   const std::size_t whole = cells.width() * cells.height();
   const rectangle drawn = request.drawn.value_or(rectangle{0, 0, cells.width(), cells.height()});
   const bool is_empty = drawn.width == 0 || drawn.height == 0;
@@ -40,7 +40,7 @@ void check_input(const frame& request, const layout& cells) {
   if (std::isnan(request.far_depth)) refuse_frame("the far depth is NaN");
 }
 
-void check_output(const frame& request, const layout& cells) {
+void check_output(const frame& request, const partition& cells) {
   const bool is_share = request.root == no_root;
   const std::size_t needed = is_share ? cells.pixels_in_piece() : cells.width() * cells.height();
   const auto check_size = [&](const char* name, std::size_t size) {
@@ -68,7 +68,7 @@ void check_output(const frame& request, const layout& cells) {
 
 }  // namespace
 
-void check_locally(const frame& request, const layout& cells, int rank, int ranks) {
+void check_locally(const frame& request, const partition& cells, int rank, int ranks) {
   if (request.what < operation::over || request.what > operation::maximum ||
       request.format < pixel_format::rgba8 || request.format > pixel_format::rgba32f) {
     refuse_frame("the operation or the pixel format is unknown");

@@ -8,7 +8,7 @@
 
 #include <upsweep/compositing/compositor.hpp>
 
-#include "compositing/layout.hpp"
+#include "compositing/partition.hpp"
 
 namespace upsweep::compositing {
 
@@ -17,7 +17,7 @@ inline std::size_t color_bytes_of(pixel_format format) {
 }
 
 /// Throws std::invalid_argument if `request` is wrong whatever the other ranks pass.
-void check_locally(const frame& request, const layout& cells, int rank, int ranks);
+void check_locally(const frame& request, const partition& cells, int rank, int ranks);
 
 /// What a rank tells the others before each frame.
 struct declaration {

@@ -17,7 +17,7 @@ int steps_at_once(const group& members) {
   return members.kind == exchange::direct ? members.size - 1 : 1;
 }
 
-/// A tile that is blended from members [first, last).
+/// A subimage that is blended from members [first, last).
 struct partial {
   place at;
   int first = 0, last = 0;
@@ -105,11 +105,13 @@ class band_writer {
   [[nodiscard]] int position_of(int member) const {
     return how_.position_of(*survivor_ + (member - me()) * stride_);
   }
-  [[nodiscard]] place tile_for(int owner) const { return held_ + members_.tile_of(owner) * cells_; }
+  [[nodiscard]] place subimage_for(int owner) const {
+    return held_ + members_.subimage_of(owner) * cells_;
+  }
 
   /// One round, in this rank's group.
   void trade() {
-    kept_ = {tile_for(me()), me(), me() + 1};
+    kept_ = {subimage_for(me()), me(), me() + 1};
     const int batch = steps_at_once(members_);
     for (int first = 0; first < members_.size - 1; first += batch) {
       message next = out_.steps().size();
@@ -119,8 +121,9 @@ class band_writer {
         }
       }
       for (int step = first; step < first + batch; ++step) {
-        const transfer tile = members_.sent_by(me(), step);
-        send(position_of(tile.to), tile.first == me() ? tile_for(tile.owner) : passing_);
+        const transfer subimage = members_.sent_by(me(), step);
+        send(position_of(subimage.to),
+             subimage.first == me() ? subimage_for(subimage.owner) : passing_);
       }
       next_phase();
       for (int step = first; step < first + batch; ++step) {
@@ -132,12 +135,12 @@ class band_writer {
     held_ = kept_.at;
   }
 
-  void absorb(const transfer& tile, place arrived) {
-    if (tile.owner != me()) {
-      passing_ = blend(arrived, tile_for(tile.owner));
+  void absorb(const transfer& subimage, place arrived) {
+    if (subimage.owner != me()) {
+      passing_ = blend(arrived, subimage_for(subimage.owner));
       return;
     }
-    partial fresh{arrived, tile.first, tile.last};
+    partial fresh{arrived, subimage.first, subimage.last};
     if (has_apart_ && touch(apart_, fresh)) {
       fresh = join(apart_, fresh);
       has_apart_ = false;
@@ -165,13 +168,13 @@ class band_writer {
   void deliver() {
     if (survivor_ && keeps_result()) out_.copy(result_of(*survivor_), held_, cells_);
     if (survivor_ && !keeps_result()) send(mine_.root, held_);
-    const int sources = mine_.root == mine_.position ? how_.pieces() : 0;
+    const int senders = mine_.root == mine_.position ? how_.pieces() : 0;
     message next = out_.steps().size();
-    for (int other = 0; other < sources; ++other) {
+    for (int other = 0; other < senders; ++other) {
       if (other != survivor_) receive(how_.position_of(other));
     }
     next_phase();
-    for (int other = 0; other < sources; ++other) {
+    for (int other = 0; other < senders; ++other) {
       if (other != survivor_) out_.copy(result_of(other), await(next++), cells_);
     }
   }
@@ -183,12 +186,13 @@ class band_writer {
   const std::optional<int> survivor_;
 
   place held_ = collectives::input;  // what this rank brings to the round
-  std::size_t cells_;                // in a tile of the round
+  std::size_t cells_;                // in a subimage of the round
   group members_;
   int stride_ = 1;  // between the members, in survivors
 
-  place passing_;         // another member's tile, on its way round the ring
-  partial kept_, apart_;  // this member's tile, and a part of it whose depths do not touch that yet
+  place passing_;  // another member's subimage, on its way round the ring
+  partial kept_;   // this member's subimage
+  partial apart_;  // a part of that whose depths do not touch it yet
   bool has_apart_ = false;
 };
 
@@ -205,7 +209,7 @@ band_limits limits_of(const method& how) {
   for (std::size_t round = 0; round < how.factors().size(); ++round) {
     const group members = how.group_in(round);
     most.steps += 6 * static_cast<std::size_t>(members.size);
-    most.scratch += 2 * held;  // each tile may arrive once, and be blended once
+    most.scratch += 2 * held;  // each subimage may arrive once, and be blended once
     most.phases += (members.size - 1) / steps_at_once(members);
     held /= members.size;
   }

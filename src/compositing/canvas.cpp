@@ -20,7 +20,7 @@ constexpr std::size_t bands_read_ahead = 3;
 
 }  // namespace
 
-void canvas::start(const frame& request, const layout& cells, const pixel_rules& rules) {
+void canvas::start(const frame& request, const partition& cells, const pixel_rules& rules) {
   const bool z_buffer = request.what == operation::nearest;
   cells_ = &cells;
   rules_ = rules;
@@ -52,8 +52,8 @@ std::size_t canvas::write(std::size_t cell, const sparse_cell& front, const spar
   cells_->for_each_strip(cell, [&](strip s) {
     std::size_t at = is_share_ ? written_ : s.y * cells_->width() + s.x;
     for (const std::size_t end = walk.position() + s.width; walk.position() < end;) {
-      const stretch part = walk.next(end);
-      write_stretch(advanced(image_, at, rules_.color_bytes), part);
+      const interval part = walk.next(end);
+      write_interval(advanced(image_, at, rules_.color_bytes), part);
       at += part.count;
       if (part.back.color != nullptr) blended += part.count;
     }
@@ -63,18 +63,18 @@ std::size_t canvas::write(std::size_t cell, const sparse_cell& front, const spar
   return blended;
 }
 
-void canvas::write_stretch(target to, stretch part) {
+void canvas::write_interval(planes to, interval part) {
   const bool drawn = part.front.color != nullptr, twice = part.back.color != nullptr;
   if (drawn && !twice && over_background_ == nullptr) return put(to, part.front, part.count);
 
-  const source background{background_.color.data(), background_.depth.data()};
-  const target work{finished_.color.data(), to.depth != nullptr ? finished_.depth.data() : nullptr};
+  const const_planes background{background_.color.data(), background_.depth.data()};
+  const planes work{finished_.color.data(), to.depth != nullptr ? finished_.depth.data() : nullptr};
   for (std::size_t done = 0; done < part.count;) {
-    const target next = advanced(to, done, rules_.color_bytes);
+    const planes next = advanced(to, done, rules_.color_bytes);
     // Batches end where cache lines do, so that each line is streamed whole.
     const std::size_t into_line = reinterpret_cast<std::uintptr_t>(next.color) % 64;
     const std::size_t n = std::min(part.count - done, batch - into_line / rules_.color_bytes);
-    source from = drawn ? advanced(part.front, done, rules_.color_bytes) : background;
+    const_planes from = drawn ? advanced(part.front, done, rules_.color_bytes) : background;
     if (twice) {
       rules_.combine(work, from, advanced(part.back, done, rules_.color_bytes), n);
       from = {work.color, work.depth};
@@ -88,7 +88,7 @@ void canvas::write_stretch(target to, stretch part) {
   }
 }
 
-void canvas::put(target to, source from, std::size_t n) const {
+void canvas::put(planes to, const_planes from, std::size_t n) const {
   const auto copy = [this](void* out, const void* in, std::size_t bytes, const void* wanted_soon) {
     if (out == in) return;  // the image may be the input
     if (streams_ && bytes >= shortest_streamed) {

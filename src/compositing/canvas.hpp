@@ -6,7 +6,7 @@
 
 #include <upsweep/compositing/compositor.hpp>
 
-#include "compositing/layout.hpp"
+#include "compositing/partition.hpp"
 #include "compositing/sparse.hpp"
 
 namespace upsweep::compositing {
@@ -14,7 +14,7 @@ namespace upsweep::compositing {
 class canvas {
  public:
   /// `request` has been checked, and its result is wanted on this rank.
-  void start(const frame& request, const layout& cells, const pixel_rules& rules);
+  void start(const frame& request, const partition& cells, const pixel_rules& rules);
 
   /// Writes `front` combined with `back`, and the background. A share's cells must come in order.
   /// Returns how many pixels it blended.
@@ -29,12 +29,12 @@ class canvas {
     alignas(64) std::array<float, batch> depth;
   };
 
-  void write_stretch(target to, stretch part);
-  void put(target to, source from, std::size_t n) const;
+  void write_interval(planes to, interval part);
+  void put(planes to, const_planes from, std::size_t n) const;
 
-  const layout* cells_ = nullptr;
+  const partition* cells_ = nullptr;
   pixel_rules rules_;
-  target image_;
+  planes image_;
   std::span<const std::byte> input_ahead_;  // byte i is prefetched as the image's is written
   bool is_share_ = false, streams_ = false;
   std::size_t written_ = 0;

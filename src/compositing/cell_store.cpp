@@ -4,7 +4,7 @@
 
 namespace upsweep::compositing {
 
-void cell_store::reserve(const layout& cells, std::size_t pixel_bytes, std::size_t scratch) {
+void cell_store::reserve(const partition& cells, std::size_t pixel_bytes, std::size_t scratch) {
   cell_bytes_ = (packed_capacity(cells.pixels_in_cell(), pixel_bytes) + 63) / 64 * 64;
   if (std::size_t bytes = scratch * cell_bytes_; !memory_ || bytes > memory_->size()) {
     // Huge pages pay early, because MPI pins the pages of each message between processes.
@@ -13,11 +13,11 @@ void cell_store::reserve(const layout& cells, std::size_t pixel_bytes, std::size
     memory_ = std::make_unique<simd::scratch_buffer>(bytes);
   }
   starts_.resize(std::max(starts_.size(), scratch));
-  front_.extents.reserve(cells.pixels_in_cell() + 1);
-  back_.extents.reserve(cells.pixels_in_cell() + 1);
+  front_.runs.reserve(cells.pixels_in_cell() + 1);
+  back_.runs.reserve(cells.pixels_in_cell() + 1);
 }
 
-void cell_store::start(const frame& request, const layout& cells, const pixel_rules& rules,
+void cell_store::start(const frame& request, const partition& cells, const pixel_rules& rules,
                        frame_statistics& account) {
   cells_ = &cells;
   rules_ = rules;
@@ -84,24 +84,24 @@ void cell_store::view(collectives::place at, sparse_cell& cell) {
 
 void cell_store::view_input(std::size_t index, sparse_cell& cell) {
   cell.layers = 1;
-  cell.extents.clear();
+  cell.runs.clear();
   std::size_t before = 0;  // pixels in the earlier strips
   cells_->for_each_strip(index, [&](strip s) {
     const std::size_t left = std::max(s.x, drawn_.x);
     const std::size_t right = std::min(s.x + s.width, drawn_.x + drawn_.width);
     if (left < right && s.y >= drawn_.y && s.y < drawn_.y + drawn_.height) {
-      const source row =
+      const const_planes row =
           advanced(input_, (s.y - drawn_.y) * row_stride_ + left - drawn_.x, rules_.color_bytes);
       const auto origin = static_cast<std::uint32_t>(before + left - s.x);
       const std::size_t found = rules_.find_runs(row, right - left, far_depth_, edges_.data());
       for (std::size_t i = 0; i < found; i += 2) {
-        cell.extents.push_back({origin + edges_[i], origin + edges_[i + 1],
-                                advanced(row, edges_[i], rules_.color_bytes)});
+        cell.runs.push_back({origin + edges_[i], origin + edges_[i + 1],
+                             advanced(row, edges_[i], rules_.color_bytes)});
       }
     }
     before += s.width;
   });
-  cell.extents.push_back(sparse_cell::past_the_cell);
+  cell.runs.push_back(sparse_cell::past_the_cell);
 }
 
 }  // namespace upsweep::compositing

@@ -13,7 +13,7 @@
 #include <upsweep/mpi/executor.hpp>
 
 #include "compositing/canvas.hpp"
-#include "compositing/layout.hpp"
+#include "compositing/partition.hpp"
 #include "compositing/sparse.hpp"
 
 namespace upsweep::compositing {
@@ -21,11 +21,11 @@ namespace upsweep::compositing {
 class cell_store final : public mpi::payload {
  public:
   /// Makes room for `scratch` cells of `cells`. It allocates only to grow.
-  void reserve(const layout& cells, std::size_t pixel_bytes, std::size_t scratch);
+  void reserve(const partition& cells, std::size_t pixel_bytes, std::size_t scratch);
 
   /// Begins a frame that has been checked, and that the last reserve() was for. Its work is added
   /// to `account`.
-  void start(const frame& request, const layout& cells, const pixel_rules& rules,
+  void start(const frame& request, const partition& cells, const pixel_rules& rules,
              frame_statistics& account);
 
   std::span<const std::byte> outgoing(const collectives::step& send) override;
@@ -47,11 +47,11 @@ class cell_store final : public mpi::payload {
   std::size_t cell_bytes_ = 0;
   std::vector<const std::byte*> starts_;  // by cell of scratch
 
-  const layout* cells_ = nullptr;
+  const partition* cells_ = nullptr;
   pixel_rules rules_;
   frame_statistics* account_ = nullptr;
 
-  source input_;  // the first pixel of `drawn_`
+  const_planes input_;  // the first pixel of `drawn_`
   rectangle drawn_;
   std::size_t row_stride_ = 0;
   float far_depth_ = 0;

@@ -21,7 +21,7 @@ namespace {
 // Half of a level 2 cache. On two ranks, nothing from 64 KiB to 512 KiB was faster.
 constexpr std::size_t default_chunk_bytes = std::size_t{256} << 10;
 
-// Tiles shrink with each round. Cutting the last below this would add only latency.
+// Subimages shrink with each round. Cutting the last below this would add only latency.
 constexpr std::size_t shortest_default_cell = std::size_t{32} << 10;
 
 constexpr std::size_t longest_side = std::size_t{1} << 24, most_pixels = std::size_t{1} << 36;
@@ -114,11 +114,12 @@ struct compositor::state {
     using namespace compositing;
     const std::size_t pixel_bytes =
         color_bytes_of(request.format) + (request.what == operation::nearest ? sizeof(float) : 0);
-    const std::size_t cells_in_tile = how.factors().empty() ? 1 : how.pieces() / how.factors()[0];
+    const std::size_t cells_in_subimage =
+        how.factors().empty() ? 1 : how.pieces() / how.factors()[0];
     const std::size_t cell_bytes =
-        chunk_bytes != 0 ? chunk_bytes / cells_in_tile
-                         : std::max(default_chunk_bytes / cells_in_tile, shortest_default_cell);
-    cells = layout(cells.width(), cells.height(), how.pieces(), cell_bytes / pixel_bytes);
+        chunk_bytes != 0 ? chunk_bytes / cells_in_subimage
+                         : std::max(default_chunk_bytes / cells_in_subimage, shortest_default_cell);
+    cells = partition(cells.width(), cells.height(), how.pieces(), cell_bytes / pixel_bytes);
     plans.reserve(cells.bands());
     comm.executor().reserve(plans.most_steps(cells.bands()));
     store.reserve(cells, pixel_bytes, plans.most_scratch(cells.bands()));
@@ -163,7 +164,7 @@ struct compositor::state {
   mpi::communicator comm;
   compositing::method how;
   std::size_t chunk_bytes;
-  compositing::layout cells;
+  compositing::partition cells;
   compositing::planner plans{how};
   compositing::cell_store store;
   const compositing::pixel_kernels* kernels = nullptr;

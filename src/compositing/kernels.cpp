@@ -49,7 +49,7 @@ struct is_colored {
   static constexpr std::size_t words_in_pixel = sizeof(Pixel) / 4;
   static constexpr std::uint32_t value_bits = words_in_pixel == 1 ? ~0U : ~0U >> 1;  // -0.0 is 0
 
-  static const std::byte* plane(source pixels) { return pixels.color; }
+  static const std::byte* plane(const_planes pixels) { return pixels.color; }
   static HWY_INLINE bool one(const std::byte* at, float) {
     return (read<std::uint32_t>(at) & value_bits) != 0;
   }
@@ -64,7 +64,7 @@ struct is_colored {
 struct is_near {
   static constexpr std::size_t words_in_pixel = 1;
 
-  static const std::byte* plane(source pixels) {
+  static const std::byte* plane(const_planes pixels) {
     return reinterpret_cast<const std::byte*>(pixels.depth);
   }
   static HWY_INLINE bool one(const std::byte* at, float far) { return read<float>(at) < far; }
@@ -108,7 +108,7 @@ HWY_INLINE std::uint64_t test_words(const std::byte* at, std::size_t count, floa
 }
 
 template <class Test>
-std::size_t find_runs(source pixels, std::size_t n, float far, std::uint16_t* edges) {
+std::size_t find_runs(const_planes pixels, std::size_t n, float far, std::uint16_t* edges) {
   constexpr std::size_t step = Test::words_in_pixel;
   const std::byte* plane = Test::plane(pixels);
   std::size_t found = 0;
@@ -202,7 +202,7 @@ HWY_INLINE void store(V v, std::byte* at) {
 #endif
 
 template <class Op>
-void combine_colors(target to, source front, source back, std::size_t n) {
+void combine_colors(planes to, const_planes front, const_planes back, std::size_t n) {
   using pixel = typename Op::pixel;
   const std::size_t bytes = n * sizeof(pixel);
   std::size_t i = 0;
@@ -220,7 +220,7 @@ void combine_colors(target to, source front, source back, std::size_t n) {
 }
 
 template <class Pixel>
-void keep_nearest(target to, source front, source back, std::size_t n) {
+void keep_nearest(planes to, const_planes front, const_planes back, std::size_t n) {
   std::size_t i = 0;
 #if HWY_TARGET != HWY_SCALAR
   const floats d;
@@ -245,7 +245,7 @@ void keep_nearest(target to, source front, source back, std::size_t n) {
   }
 #endif
   for (; i < n; ++i) {
-    const source& winner = back.depth[i] < front.depth[i] ? back : front;
+    const const_planes& winner = back.depth[i] < front.depth[i] ? back : front;
     std::memmove(to.color + i * sizeof(Pixel), winner.color + i * sizeof(Pixel), sizeof(Pixel));
     if (to.depth != nullptr) to.depth[i] = winner.depth[i];
   }

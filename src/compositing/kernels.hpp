@@ -7,17 +7,17 @@
 namespace upsweep::compositing {
 
 /// Pixels side by side. `depth` is null outside a z-buffer, and where depths are not wanted.
-struct source {
-  const std::byte* color = nullptr;
-  const float* depth = nullptr;
-};
-
-struct target {
+struct planes {
   std::byte* color = nullptr;
   float* depth = nullptr;
 };
 
-/// `pixels`, a source or a target, moved on by n.
+struct const_planes {
+  const std::byte* color = nullptr;
+  const float* depth = nullptr;
+};
+
+/// Either kind of planes, moved on by n pixels.
 template <class Pixels>
 Pixels advanced(Pixels pixels, std::size_t n, std::size_t color_bytes) {
   return {pixels.color + n * color_bytes, pixels.depth == nullptr ? nullptr : pixels.depth + n};
@@ -25,11 +25,11 @@ Pixels advanced(Pixels pixels, std::size_t n, std::size_t color_bytes) {
 
 /// Writes where each run of pixels that are not empty starts and ends, and returns how many numbers
 /// that is: at most n + 1.
-using run_finder = std::size_t (*)(source pixels, std::size_t n, float far_depth,
+using run_finder = std::size_t (*)(const_planes pixels, std::size_t n, float far_depth,
                                    std::uint16_t* edges);
 
 /// `to` may be either operand.
-using pixel_combiner = void (*)(target to, source front, source back, std::size_t n);
+using pixel_combiner = void (*)(planes to, const_planes front, const_planes back, std::size_t n);
 
 /// For one pixel format.
 struct pixel_kernels {

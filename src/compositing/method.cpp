@@ -1,3 +1,4 @@
+// The sort-last compositing methods: direct send, binary swap, radix-k, ImprovedDS and GMPL.
 // On N ranks and W pixels every method but a folded binary swap sends (N - 1) W / N pixels from
 // each rank. With factors p, that takes the sum of p - 1 messages for each band.
 #include <algorithm>
@@ -101,7 +102,7 @@ int group::ring_steps() const {
   return kind == exchange::direct ? 0 : std::min(size / 2 + 1, size - 1);
 }
 
-int group::tile_of(int member) const {
+int group::subimage_of(int member) const {
   // ImprovedDS's formula is a permutation only for odd sizes, and for 2, where it is the identity.
   if (kind == exchange::direct || size % 2 == 0) return member;
   return static_cast<int>(((member + 1LL) * (size / 2) + 1) % size);
@@ -171,7 +172,7 @@ int method::piece_of(int survivor) const {
   int piece = 0;
   for (std::size_t round = 0; round < factors_.size(); ++round) {
     const int size = factors_[round];
-    piece = piece * size + group_in(round).tile_of(survivor % size);
+    piece = piece * size + group_in(round).subimage_of(survivor % size);
     survivor /= size;
   }
   return piece;

@@ -52,7 +52,7 @@ std::byte* pack(const sparse_cell& front, const sparse_cell& back, const pixel_r
   packed_header header{0, 0, front.layers + back.layers};
   auto* runs = reinterpret_cast<packed_run*>(to + sizeof header);
   for (overlay walk(front, back, rules.color_bytes); !walk.done();) {
-    const stretch part = walk.next();
+    const interval part = walk.next();
     if (part.front.color == nullptr) continue;
     if (header.runs == 0 || runs[header.runs - 1].last != part.first) {
       runs[header.runs++].first = static_cast<std::uint16_t>(part.first);
@@ -63,10 +63,10 @@ std::byte* pack(const sparse_cell& front, const sparse_cell& back, const pixel_r
   std::memcpy(to, &header, sizeof header);
 
   const packed_offsets offsets(header, rules);
-  target next{to + offsets.colors,
+  planes next{to + offsets.colors,
               offsets.has_depths ? reinterpret_cast<float*>(to + offsets.depths) : nullptr};
   for (overlay walk(front, back, rules.color_bytes); !walk.done();) {
-    const stretch part = walk.next();
+    const interval part = walk.next();
     if (part.front.color == nullptr) continue;
     if (part.back.color != nullptr) {
       rules.combine(next, part.front, part.back, part.count);
@@ -88,16 +88,16 @@ void view_packed(const std::byte* packed, const pixel_rules& rules, sparse_cell&
   const packed_header header = header_at(packed);
   const packed_offsets offsets(header, rules);
   const auto* runs = reinterpret_cast<const packed_run*>(packed + sizeof header);
-  source next{packed + offsets.colors, offsets.has_depths
-                                           ? reinterpret_cast<const float*>(packed + offsets.depths)
-                                           : nullptr};
+  const_planes next{
+      packed + offsets.colors,
+      offsets.has_depths ? reinterpret_cast<const float*>(packed + offsets.depths) : nullptr};
   cell.layers = header.layers;
-  cell.extents.clear();
+  cell.runs.clear();
   for (std::size_t i = 0; i < header.runs; ++i) {
-    cell.extents.push_back({runs[i].first, runs[i].last, next});
+    cell.runs.push_back({runs[i].first, runs[i].last, next});
     next = advanced(next, runs[i].last - runs[i].first, rules.color_bytes);
   }
-  cell.extents.push_back(sparse_cell::past_the_cell);
+  cell.runs.push_back(sparse_cell::past_the_cell);
 }
 
 }  // namespace upsweep::compositing

@@ -1,4 +1,5 @@
-// A cell as its runs of drawn pixels: two laid over each other, and one packed for a message.
+// Run-length encoding of a cell's drawn pixels: two cells laid over each other, and one packed for
+// a message.
 #pragma once
 
 #include <algorithm>
@@ -7,36 +8,36 @@
 #include <vector>
 
 #include "compositing/kernels.hpp"
-#include "compositing/layout.hpp"
+#include "compositing/partition.hpp"
 
 namespace upsweep::compositing {
 
 /// Pixels [first, last) of a cell, none of them empty.
-struct extent {
+struct drawn_run {
   std::uint32_t first = 0, last = 0;
-  source pixels{};
+  const_planes pixels{};
 };
 
-/// A view of a cell that is blended from `layers` layers. Its extents are in order, and end with
+/// A view of a cell that is blended from `layers` layers. Its runs are in order, and end with
 /// `past_the_cell`.
 struct sparse_cell {
-  static constexpr extent past_the_cell{largest_cell + 1, largest_cell + 1};
+  static constexpr drawn_run past_the_cell{largest_cell + 1, largest_cell + 1};
 
-  std::vector<extent> extents = std::vector(1, past_the_cell);
+  std::vector<drawn_run> runs = std::vector(1, past_the_cell);
   std::uint32_t layers = 0;
 };
 
 /// Pixels that are drawn alike: in both cells, in one (which is then `front`), or in neither.
-struct stretch {
+struct interval {
   std::size_t first = 0, count = 0;
-  source front{}, back{};
+  const_planes front{}, back{};
 };
 
 /// Walks along two cells at once.
 class overlay {
  public:
   overlay(const sparse_cell& front, const sparse_cell& back, std::size_t color_bytes)
-      : cells_{front.extents.data(), back.extents.data()}, color_bytes_(color_bytes) {}
+      : cells_{front.runs.data(), back.runs.data()}, color_bytes_(color_bytes) {}
 
   [[nodiscard]] std::size_t position() const { return at_; }
 
@@ -45,10 +46,10 @@ class overlay {
     return std::min(cells_[0]->first, cells_[1]->first) > largest_cell;
   }
 
-  /// The next stretch, which ends by `limit`.
-  stretch next(std::size_t limit = largest_cell) {
-    stretch found{.first = at_};
-    for (const extent* run : cells_) {
+  /// The next interval, which ends by `limit`.
+  interval next(std::size_t limit = largest_cell) {
+    interval found{.first = at_};
+    for (const drawn_run* run : cells_) {
       const bool inside = run->first <= at_;
       limit = std::min<std::size_t>(limit, inside ? run->last : run->first);
       if (inside) {
@@ -58,12 +59,12 @@ class overlay {
     }
     found.count = limit - at_;
     at_ = limit;
-    for (const extent*& run : cells_) run += run->last == at_ ? 1 : 0;
+    for (const drawn_run*& run : cells_) run += run->last == at_ ? 1 : 0;
     return found;
   }
 
  private:
-  const extent* cells_[2];
+  const drawn_run* cells_[2];
   std::size_t color_bytes_, at_ = 0;
 };
 

@@ -143,21 +143,21 @@ TEST(ImprovedDS, PlainRingHasThePublishedProperties) {
     const method how("improved-ds", h);
     const role ring{.commutes = true};
     const auto schedules = schedules_of(how, ring);
-    const auto result_tile = [h](int n) { return ((n + 1) * (h / 2) + 1) % h; };
+    const auto result_subimage = [h](int n) { return ((n + 1) * (h / 2) + 1) % h; };
 
-    // 4. The checker finds tile r(n) on member n, blended from all h.
+    // 4. The checker finds subimage r(n) on member n, blended from all h.
     std::vector<collectives::contract> contracts;
     for (int n = 0; n < h; ++n) {
-      const std::size_t tiles = h, mine = result_tile(n);
-      contracts.push_back({tiles,
-                           tiles,
-                           {{collectives::input, tiles, 0, n, n + 1}},
+      const std::size_t subimages = h, mine = result_subimage(n);
+      contracts.push_back({subimages,
+                           subimages,
+                           {{collectives::input, subimages, 0, n, n + 1}},
                            {{collectives::output + mine, 1, mine, 0, h}}});
     }
     const collectives::findings found = check(schedules, contracts);
     EXPECT_EQ(found.order == ordering::any, h > 2) << "which is why the ring has to be cut";
 
-    // 1. There are h - 1 steps, of one tile out and one in, with no destination shared.
+    // 1. There are h - 1 steps, of one subimage out and one in, with no destination shared.
     EXPECT_EQ(found.measured.rounds, h - 1);
     EXPECT_EQ(found.measured.elements, h - 1);
     std::vector<std::set<int>> destinations(h - 1);
@@ -167,7 +167,7 @@ TEST(ImprovedDS, PlainRingHasThePublishedProperties) {
       ASSERT_EQ(to.size(), h - 1);
       ASSERT_EQ(from.size(), h - 1);
       int step = 0;
-      std::size_t packed = 0;  // the tile of the input that was packed last
+      std::size_t packed = 0;  // the subimage of the input that was packed last
       for (const auto& s : schedules[n].steps()) {
         if (s.what == action::copy) packed = s.from.offset;
         if (s.what != action::send) continue;
@@ -175,8 +175,8 @@ TEST(ImprovedDS, PlainRingHasThePublishedProperties) {
         if (step <= h / 2) {  // 2. The partners stay the same for the first half.
           EXPECT_EQ(to[step], to[0]);
           EXPECT_EQ(from[step], from[0]);
-        } else {  // 3. Then tiles go straight to their owners.
-          EXPECT_EQ(packed, result_tile(s.peer));
+        } else {  // 3. Then subimages go straight to their owners.
+          EXPECT_EQ(packed, result_subimage(s.peer));
         }
         ++step;
       }

@@ -21,7 +21,7 @@ struct compositor_options {
   /// "auto", "gmpl", "improved-ds", "binary-swap", "direct-send" or "radix-k". The factors of
   /// "gmpl" and "radix-k" may be chosen, as in "radix-k:4,3".
   std::string schedule = "auto";
-  /// About how much of a tile travels in one message. 0 chooses.
+  /// About how much of a subimage travels in one message. 0 chooses.
   std::size_t chunk_bytes = 0;
 };
 
@@ -45,7 +45,7 @@ struct frame_statistics {
   double pixel_seconds = 0;     ///< finding empty pixels, packing and blending
   double output_seconds = 0;    ///< writing the result, and the last blend of this rank's share
   double transfer_seconds = 0;  ///< inside MPI
-  std::size_t bytes_sent = 0;   ///< of tiles and results
+  std::size_t bytes_sent = 0;   ///< of subimages and results
   std::size_t pixels_blended = 0;
 };
 

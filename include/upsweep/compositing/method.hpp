@@ -1,4 +1,4 @@
-// Who sends which tile to whom: the compositing methods, as arithmetic on depth positions.
+// Who sends which subimage to whom: the compositing methods, as arithmetic on depth positions.
 #pragma once
 
 #include <array>
@@ -11,29 +11,29 @@
 
 namespace upsweep::compositing {
 
-/// How the members of a group trade tiles.
+/// How the members of a group trade subimages.
 enum class exchange {
-  direct,        ///< every tile goes straight to its owner, all at once
+  direct,        ///< every subimage goes straight to its owner, all at once
   plain_ring,    ///< ImprovedDS, for operators that commute
   ordered_ring,  ///< ImprovedDS with the ring cut between the farthest member and the nearest
 };
 
-/// The tile that ends with member `owner`, blended from members [first, last), goes to `to`.
+/// The subimage that ends with member `owner`, blended from members [first, last), goes to `to`.
 /// In the plain ring `first` may be negative, and counts from the end.
 struct transfer {
   int to = 0, owner = 0, first = 0, last = 0;
 };
 
-/// `size` members, numbered by depth. Each cuts what it holds into `size` tiles, sends one at each
-/// of `size - 1` steps, and ends with one that is blended from all members.
+/// `size` members, numbered by depth. Each cuts what it holds into `size` subimages, sends one at
+/// each of `size - 1` steps, and ends with one that is blended from all members.
 struct group {
   int size = 1;
   exchange kind = exchange::direct;
 
-  /// The steps that pass tiles to the next member. Later ones send them to their owners.
+  /// The steps that pass subimages to the next member. Later ones send them to their owners.
   [[nodiscard]] int ring_steps() const;
-  /// The tile that `member` ends with.
-  [[nodiscard]] int tile_of(int member) const;
+  /// The subimage that `member` ends with.
+  [[nodiscard]] int subimage_of(int member) const;
   [[nodiscard]] transfer sent_by(int member, int step) const;
   /// Who sends to `member` at `step`. There are at most two, and -1 stands for nobody.
   [[nodiscard]] std::array<int, 2> senders_to(int member, int step) const;

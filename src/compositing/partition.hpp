@@ -16,10 +16,10 @@ inline constexpr std::size_t widest_strip = 4096;
 
 /// Rows are cut into strips, which are dealt to the pieces in turn like cards, so that every piece
 /// has its share of any region. A cell is one piece's strips from a run of deals.
-class layout {
+class partition {
  public:
   /// Cells have about `cell_pixels` pixels. That has no effect on which piece a pixel is in.
-  layout(std::size_t width, std::size_t height, std::size_t pieces, std::size_t cell_pixels = 0);
+  partition(std::size_t width, std::size_t height, std::size_t pieces, std::size_t cell_pixels = 0);
 
   [[nodiscard]] std::size_t width() const { return width_; }
   [[nodiscard]] std::size_t height() const { return height_; }

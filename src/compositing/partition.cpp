@@ -1,4 +1,4 @@
-#include "compositing/layout.hpp"
+#include "compositing/partition.hpp"
 
 #include <numeric>
 
@@ -17,7 +17,8 @@ constexpr std::size_t parts_of(std::size_t whole, std::size_t part) {
 
 }  // namespace
 
-layout::layout(std::size_t width, std::size_t height, std::size_t pieces, std::size_t cell_pixels)
+partition::partition(std::size_t width, std::size_t height, std::size_t pieces,
+                     std::size_t cell_pixels)
     : width_(width), height_(height), pieces_(pieces) {
   if (width == 0 || height == 0) return;
   in_row_ =
