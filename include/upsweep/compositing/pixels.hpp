@@ -1,25 +1,12 @@
-// Pixels, and parts of a picture. Pictures are stored row by row, with no padding.
+// Pictures and their parts. Pictures are stored row by row, with no padding.
 #pragma once
 
 #include <cstddef>
-#include <cstdint>
 #include <span>
 
+#include <upsweep/elements/rgba.hpp>
+
 namespace upsweep {
-
-/// Colour that is already multiplied by alpha. Opaque is 255.
-struct rgba8 {
-  std::uint8_t r, g, b, a;
-
-  friend constexpr bool operator==(const rgba8&, const rgba8&) = default;
-};
-
-/// Colour that is already multiplied by alpha. Opaque is 1, and nothing is clamped.
-struct rgba32f {
-  float r, g, b, a;
-
-  friend constexpr bool operator==(const rgba32f&, const rgba32f&) = default;
-};
 
 /// Columns [x, x + width) of rows [y, y + height).
 struct rectangle {
