@@ -1,10 +1,8 @@
 #include <algorithm>
-#include <array>
 #include <cstdlib>
-#include <exception>
 #include <new>
 #include <stdexcept>
-#include <string_view>
+#include <string>
 #include <utility>
 #include <vector>
 
@@ -13,6 +11,7 @@
 
 #include "compositing/arguments.hpp"
 #include "compositing/cell_store.hpp"
+#include "mpi/failures.hpp"
 
 namespace upsweep {
 namespace compositing {
@@ -26,26 +25,6 @@ constexpr std::size_t shortest_default_cell = std::size_t{32} << 10;
 
 constexpr std::size_t longest_side = std::size_t{1} << 24, most_pixels = std::size_t{1} << 36;
 
-/// Throws on every rank what rank `culprit` caught. Only that rank has `failure`.
-[[noreturn]] void throw_on_every_rank(mpi::communicator& comm, int culprit,
-                                      const std::exception_ptr& failure) {
-  struct report {
-    bool is_argument = false;
-    char text[400] = {};
-  };
-  std::array<report, 1> told{};
-  try {
-    if (comm.rank() == culprit) std::rethrow_exception(failure);
-  } catch (const std::exception& error) {
-    told[0].is_argument = dynamic_cast<const std::invalid_argument*>(&error) != nullptr;
-    std::string_view(error.what()).copy(told[0].text, sizeof told[0].text - 1);
-  }
-  comm.broadcast(told, culprit);
-  const std::string text = told[0].text + (" (on rank " + std::to_string(culprit) + ")");
-  if (told[0].is_argument) throw std::invalid_argument(text);
-  throw mpi::error("upsweep: compositing failed: " + text);
-}
-
 /// What a rank tells the others when the compositor is made.
 struct settings {
   std::size_t width = 0, height = 0, chunk_bytes = 0, schedule_hash = 0;
@@ -56,32 +35,33 @@ struct settings {
   }
 };
 
-/// Gathers `mine` from every rank. If one has failed, all throw.
-template <class Record>
-void exchange_records(mpi::communicator& comm, Record mine, const std::exception_ptr& failure,
-                      std::vector<Record>& all) {
-  mine.failed = failure != nullptr;
+/// Gathers what `make()` gives on every rank. If it throws on any, all throw the first one's error.
+template <class Record, class Make>
+void exchange_records(mpi::communicator& comm, std::vector<Record>& all, Make make) {
+  mpi::held_failure failure;
+  Record mine = failure.guard(make);
+  mine.failed = static_cast<bool>(failure);
   comm.allgather(std::span(&mine, 1), all);
-  const auto culprit = std::ranges::find_if(all, &Record::failed);
-  if (culprit != all.end())
-    throw_on_every_rank(comm, static_cast<int>(culprit - all.begin()), failure);
+  const auto first = static_cast<int>(std::ranges::find_if(all, &Record::failed) - all.begin());
+  if (first == comm.size()) return;
+  const mpi::failure_report report = failure.report_of(first, comm.native());
+  const std::string text = report.text + " (on rank " + std::to_string(first) + ")";
+  if (report.is_invalid_argument) throw std::invalid_argument(text);
+  throw mpi::error("upsweep: compositing failed: " + text);
 }
 
 method agree_on_method(mpi::communicator& comm, std::size_t width, std::size_t height,
                        const compositor_options& options) {
-  settings mine{width, height, options.chunk_bytes};
-  std::exception_ptr failure;
-  try {
+  std::vector<settings> all(comm.size());
+  exchange_records(comm, all, [&] {
+    settings mine{width, height, options.chunk_bytes};
     if (std::max(width, height) > longest_side || width * height > most_pixels) {
       throw std::invalid_argument("upsweep: a picture of " + mine.size() +
                                   " is past the limit of 2^24 pixels a side and 2^36 in all");
     }
     mine.schedule_hash = std::hash<std::string>()(method(options.schedule, comm.size()).name());
-  } catch (const std::exception&) {
-    failure = std::current_exception();
-  }
-  std::vector<settings> all(comm.size());
-  exchange_records(comm, mine, failure, all);
+    return mine;
+  });
   for (std::size_t rank = 1; rank < all.size(); ++rank) {
     const settings &first = all[0], &other = all[rank];
     std::string subject;
@@ -128,16 +108,11 @@ struct compositor::state {
   }
 
   void agree(const compositing::frame& request) {
-    compositing::declaration mine;
-    std::exception_ptr failure;
-    try {
+    compositing::exchange_records(comm, declared, [&] {
       check_locally(request, cells, comm.rank(), comm.size());
       prepare(request);
-      mine = declare(request, comm.rank());
-    } catch (const std::exception&) {
-      failure = std::current_exception();
-    }
-    compositing::exchange_records(comm, mine, failure, declared);
+      return declare(request, comm.rank());
+    });
     order_by_position(declared, rank_at);
   }
 

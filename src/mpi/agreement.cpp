@@ -1,32 +1,42 @@
 #include "mpi/agreement.hpp"
 
 #include <algorithm>
+#include <array>
+#include <bit>
+#include <climits>
 #include <compare>
 #include <cstdint>
-#include <cstdlib>
-#include <exception>
-#include <string>
-#include <string_view>
+#include <vector>
+
+#include "mpi/failures.hpp"
 
 namespace upsweep::mpi {
 namespace {
 
 /// All of 64 bits, so that no padding is sent.
 struct arguments {
-  std::uint64_t accepted, kind, root, block_bytes, unit_bytes, algorithm, segment_bytes,
-      message_bytes, rank;
+  std::uint64_t accepted = 0, kind = 0, root = 0, block_bytes = 0, unit_bytes = 0, algorithm = 0,
+                segment_bytes = 0, message_bytes = 0;
 
   // NOLINTNEXTLINE(modernize-use-nullptr): it takes the 0 in the implied comparisons for a pointer
   friend auto operator<=>(const arguments&, const arguments&) = default;
 };
 
-struct extremes {
-  arguments least, most;
-};
+/// Every rank's arguments, or none if they are all alike, which takes one short allreduce to see.
+std::vector<arguments> arguments_if_unlike(MPI_Comm comm, const arguments& own) {
+  constexpr int fields = sizeof own / sizeof(std::int64_t);
+  // The maximum of the complements is the complement of the minimum.
+  auto seen = std::bit_cast<std::array<std::int64_t, 2 * fields>>(std::array{own, own});
+  for (int i = 0; i < fields; ++i) seen[i] = ~seen[i];
+  allreduce_in_place(comm, &seen, 2 * fields, MPI_INT64_T, MPI_MAX);
+  for (int i = 0; i < fields; ++i) seen[i] = ~seen[i];
+  if (std::equal(seen.begin(), seen.begin() + fields, seen.begin() + fields)) return {};
+  return from_every_rank(comm, own);
+}
 
-std::string text_of(const arguments& a) {
+std::string text_of(const arguments& a, std::ptrdiff_t rank) {
   const auto kind = static_cast<collective>(a.kind);
-  std::string text = "rank " + std::to_string(a.rank) + " calls " + std::string(name_of(kind));
+  std::string text = "rank " + std::to_string(rank) + " calls " + std::string(name_of(kind));
   if (a.accepted == 0) return text + " with arguments that it refuses";
   if (kind != collective::barrier) {
     text += " on blocks of " + std::to_string(a.block_bytes / a.unit_bytes) +
@@ -41,68 +51,64 @@ std::string text_of(const arguments& a) {
   return text + ")";
 }
 
-std::uint64_t number_of(const collectives::algorithm& method) {
-  const auto methods = algorithms(method.kind);
-  return std::ranges::find(methods, method.name, &collectives::algorithm::name) - methods.begin();
-}
-
-extremes compare_arguments(executor& runner, const collectives::schedule& allreduce,
-                           const arguments& own) {
-  extremes seen{own, own};
-  const auto widen = [](const extremes& a, const extremes& b) {
-    return extremes{std::min(a.least, b.least), std::max(a.most, b.most)};
-  };
-  runner.run(allreduce, {nullptr, &seen, collectives::make_combiner<extremes>(widen)});
-  return seen;
+void add_choice(arguments& to, const collectives::choice& chosen, std::size_t unit) {
+  const auto methods = algorithms(chosen.method->kind);
+  to.unit_bytes = unit;
+  to.algorithm = std::ranges::find(methods, chosen.method->name, &collectives::algorithm::name) -
+                 methods.begin();
+  to.segment_bytes = chosen.segment_bytes;
+  to.message_bytes = chosen.message_bytes;
 }
 
 }  // namespace
 
-agreement::agreement(executor& runner, int rank, int size) : runner_(runner), rank_(rank) {
-  find_algorithm(collective::allreduce, "recursive-doubling")
-      .build({.rank = rank, .size = size, .count = 1, .in_place = true}, allreduce_);
-  const char* setting = std::getenv("UPSWEEP_CHECK");
-  int on = setting != nullptr && *setting != '\0' && std::string_view(setting) != "0";
-  runner_.run(allreduce_, {nullptr, &on, collectives::make_combiner<int>(maximum{})});
-  wanted_ = on != 0;
+void allreduce_in_place(MPI_Comm comm, void* values, int count, MPI_Datatype type, MPI_Op op) {
+  throw_on_error(PMPI_Allreduce(MPI_IN_PLACE, values, count, type, op, comm), "MPI_Allreduce");
 }
 
-const plan& agreement::plan_for(const call& request, planner& plans) {
-  arguments own{};
-  own.kind = static_cast<std::uint64_t>(request.kind);
-  own.rank = rank_;
-  const plan* made = nullptr;
-  std::exception_ptr refusal;
+int first_rank_where(MPI_Comm comm, bool holds) {
+  int first = holds ? rank_in(comm) : INT_MAX;
+  allreduce_in_place(comm, &first, 1, MPI_INT, MPI_MIN);
+  return first == INT_MAX ? -1 : first;
+}
+
+void broadcast_bytes(MPI_Comm comm, void* data, std::size_t bytes, int root) {
+  throw_on_error(PMPI_Bcast(data, static_cast<int>(bytes), MPI_BYTE, root, comm), "MPI_Bcast");
+}
+
+void broadcast_text(MPI_Comm comm, std::string& text, int root) {
+  std::size_t length = text.size();
+  broadcast_bytes(comm, &length, sizeof length, root);
+  text.resize(length);
+  if (length != 0) broadcast_bytes(comm, text.data(), length, root);
+}
+
+void require_same_call(MPI_Comm comm, const job& work, const collectives::selection* table) {
+  arguments own{1, static_cast<std::uint64_t>(work.kind), static_cast<std::uint64_t>(work.root),
+                work.bytes};
   try {
-    made = &plans.plan_for(request);
-    own.accepted = 1;
-    own.root = request.root;
-    own.block_bytes = made->block_bytes;
-    own.unit_bytes = made->unit_bytes;
-    own.algorithm = number_of(*made->chosen.method);
-    own.segment_bytes = made->segment_bytes;
-    own.message_bytes = made->chosen.message_bytes;
+    if (table != nullptr) {
+      add_choice(own, table->choose(work.kind, size_of(comm), work.bytes, work.op_class()),
+                 work.unit());
+    }
   } catch (...) {
-    refusal = std::current_exception();
+    stay_out_of_call(comm, work.kind);
+    throw;
   }
-
-  const extremes seen = compare_arguments(runner_, allreduce_, own);
-  if (refusal) std::rethrow_exception(refusal);
-  arguments same = seen.least;
-  same.rank = seen.most.rank;
-  if (same != seen.most) {
-    throw error(
-        "upsweep: the ranks disagree: " + text_of(seen.least) + ", but " + text_of(seen.most),
-        MPI_ERR_ARG);
+  const std::vector<arguments> all = arguments_if_unlike(comm, own);
+  if (all.empty()) return;
+  const auto [least, most] = std::minmax_element(all.begin(), all.end());
+  if (table != nullptr) {
+    throw error("upsweep: the ranks disagree: " + text_of(*least, least - all.begin()) + ", but " +
+                    text_of(*most, most - all.begin()),
+                MPI_ERR_ARG);
   }
-  return *made;
+  if (least->accepted == 0) throw failure_of(static_cast<int>(least - all.begin()));
+  throw disagreement((most->block_bytes != work.bytes ? most : least)->block_bytes, work.bytes);
 }
 
-void agreement::withdraw(collective kind) {
-  arguments own{};
-  own.kind = static_cast<std::uint64_t>(kind);
-  own.rank = rank_;
-  compare_arguments(runner_, allreduce_, own);
+void stay_out_of_call(MPI_Comm comm, collective kind) {
+  arguments_if_unlike(comm, {.kind = static_cast<std::uint64_t>(kind)});
 }
 
 }  // namespace upsweep::mpi

@@ -1,6 +1,5 @@
 #include <algorithm>
 #include <bit>
-#include <exception>
 #include <new>
 
 #include <upsweep/mpi/executor.hpp>
@@ -38,7 +37,7 @@ std::size_t bytes_in(const MPI_Status& status) {
   return many;
 }
 
-[[noreturn, gnu::noinline]] void report_failure_of(int rank) { throw detail::failure_of(rank); }
+[[noreturn, gnu::noinline]] void report_failure_of(int rank) { throw failure_of(rank); }
 
 [[noreturn, gnu::noinline]] void report_lost_place() {
   throw error(
@@ -77,7 +76,7 @@ class array_payload {
   [[nodiscard]] std::size_t length(const step& s) const { return s.count * op_.element_bytes; }
 
   [[noreturn, gnu::noinline]] void refuse(const step& s, std::size_t bytes) const {
-    throw detail::disagreement(bytes, length(s));
+    throw disagreement(bytes, length(s));
   }
 
   const collectives::combiner& op_;
@@ -103,11 +102,11 @@ class executor::pass {
 
   void run(const std::vector<step>& steps) {
     if (owner_.requests_.size() < steps.size()) grow(owner_.requests_, steps.size());
-    if (owner_.lost_) guarded(report_lost_place);
+    if (owner_.lost_) failure_.guard(report_lost_place);
     const step *first = steps.data(), *last = first + steps.size();
     for (const step* s = first; s != last; s += s->joined) {
       // MPI's blocking calls are its fastest, so steps that amount to one are run as one.
-      guarded([&] {
+      failure_.guard([&] {
         if (s->joined == 4) return exchange(s[0], s[1]);
         if (s->what == action::send) return send(*s, s->joined == 2);
         if (s->what == action::receive) return receive(*s, s->joined == 2);
@@ -120,23 +119,13 @@ class executor::pass {
   }
 
  private:
-  [[noreturn, gnu::noinline]] void fail() {
+  [[gnu::noinline]] void fail() {
     try {
-      std::rethrow_exception(failure_);
+      failure_.rethrow_if_any();
     } catch (const error& thrown) {
       // Another rank's failure has that code, and leaves nothing behind.
       if (thrown.code() != MPI_ERR_OTHER) owner_.doubtful_ = true;
       throw;
-    }
-  }
-
-  template <class Body>
-  auto guarded(Body body) -> decltype(body()) {
-    try {
-      return body();
-    } catch (...) {
-      if (!failure_) failure_ = std::current_exception();
-      return decltype(body())();
     }
   }
 
@@ -171,13 +160,13 @@ class executor::pass {
 
   std::span<const std::byte> outgoing(const step& s) {
     const auto bytes =
-        guarded([&] { return failure_ ? std::span<const std::byte>() : data_.outgoing(s); });
+        failure_.guard([&] { return failure_ ? std::span<const std::byte>() : data_.outgoing(s); });
     owner_.bytes_sent_ += bytes.size();
     return bytes;
   }
 
   std::span<std::byte> incoming(const step& s) {
-    return guarded([&] { return data_.incoming(s); });
+    return failure_.guard([&] { return data_.incoming(s); });
   }
 
   void exchange(const step& send, const step& receive) {
@@ -234,7 +223,7 @@ class executor::pass {
   Payload& data_;
   std::span<const int> ranks_;
   const int tag_;
-  std::exception_ptr failure_;
+  held_failure failure_;
 };
 
 executor::executor(MPI_Comm comm, std::size_t longest_plain)

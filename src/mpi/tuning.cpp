@@ -1,6 +1,3 @@
-#include "mpi/tuning.hpp"
-
-#include <array>
 #include <cerrno>
 #include <cstdio>
 #include <cstdlib>
@@ -10,6 +7,11 @@
 #include <system_error>
 
 #include <upsweep/mpi/tuning.hpp>
+
+#include "mpi/agreement.hpp"
+#include "mpi/environment.hpp"
+#include "mpi/failures.hpp"
+#include "mpi/route.hpp"
 
 namespace upsweep::mpi {
 namespace {
@@ -35,28 +37,26 @@ std::string read_tuning_file(const char* path) {
 
 }  // namespace
 
-void adopt_tuning(communicator& comm) {
-  // Rank 0 sends the file if that is good, and otherwise what is wrong with it.
+collectives::selection tuned_table(MPI_Comm comm) {
   std::string text;
-  bool refused = false;
   const char* path = std::getenv("UPSWEEP_TUNING");
-  if (comm.rank() == 0 && path != nullptr && *path != '\0') {
-    try {
-      text = read_tuning_file(path);
-      (void)parse_tuning(text);
-    } catch (const std::invalid_argument& error) {
-      const std::string why = error.what();
-      text = std::string("upsweep: UPSWEEP_TUNING=") + path + why.substr(why.find(':'));
-      refused = true;
-    }
+  held_failure failure;
+  if (rank_in(comm) == 0 && path != nullptr && *path != '\0') {
+    failure.guard([&] {
+      try {
+        text = read_tuning_file(path);
+        (void)parse_tuning(text);
+      } catch (const std::invalid_argument& error) {
+        const std::string why = error.what();
+        throw std::invalid_argument(std::string("upsweep: UPSWEEP_TUNING=") + path +
+                                    why.substr(why.find(':')));
+      }
+    });
   }
-  std::array<std::size_t, 2> header{text.size(), refused};
-  comm.broadcast(header);
-  if (header[0] == 0) return;
-  text.resize(header[0]);
-  comm.broadcast(text);
-  if (header[1] != 0) throw std::invalid_argument(text);
-  comm.set_selection(parse_tuning(text));
+  if (on_any_rank(comm, static_cast<bool>(failure)))
+    throw std::invalid_argument(failure.report_of(0, comm).text);
+  broadcast_text(comm, text, 0);
+  return text.empty() ? collectives::selection() : parse_tuning(text);
 }
 
 }  // namespace upsweep::mpi

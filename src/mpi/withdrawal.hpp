@@ -11,7 +11,7 @@
 #include <upsweep/mpi/executor.hpp>
 
 #include "mpi/byte_run.hpp"
-#include "mpi/lifetime.hpp"
+#include "mpi/environment.hpp"
 
 namespace upsweep::mpi {
 

@@ -144,7 +144,8 @@ TEST(Communicator, RepeatedCallsAllocateNothing) {
         const std::size_t warm = test::allocations();
         time_step();
         EXPECT_EQ(test::allocations(), warm);
-        EXPECT_GT(warm, at_first);
+        // The count does see the plans, of which shared memory needs none.
+        EXPECT_TRUE(warm > at_first || comm.uses_shared_memory());
       }));
 }
 

@@ -98,7 +98,7 @@ bool is_repetition(MPI_Datatype type) {
 /// Whether one element is its own packed form.
 /// Having no gaps is not enough, since a type's parts may be in any order. So a short type is
 /// tried: each byte is marked with its position, one digit of that at a time.
-bool is_already_packed(const layout& type) {
+bool is_already_packed(const type_map& type) {
   constexpr std::size_t longest_tried = 4096;
   MPI_Aint true_lower = 0, true_extent = 0;
   MPI_Type_get_true_extent(type.handle, &true_lower, &true_extent);
@@ -116,16 +116,16 @@ bool is_already_packed(const layout& type) {
 }
 
 /// Of a type that is described as general.
-layout::form form_of(const layout& type) {
-  if (!is_already_packed(type)) return layout::form::general;
-  return static_cast<std::size_t>(type.extent) == type.size ? layout::form::plain
-                                                            : layout::form::padded;
+type_map::form form_of(const type_map& type) {
+  if (!is_already_packed(type)) return type_map::form::general;
+  return static_cast<std::size_t>(type.extent) == type.size ? type_map::form::plain
+                                                            : type_map::form::padded;
 }
 
-/// Room for `count` elements in their own layout. Returns the address of element 0.
+/// Room for `count` elements as their type map places them. Returns the address of element 0.
 /// The lower bound says nothing of where the data is: that of absolute addresses may be 0. A user's
 /// function may assign whole structs, so there is room on both sides for what the extent adds.
-void* lay_out(const layout& type, std::size_t count, staging& room) {
+void* unpacked_room(const type_map& type, std::size_t count, staging& room) {
   constexpr MPI_Aint most_padding = 16 << 20;  // beyond it, an extent is a stride and no struct
   MPI_Aint true_lower = 0, true_extent = 0;
   MPI_Type_get_true_extent(type.handle, &true_lower, &true_extent);
@@ -140,7 +140,7 @@ void* lay_out(const layout& type, std::size_t count, staging& room) {
 void apply_user(const void* context, void* to, const void* left, const void* right,
                 std::size_t count) {
   const auto& op = *static_cast<const user_operator*>(context);
-  const layout& type = *op.type;
+  const type_map& type = *op.type;
   auto* results = static_cast<std::byte*>(to);
   const auto *a = static_cast<const std::byte*>(left), *b = static_cast<const std::byte*>(right);
   // MPI's operators put the result in place of the right operand.
@@ -161,7 +161,7 @@ void apply_user(const void* context, void* to, const void* left, const void* rig
       reduce(saved != nullptr ? saved : a + at, results + at, n);
     });
   }
-  void *in = lay_out(type, batch, left_room), *inout = lay_out(type, batch, right_room);
+  void *in = unpacked_room(type, batch, left_room), *inout = unpacked_room(type, batch, right_room);
   in_batches(count, batch, [&](std::size_t first, int n) {
     type.unpack(a + first * type.size, n, in);
     type.unpack(b + first * type.size, n, inout);
@@ -172,7 +172,7 @@ void apply_user(const void* context, void* to, const void* left, const void* rig
 
 }  // namespace
 
-void layout::pack(const void* base, std::size_t first, std::size_t count, std::byte* to) const {
+void type_map::pack(const void* base, std::size_t first, std::size_t count, std::byte* to) const {
   if (shape == form::padded) {
     return copy_strided(to, size, static_cast<const std::byte*>(base) + first * extent, extent,
                         size, count);
@@ -186,7 +186,7 @@ void layout::pack(const void* base, std::size_t first, std::size_t count, std::b
   });
 }
 
-void layout::unpack(const std::byte* from, std::size_t count, void* base) const {
+void type_map::unpack(const std::byte* from, std::size_t count, void* base) const {
   if (shape == form::padded) {
     return copy_strided(static_cast<std::byte*>(base), extent, from, size, size, count);
   }
@@ -208,8 +208,8 @@ datatypes::datatypes() {
   for (const predefined_type& type : predefined_) {
     MPI_Aint lower = 0, extent = 0;
     MPI_Type_get_extent(type.handle, &lower, &extent);
-    layout& made = layouts_.emplace_back(
-        layout{type.handle, layout::form::general, type.size, extent, &type.ops, packer_});
+    type_map& made = type_maps_.emplace_back(
+        type_map{type.handle, type_map::form::general, type.size, extent, &type.ops, packer_});
     made.shape = form_of(made);
   }
 }
@@ -219,7 +219,7 @@ datatypes::~datatypes() {
   MPI_Comm_free(&packer_);
 }
 
-layout datatypes::describe_other(MPI_Datatype type) const {
+type_map datatypes::describe_other(MPI_Datatype type) const {
   if (type == MPI_DATATYPE_NULL || type == MPI_Datatype{}) return {};
   // Packing nothing has the host check the type, and calls none of the program's error handlers.
   std::byte from{}, to{};
@@ -229,12 +229,12 @@ layout datatypes::describe_other(MPI_Datatype type) const {
   MPI_Aint lower = 0, extent = 0;
   MPI_Type_size_x(type, &size);
   MPI_Type_get_extent(type, &lower, &extent);
-  layout found{type,   layout::form::general, static_cast<std::size_t>(size), extent, nullptr,
-               packer_};
+  type_map found{type,   type_map::form::general, static_cast<std::size_t>(size), extent, nullptr,
+                 packer_};
   if (extent < size) return found;
 
-  static std::array forms{layout::form::plain, layout::form::padded, layout::form::general};
-  layout::form* known = nullptr;
+  static std::array forms{type_map::form::plain, type_map::form::padded, type_map::form::general};
+  type_map::form* known = nullptr;
   int has_one = 0;
   MPI_Type_get_attr(type, key_, &known, &has_one);
   if (has_one == 0) {

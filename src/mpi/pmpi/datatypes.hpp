@@ -1,4 +1,4 @@
-// MPI's datatypes. Data travels packed, so that ranks may lay it out differently.
+// MPI's datatypes. Data travels packed, so that the ranks' type maps may differ.
 #pragma once
 
 #include <mpi.h>
@@ -32,7 +32,7 @@ class staging {
   std::unique_ptr<std::byte, release> bytes_;
 };
 
-struct layout {
+struct type_map {
   enum class form : std::uint8_t {
     invalid,
     plain,   ///< an array of it is already packed
@@ -64,27 +64,27 @@ class datatypes {
   datatypes& operator=(const datatypes&) = delete;
 
   /// Invalid if the type is null or not committed. That of a derived type is kept in `room`.
-  const layout& describe(MPI_Datatype type, std::optional<layout>& room) const {
-    for (const layout& known : layouts_) {
+  const type_map& describe(MPI_Datatype type, std::optional<type_map>& room) const {
+    for (const type_map& known : type_maps_) {
       if (known.handle == type) return known;
     }
     return room.emplace(describe_other(type));
   }
 
  private:
-  [[nodiscard]] layout describe_other(MPI_Datatype type) const;
+  [[nodiscard]] type_map describe_other(MPI_Datatype type) const;
 
   MPI_Comm packer_ = MPI_COMM_NULL;
   /// Of the attribute that remembers a type's form.
   int key_ = MPI_KEYVAL_INVALID;
   std::vector<predefined_type> predefined_ = predefined_types();
-  std::vector<layout> layouts_;
+  std::vector<type_map> type_maps_;
 };
 
-/// An operator from MPI_Op_create. Its function sees elements in their own layout.
+/// An operator from MPI_Op_create. Its function sees elements as their type map places them.
 struct user_operator {
   MPI_Op handle;
-  const layout* type;
+  const type_map* type;
 
   /// Borrows this. The operands keep their order, even if the operator commutes.
   [[nodiscard]] combiner as_combiner() const;

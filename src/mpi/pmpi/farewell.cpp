@@ -56,7 +56,7 @@ last_route* last_route_of(MPI_Comm comm) {
   return last != nullptr ? last : after_farewell(comm);
 }
 
-farewell::farewell(MPI_Comm freed, route* attached)
+farewell::farewell(MPI_Comm freed, attachment* attached)
     : comm(freed), last{attached}, outer(std::exchange(innermost, this)) {
   after_farewell(comm);  // drops what an earlier owner of the handle left
 }
@@ -67,7 +67,7 @@ int notice_end(MPI_Comm comm, int, void* attached, void*) {
   if (within_farewell(comm) != nullptr) return MPI_SUCCESS;
   MPI_Comm_set_name(comm, name_of_ended);
   const std::scoped_lock hold(ended_late().lock);
-  ended_late().routes.emplace(comm, last_route{static_cast<route*>(attached)});
+  ended_late().routes.emplace(comm, last_route{static_cast<attachment*>(attached)});
   any_ended_late = true;
   return MPI_SUCCESS;
 }

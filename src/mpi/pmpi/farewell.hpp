@@ -7,15 +7,15 @@
 
 #include <memory>
 
-#include "mpi/pmpi/route.hpp"
+#include "mpi/pmpi/router.hpp"
 
 namespace upsweep::pmpi {
 
 struct last_route {
   /// Null if the communicator has none yet.
-  route* found = nullptr;
+  attachment* found = nullptr;
   /// The same, once no attribute holds it.
-  std::unique_ptr<route> owned{};
+  std::unique_ptr<attachment> owned{};
 };
 
 /// Null unless `comm` is ending.
@@ -23,7 +23,7 @@ last_route* last_route_of(MPI_Comm comm);
 
 /// Spans this thread's call that frees a communicator.
 struct farewell {
-  farewell(MPI_Comm freed, route* attached);
+  farewell(MPI_Comm freed, attachment* attached);
   ~farewell();
   farewell(const farewell&) = delete;
   farewell& operator=(const farewell&) = delete;
@@ -33,8 +33,8 @@ struct farewell {
   farewell* outer;
 };
 
-/// A delete callback, to run before the program's, whose value is the route. It is for an MPI that
-/// ends a communicator after the farewell: MPICH 5 waits for its last request.
+/// A delete callback, to run before the program's, whose value is the attachment. It is for an MPI
+/// that ends a communicator after the farewell: MPICH 5 waits for its last request.
 int notice_end(MPI_Comm comm, int key, void* attached, void* state);
 
 }  // namespace upsweep::pmpi

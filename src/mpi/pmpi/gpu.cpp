@@ -7,6 +7,7 @@
 #include <array>
 #include <string_view>
 
+#include "mpi/environment.hpp"
 #include "mpi/pmpi/host.hpp"
 
 namespace upsweep::pmpi {
@@ -80,7 +81,7 @@ const char* support_for(const gpu_platform& gpu) {
   // Cray MPICH, MVAPICH and Intel MPI have switches of their own.
   constexpr std::array switches{"MPICH_GPU_SUPPORT_ENABLED", "MV2_USE_CUDA", "MV2_USE_ROCM",
                                 "MVP_USE_CUDA", "I_MPI_OFFLOAD"};
-  if (std::ranges::any_of(switches, is_set)) return "an MPI whose GPU support is switched on";
+  if (std::ranges::any_of(switches, mpi::is_set)) return "an MPI whose GPU support is switched on";
   if (!answered) return "an MPI that does not say whether it supports it";
   // UCX moves device memory even for an MPI that knows nothing of it.
   const auto is_module = [&](std::string_view path) {

@@ -86,9 +86,4 @@ std::vector<std::string> loaded_libraries() {
 
 void require_matching_mpi() { [[maybe_unused]] static const bool matches = check_libraries(); }
 
-bool is_set(const char* variable) {
-  const char* value = std::getenv(variable);
-  return value != nullptr && *value != '\0' && std::string_view(value) != "0";
-}
-
 }  // namespace upsweep::pmpi

@@ -13,7 +13,4 @@ void require_matching_mpi();
 /// Their paths.
 std::vector<std::string> loaded_libraries();
 
-/// Whether the environment variable is set, to anything but "" or "0".
-bool is_set(const char* variable);
-
 }  // namespace upsweep::pmpi

@@ -1,15 +1,15 @@
 #include "mpi/pmpi/session.hpp"
 
 #include <cinttypes>
-#include <climits>
 #include <cstdio>
 #include <cstdlib>
 #include <exception>
 #include <string>
 #include <utility>
 
+#include "mpi/agreement.hpp"
+#include "mpi/environment.hpp"
 #include "mpi/pmpi/gpu.hpp"
-#include "mpi/pmpi/host.hpp"
 
 namespace upsweep::pmpi {
 namespace {
@@ -23,12 +23,7 @@ static_assert(entry_names.size() == collectives::all_collectives.size());
 
 const char* summary = "";
 
-bool on_any_rank(bool holds) {
-  int any = holds;
-  mpi::throw_on_error(PMPI_Allreduce(MPI_IN_PLACE, &any, 1, MPI_INT, MPI_MAX, MPI_COMM_WORLD),
-                      "MPI_Allreduce");
-  return any != 0;
-}
+bool on_any_rank(bool holds) { return mpi::on_any_rank(MPI_COMM_WORLD, holds); }
 
 /// Returns whether this rank's node now has a window.
 bool open_node_arena() {
@@ -37,28 +32,22 @@ bool open_node_arena() {
       MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node),
       "MPI_Comm_split_type");
   MPI_Comm_set_errhandler(node, MPI_ERRORS_RETURN);
-  int ranks = 0;
-  MPI_Comm_size(node, &ranks);
-  const bool opened = ranks > 1 && mpi::shared::open_arena(node);
+  const bool opened = mpi::size_of(node) > 1 && mpi::shared::open_arena(node);
   MPI_Comm_free(&node);
   return opened;
 }
 
 /// The lowest rank that may be given device memory says why.
 bool stands_aside() {
-  const std::string doubt = is_set("UPSWEEP_HOST_BUFFERS") ? "" : doubt_about_buffers();
-  int rank = 0;
-  MPI_Comm_rank(MPI_COMM_WORLD, &rank);
-  int first = doubt.empty() ? INT_MAX : rank;
-  mpi::throw_on_error(PMPI_Allreduce(MPI_IN_PLACE, &first, 1, MPI_INT, MPI_MIN, MPI_COMM_WORLD),
-                      "MPI_Allreduce");
-  if (first == rank) {
+  const std::string doubt = mpi::is_set("UPSWEEP_HOST_BUFFERS") ? "" : doubt_about_buffers();
+  const int first = mpi::first_rank_where(MPI_COMM_WORLD, !doubt.empty());
+  if (first == mpi::rank_in(MPI_COMM_WORLD)) {
     std::fprintf(stderr,
                  "upsweep: standing aside, as rank %d has %s. If no collective is given device "
                  "memory, set UPSWEEP_HOST_BUFFERS=1.\n",
-                 rank, doubt.c_str());
+                 first, doubt.c_str());
   }
-  return first != INT_MAX;
+  return first >= 0;
 }
 
 void print_report() {
@@ -68,10 +57,8 @@ void print_report() {
     for (const int taken : {0, 1}) own[k][taken] = tally[k][taken];
   }
   PMPI_Reduce(own, all, 2 * kinds, MPI_UINT64_T, MPI_SUM, 0, MPI_COMM_WORLD);
-  int rank = 0, size = 0;
-  MPI_Comm_rank(MPI_COMM_WORLD, &rank);
-  MPI_Comm_size(MPI_COMM_WORLD, &size);
-  if (rank != 0) return;
+  if (mpi::rank_in(MPI_COMM_WORLD) != 0) return;
+  const int size = mpi::size_of(MPI_COMM_WORLD);
   std::fprintf(stderr, "upsweep: calls summed over %d rank%s; %s\nupsweep: %-24s %12s %12s\n", size,
                size == 1 ? "" : "s", summary, "", "taken", "passed on");
   for (int k = 0; k < kinds; ++k) {
@@ -87,23 +74,19 @@ int finish(MPI_Comm, int, void*, void*) {
 }
 
 void begin_session() {
-  reporting = on_any_rank(is_set("UPSWEEP_REPORT"));
+  reporting = on_any_rank(mpi::is_set("UPSWEEP_REPORT"));
   if (stands_aside()) {
     summary = "stood aside, as a buffer may be in a GPU's memory";
   } else {
     // Made now, so that a bad setting stops the program before it has done any work.
-    collectives::selection table =
-        mpi::communicator(MPI_COMM_WORLD, {.shared_memory = false}).selection();
-    const bool shares = !on_any_rank(!mpi::shared::allowed()) && on_any_rank(open_node_arena());
-    summary = shares ? "shared memory within nodes" : "no shared memory";
-    active = new session{{}, router(std::move(table), shares)};
+    mpi::route_settings settings{.table = mpi::tuned_table(MPI_COMM_WORLD), .has_host = true};
+    settings.checks = on_any_rank(mpi::is_set("UPSWEEP_CHECK"));
+    settings.shares = !on_any_rank(!mpi::shared::allowed()) && on_any_rank(open_node_arena());
+    summary = settings.shares ? "shared memory within nodes" : "no shared memory";
+    active = new session{{}, router(std::move(settings))};
   }
-  // MPI_Finalize first deletes the attributes of MPI_COMM_SELF, the latest first. So the program's
-  // own callbacks may still call collectives, and the windows outlast this one.
-  int key = MPI_KEYVAL_INVALID;
-  MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, finish, &key, nullptr);
-  MPI_Comm_set_attr(MPI_COMM_SELF, key, nullptr);
-  MPI_Comm_free_keyval(&key);
+  // The program's own callbacks may still call collectives, and the windows outlast this one.
+  mpi::at_finalize(finish);
 }
 
 }  // namespace

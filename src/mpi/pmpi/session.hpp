@@ -7,10 +7,8 @@
 #include <atomic>
 #include <cstdint>
 
-#include <upsweep/collectives/selection.hpp>
-
 #include "mpi/pmpi/datatypes.hpp"
-#include "mpi/pmpi/route.hpp"
+#include "mpi/pmpi/router.hpp"
 
 namespace upsweep::pmpi {
 
@@ -31,7 +29,7 @@ inline std::array<std::array<std::atomic<std::uint64_t>, 2>, collectives::all_co
     tally;
 inline bool reporting = false;
 
-inline void count_call(collective kind, bool taken) {
+inline void count_call(mpi::collective kind, bool taken) {
   if (reporting) tally[static_cast<int>(kind)][taken].fetch_add(1, std::memory_order_relaxed);
 }
 

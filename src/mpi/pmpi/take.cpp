@@ -7,14 +7,17 @@
 #include <stdexcept>
 #include <string>
 
-#include "mpi/plan.hpp"
 #include "mpi/pmpi/host.hpp"
 #include "mpi/pmpi/session.hpp"
 
 namespace upsweep::pmpi {
 namespace {
 
-constexpr layout no_layout{};
+using collectives::collective;
+using mpi::job;
+using mpi::route;
+
+constexpr type_map no_type{};
 
 [[noreturn, gnu::noinline]] void refuse_null() {
   throw mpi::error("upsweep: a buffer is null", MPI_ERR_BUFFER);
@@ -24,12 +27,12 @@ constexpr layout no_layout{};
 struct side {
   const void* base = nullptr;
   std::size_t count = 0, first_block = 0, blocks = 0;
-  const layout* type = &no_layout;
-  std::optional<layout> derived;
+  const type_map* type = &no_type;
+  std::optional<type_map> derived;
 
   [[nodiscard]] std::size_t block_bytes() const { return count * type->size; }
 
-  [[nodiscard]] bool has_length() const { return type->shape != layout::form::invalid; }
+  [[nodiscard]] bool has_length() const { return type->shape != type_map::form::invalid; }
 
   [[nodiscard]] bool is_packed_first() const { return blocks != 0 && !type->is_plain(); }
 
@@ -45,7 +48,7 @@ struct side {
   }
 
   [[gnu::always_inline]] void require_address() const {
-    if (blocks != 0 && base == nullptr && type->shape != layout::form::general) refuse_null();
+    if (blocks != 0 && base == nullptr && type->shape != type_map::form::general) refuse_null();
   }
 
   /// Where the packed blocks are, or are to go. Only an output is ever written.
@@ -74,18 +77,18 @@ bool find_sides(collective kind, const arguments& call, const route& group, cons
   using enum collectives::collective;
   auto blocks = blocks_of(kind, group.rank(), group.size(), call.root);
   const bool is_root = group.rank() == call.root;
-  const buffer* source = &call.send;
+  const buffer* sent = &call.send;
   if (kind == broadcast && is_root) {
-    source = &call.receive;
+    sent = &call.receive;
     blocks = {1, 0};
   } else if (kind == scatter) {
     if (is_root && call.receive.base == MPI_IN_PLACE) blocks.out = 0;
   } else if (call.send.base == MPI_IN_PLACE && blocks.out != 0) {
-    source = &call.receive;
+    sent = &call.receive;
     if (kind == gather || kind == allgather) in.first_block = group.rank();
   }
   if (kind == exclusive_scan && group.rank() == 0) blocks.out = 0;
-  const bool reads = in.accept(*source, blocks.in, types);
+  const bool reads = in.accept(*sent, blocks.in, types);
   return out.accept(call.receive, blocks.out, types) && reads;
 }
 
@@ -132,7 +135,7 @@ class local_part {
  private:
   static constexpr int no_known_call = -1;  // as a root, which no plan has
 
-  bool find_operator(const layout& type) {
+  bool find_operator(const type_map& type) {
     const std::size_t index =
         std::ranges::find(predefined_ops, users_.handle) - predefined_ops.begin();
     if (index == predefined_ops.size()) {
@@ -142,7 +145,7 @@ class local_part {
     } else if (type.ops != nullptr && (*type.ops)[index].apply != nullptr) {
       work.op = &(*type.ops)[index];
     }
-    return work.op != nullptr;
+    return work.op->apply != nullptr;
   }
 
   void require_equal_blocks() const {
@@ -159,8 +162,7 @@ class local_part {
       // A rank that gets nothing runs in place, which leaves its input as it is.
       work.out = input + (work.kind == collective::scatter ? rank * work.bytes : 0);
     } else {
-      mpi::is_in_place(work.kind, {work.in, in_.blocks * work.bytes},
-                       {work.out, out_.blocks * work.bytes}, rank);
+      mpi::is_in_place(work, {in_.blocks, out_.blocks}, rank);
     }
   }
 
@@ -172,22 +174,23 @@ class local_part {
 
 /// False if the host is to run the call.
 bool run_call(collective kind, const arguments& call, session& self) {
-  route* group = self.routes.find(call.comm);
-  if (group == nullptr || !group->is_handled()) return false;
-  const auto scope = group->begin();
+  attachment* found = self.routes.find(call.comm);
+  if (found == nullptr || !found->route) return false;
+  route& group = *found->route;
+  const auto scope = group.begin();
   local_part own(kind, call);
   bool is_ours = false;
   try {
-    is_ours = own.prepare(call, *group, self.types);
+    is_ours = own.prepare(call, group, self.types);
   } catch (...) {
-    group->withdraw(own.work);
+    group.withdraw(own.work);
     throw;
   }
   if (!is_ours || (own.work.bytes == 0 && kind != collective::barrier)) {
-    group->withdraw(own.work);
+    group.withdraw(own.work);
     return is_ours;
   }
-  if (!group->run(own.work, own.packs())) return false;
+  if (!group.run(own.work, own.packs())) return false;
   own.finish();
   return true;
 }

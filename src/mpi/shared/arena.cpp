@@ -1,4 +1,3 @@
-// Collectives are called by their PMPI names here, since the drop-in is built on this file.
 #include "mpi/shared/arena.hpp"
 
 #include <sched.h>
@@ -15,6 +14,8 @@
 
 #include <upsweep/mpi/executor.hpp>
 
+#include "mpi/agreement.hpp"
+#include "mpi/environment.hpp"
 #include "mpi/shared/direct.hpp"
 
 namespace upsweep::mpi::shared {
@@ -79,11 +80,7 @@ int close_arenas(MPI_Comm, int, void*, void*) {
   }
 }
 
-bool holds_on_all(MPI_Comm comm, bool holds) {
-  int all = holds;
-  throw_on_error(PMPI_Allreduce(MPI_IN_PLACE, &all, 1, MPI_INT, MPI_MIN, comm), "MPI_Allreduce");
-  return all != 0;
-}
+bool holds_on_all(MPI_Comm comm, bool holds) { return !on_any_rank(comm, !holds); }
 
 /// Open MPI hangs if it cannot make a window's file, and a full file system means SIGBUS later.
 bool has_room(int ranks) {
@@ -95,8 +92,7 @@ bool has_room(int ranks) {
 bool outnumbers_cores(MPI_Comm comm, int ranks) {
   cpu_set_t cores{};
   sched_getaffinity(0, sizeof cores, &cores);
-  throw_on_error(PMPI_Allreduce(MPI_IN_PLACE, &cores, sizeof cores, MPI_BYTE, MPI_BOR, comm),
-                 "MPI_Allreduce");
+  allreduce_in_place(comm, &cores, sizeof cores, MPI_BYTE, MPI_BOR);
   return ranks > CPU_COUNT(&cores);
 }
 
@@ -121,17 +117,11 @@ bool can_copy_directly(const arena& a, int ranks) {
 arena* reserve_arena() {
   const std::scoped_lock hold(arenas().lock);
   if (arenas().closed || arenas().reserved == most_arenas) return nullptr;
-  if (arenas().reserved == 0) {
-    // MPI_Finalize deletes the attributes of MPI_COMM_SELF before anything else.
-    int key = MPI_KEYVAL_INVALID;
-    MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, close_arenas, &key, nullptr);
-    MPI_Comm_set_attr(MPI_COMM_SELF, key, nullptr);
-    MPI_Comm_free_keyval(&key);
-  }
+  if (arenas().reserved == 0) at_finalize(close_arenas);
   return &arenas().all[arenas().reserved++];
 }
 
-/// What a rank brings to a lease. All of 64 bits, so that no padding is sent.
+/// What a rank brings to a slab_set. All of 64 bits, so that no padding is sent.
 struct offer {
   std::uint64_t wanted = 0, arena_id = 0, owner = 0, index = slabs_per_rank, process = getpid();
 };
@@ -186,15 +176,13 @@ bool allowed() {
 
 bool open_arena(MPI_Comm comm) {
   arena made;
-  int size = 0, on_node = 0;
-  MPI_Comm_size(comm, &size);
+  const int size = size_of(comm);
   if (MPI_Comm_split_type(comm, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &made.comm) !=
       MPI_SUCCESS) {
     return false;
   }
-  MPI_Comm_size(made.comm, &on_node);
-  MPI_Comm_rank(made.comm, &made.rank);
-  arena* place = on_node == size && has_room(size) ? reserve_arena() : nullptr;
+  made.rank = rank_in(made.comm);
+  arena* place = size_of(made.comm) == size && has_room(size) ? reserve_arena() : nullptr;
   bool usable = holds_on_all(comm, place != nullptr);
   if (usable) {
     // This lets each rank's part lie in the memory nearest to it.
@@ -212,7 +200,7 @@ bool open_arena(MPI_Comm comm) {
   }
   std::random_device noise;
   made.id = std::uint64_t{noise()} << 32 | noise() | 1;
-  throw_on_error(PMPI_Bcast(&made.id, 1, MPI_UINT64_T, 0, comm), "MPI_Bcast");
+  broadcast_bytes(comm, &made.id, sizeof made.id, 0);
   MPI_Comm_group(made.comm, &made.group);
   made.crowded = outnumbers_cores(comm, size);
   made.direct = can_copy_directly(made, size);
@@ -222,17 +210,13 @@ bool open_arena(MPI_Comm comm) {
   return true;
 }
 
-std::unique_ptr<lease> lease::take(MPI_Comm comm, bool wanted, bool may_open) {
-  int rank = 0, size = 0;
-  MPI_Comm_rank(comm, &rank);
-  MPI_Comm_size(comm, &size);
+std::unique_ptr<slab_set> slab_set::take(MPI_Comm comm, bool wanted, bool may_open) {
+  const int rank = rank_in(comm), size = size_of(comm);
   if (size == 1 || size > most_ranks) return nullptr;
 
   offer own{.wanted = wanted};
   const arena* from = wanted ? prepare(comm, size, own) : nullptr;
-  std::vector<offer> all(size);
-  throw_on_error(PMPI_Allgather(&own, sizeof own, MPI_BYTE, all.data(), sizeof own, MPI_BYTE, comm),
-                 "MPI_Allgather");
+  const std::vector<offer> all = from_every_rank(comm, own);
   if (std::ranges::all_of(all, [&](const offer& o) {
         return o.index < slabs_per_rank && o.arena_id == own.arena_id;
       })) {
@@ -241,7 +225,7 @@ std::unique_ptr<lease> lease::take(MPI_Comm comm, bool wanted, bool may_open) {
       slabs[r] = from->slabs_of(static_cast<int>(all[r].owner)) + all[r].index;
     }
     const auto next = static_cast<pid_t>(from->direct ? all[(rank + 1) % size].process : 0);
-    return std::make_unique<lease>(*from, rank, std::move(slabs), next);
+    return std::make_unique<slab_set>(*from, rank, std::move(slabs), next);
   }
   if (own.index < slabs_per_rank) from->slabs_of(from->rank)[own.index].users.store(0);
   const bool uncovered =
@@ -249,21 +233,21 @@ std::unique_ptr<lease> lease::take(MPI_Comm comm, bool wanted, bool may_open) {
   return may_open && uncovered && open_arena(comm) ? take(comm, true, false) : nullptr;
 }
 
-lease::lease(const arena& from, int rank, std::vector<slab*> slabs, pid_t next)
+slab_set::slab_set(const arena& from, int rank, std::vector<slab*> slabs, pid_t next)
     : arena_(from), open_(&from.open), rank_(rank), next_(next), slabs_(std::move(slabs)) {}
 
-lease::~lease() {
+slab_set::~slab_set() {
   if (!is_open()) return;
   for (slab* s : slabs_) s->users.fetch_sub(1, std::memory_order_release);
 }
 
-void lease::drive_progress() const {
+void slab_set::drive_progress() const {
   int found = 0;
   MPI_Iprobe(MPI_ANY_SOURCE, 0, arena_.comm, &found, MPI_STATUS_IGNORE);
 }
 
-std::uint64_t lease::spin(int owner, const counter& flag, std::uint64_t least,
-                          std::uint64_t last) const {
+std::uint64_t slab_set::spin(int owner, const counter& flag, std::uint64_t least,
+                             std::uint64_t last) const {
   // A round lasts a few microseconds, so that a short call never pays for a probe. A long wait
   // yields even where the cores seem to be enough: a quota or another job may have taken some.
   constexpr int looks_per_round = 128, patient_rounds = 256;

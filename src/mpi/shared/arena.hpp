@@ -24,16 +24,16 @@ bool open_arena(MPI_Comm comm);
 struct arena;
 
 /// One slab of each rank of a communicator.
-class lease {
+class slab_set {
  public:
   /// Collective, and null on all ranks or on none. It costs one short allgather, unless no window
   /// covers `comm` and `may_open` lets it make one.
-  static std::unique_ptr<lease> take(MPI_Comm comm, bool wanted, bool may_open);
+  static std::unique_ptr<slab_set> take(MPI_Comm comm, bool wanted, bool may_open);
 
-  lease(const arena& from, int rank, std::vector<slab*> slabs, pid_t next);
-  ~lease();
-  lease(const lease&) = delete;
-  lease& operator=(const lease&) = delete;
+  slab_set(const arena& from, int rank, std::vector<slab*> slabs, pid_t next);
+  ~slab_set();
+  slab_set(const slab_set&) = delete;
+  slab_set& operator=(const slab_set&) = delete;
 
   [[nodiscard]] int rank() const { return rank_; }
   [[nodiscard]] int size() const { return static_cast<int>(slabs_.size()); }

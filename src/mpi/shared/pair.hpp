@@ -14,7 +14,7 @@ namespace upsweep::mpi::shared {
 // Up to this length the ring beats a system call, wherever the cores are.
 inline constexpr std::size_t longest_copied_twice = 8192;
 
-inline bool may_go_directly(const lease& slabs, const job& work) {
+inline bool may_go_directly(const slab_set& slabs, const job& work) {
   if (work.bytes <= longest_copied_twice || slabs.size() != 2 || slabs.next_process() == 0) {
     return false;
   }
@@ -24,7 +24,8 @@ inline bool may_go_directly(const lease& slabs, const job& work) {
 /// The sender alone chooses the way, so the ranks need not have the same history.
 class pair_pass : ring_pass {
  public:
-  pair_pass(const lease& slabs, ring_position& place, const job& work, std::span<std::byte> scratch)
+  pair_pass(const slab_set& slabs, ring_position& place, const job& work,
+            std::span<std::byte> scratch)
       : ring_pass(slabs, place, work), scratch_(scratch), sender_(sender_of(work)) {}
 
   /// Copies directly, or calls `through_ring()`.
@@ -106,9 +107,9 @@ class pair_pass : ring_pass {
   }
 
   void finish() {
-    const bool other_failed = swap(failure_ != nullptr);
+    const bool other_failed = swap(static_cast<bool>(failure_));
     if (other_failed && rank_ != sender_) note_failure_of(sender_);
-    if (failure_) std::rethrow_exception(failure_);
+    failure_.rethrow_if_any();
   }
 
   /// Takes the next step, and gives the other rank's offer for it.

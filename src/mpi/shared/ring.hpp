@@ -4,11 +4,8 @@
 #include <algorithm>
 #include <bit>
 #include <cstring>
-#include <exception>
 #include <limits>
 #include <utility>
-
-#include <upsweep/mpi/executor.hpp>
 
 #include "collectives/copy.hpp"
 #include "mpi/failures.hpp"
@@ -51,14 +48,14 @@ struct piece {
 /// A rank posts each piece in its own slot, and then reads the slots that it needs.
 class ring_pass {
  public:
-  ring_pass(const lease& slabs, ring_position& place, const job& work)
+  ring_pass(const slab_set& slabs, ring_position& place, const job& work)
       : place_(place),
         slabs_(slabs),
         job_(work),
         rank_(slabs_.rank()),
         size_(slabs_.size()),
         parts_(is_dealt(work.kind) ? size_ : 1),
-        unit_(has_operator(work.kind) ? work.op->element_bytes : 1),
+        unit_(work.unit()),
         in_cell_(work.bytes * parts_ <= sizeof(cell::data)),
         signature_(signature_of(work)) {}
 
@@ -89,7 +86,7 @@ class ring_pass {
         if (turn >= last_lag) done.store(first + turn - last_lag, std::memory_order_release);
       }
     }
-    if (failure_) std::rethrow_exception(failure_);
+    failure_.rethrow_if_any();
   }
 
   [[nodiscard]] std::size_t piece_bytes() const {
@@ -183,31 +180,27 @@ class ring_pass {
   }
 
   void note_failure_of(int rank) {
-    if (!failure_) failure_ = std::make_exception_ptr(detail::failure_of(rank));
+    failure_.guard([rank] { throw failure_of(rank); });
   }
 
   /// Rank r has left the call without taking a step that this one needs.
   [[noreturn, gnu::noinline]] void give_up_on(int r) {
     refused_ = true;
-    throw detail::failure_of(r);
+    throw failure_of(r);
   }
 
   /// Gives up at once, since the other rank may have no more pieces to post.
   [[noreturn, gnu::noinline]] void refuse(std::uint64_t theirs) {
     refused_ = true;
-    throw detail::disagreement(theirs % (std::uint64_t{1} << length_bits), job_.bytes);
+    throw disagreement(theirs % (std::uint64_t{1} << length_bits), job_.bytes);
   }
 
   /// After its operator has thrown, a rank still takes every step, so that none waits for it.
   template <class Body>
   void guarded(Body body) {
     if (failure_) return;
-    try {
-      body();
-    } catch (...) {
-      if (refused_) throw;
-      failure_ = std::current_exception();
-    }
+    failure_.guard(body);
+    if (refused_) failure_.rethrow_if_any();
   }
 
   /// From the next rank on, so that the ranks do not all read one slot at once.
@@ -225,14 +218,14 @@ class ring_pass {
   }
 
   ring_position& place_;
-  const lease& slabs_;
+  const slab_set& slabs_;
   const job& job_;
   const int rank_, size_;
   const std::size_t parts_, unit_;
   const bool in_cell_;
   std::uint64_t signature_;
   bool refused_ = false;
-  std::exception_ptr failure_;
+  held_failure failure_;
 };
 
 }  // namespace upsweep::mpi::shared

@@ -15,7 +15,7 @@ constexpr std::size_t longest_direct_read = 8192;
 
 class through_ring : ring_pass {
  public:
-  through_ring(const lease& slabs, ring_position& place, const job& work, std::byte* scratch)
+  through_ring(const slab_set& slabs, ring_position& place, const job& work, std::byte* scratch)
       : ring_pass(slabs, place, work), scratch_(scratch) {}
 
   void run() {
@@ -197,7 +197,7 @@ class meeting : ring_pass {
 
 }  // namespace
 
-team::team(std::unique_ptr<lease> slabs)
+team::team(std::unique_ptr<slab_set> slabs)
     : slabs_(std::move(slabs)), scratch_(std::make_unique_for_overwrite<scratch>()) {}
 
 bool team::suits_longer(const job& work) const {

@@ -8,36 +8,11 @@
 #include <memory>
 #include <optional>
 
-#include <upsweep/collectives/combiner.hpp>
-
+#include "mpi/job.hpp"
 #include "mpi/shared/arena.hpp"
 #include "mpi/shared/trials.hpp"
 
 namespace upsweep::mpi::shared {
-
-using collectives::collective;
-
-/// A call whose arguments are known to be good. The arrays are as for mpi::call, in place or not.
-struct job {
-  collective kind = collective::barrier;
-  const std::byte* in = nullptr;
-  std::byte* out = nullptr;
-  /// Of one block.
-  std::size_t bytes = 0;
-  int root = 0;
-  /// Only for the collectives that combine.
-  const collectives::combiner* op = nullptr;
-};
-
-constexpr bool is_scan(collective kind) {
-  return kind == collective::scan || kind == collective::exclusive_scan;
-}
-
-/// How many ranks, from the first, a rank's result of a reduction or a scan covers.
-constexpr int ranks_covered(const job& work, int rank, int size) {
-  if (is_scan(work.kind)) return work.kind == collective::scan ? rank + 1 : rank;
-  return work.kind == collective::reduce && rank != work.root ? 0 : size;
-}
 
 struct ring_position {
   /// The last step begun, the last that this call has, and one that all others are done with.
@@ -52,7 +27,7 @@ inline constexpr std::size_t fold_slots = std::bit_width(unsigned{most_ranks});
 
 class team {
  public:
-  explicit team(std::unique_ptr<lease> slabs);
+  explicit team(std::unique_ptr<slab_set> slabs);
 
   /// Whether run() can do `work`, and is faster than messages. The same on every rank.
   [[nodiscard]] bool suits(const job& work) const {
@@ -77,7 +52,7 @@ class team {
     std::byte bytes[(fold_slots + 1) * slot_bytes];
   };
 
-  std::unique_ptr<lease> slabs_;
+  std::unique_ptr<slab_set> slabs_;
   std::unique_ptr<scratch> scratch_;
   ring_position place_;
   unsigned calls_ = 0;
@@ -93,7 +68,7 @@ class call_scope {
   explicit call_scope(std::optional<team>& node) {
     if (!node) return;
     ring_position& place = node->place_;
-    const lease& slabs = *node->slabs_;
+    const slab_set& slabs = *node->slabs_;
     if (place.last_of_call > last_start || !slabs.is_open()) {
       node.reset();
       return;

@@ -1,0 +1,105 @@
+#include "mpi/channel.hpp"
+
+#include <algorithm>
+
+#include "mpi/environment.hpp"
+#include "mpi/failures.hpp"
+
+namespace upsweep::mpi {
+
+// A time step of a solver uses a few shapes of each collective. A miss costs O(steps).
+constexpr std::size_t plans_kept = 16;
+
+private_communicator::private_communicator(MPI_Comm made) : handle(made) {
+  MPI_Comm_set_errhandler(handle, MPI_ERRORS_RETURN);
+  ++held;
+}
+
+private_communicator::~private_communicator() {
+  if (!mpi_is_running()) return;
+  // MPICH would hand a message that is left to the next communicator, which may be the program's.
+  int is_left = 0;
+  MPI_Iprobe(MPI_ANY_SOURCE, MPI_ANY_TAG, handle, &is_left, MPI_STATUS_IGNORE);
+  if (is_left != 0 || may_have_strays) return;
+  MPI_Comm_free(&handle);
+  --held;
+}
+
+channel::channel(MPI_Comm made, const collectives::selection& table)
+    : comm_(made), rank_(rank_in(made)), size_(size_of(made)), table_(table) {}
+
+[[gnu::always_inline]] inline const channel::plan& channel::plan_for(const job& work) {
+  const bool in_place = is_in_place(work, blocks_of(work.kind, rank_, size_, work.root), rank_);
+  const shape key{work.bytes, work.unit(), work.root, in_place, work.op_class()};
+  plan_cache& cache = caches_[static_cast<std::size_t>(work.kind)];
+  if (cache.latest != nullptr && cache.latest->key == key) return *cache.latest;
+  return find_or_make(work.kind, key, cache);
+}
+
+const channel::plan& channel::find_or_make(collective kind, const shape& key, plan_cache& cache) {
+  for (plan& candidate : cache.plans) {
+    if (candidate.key == key) return *(cache.latest = &candidate);
+  }
+  const collectives::choice chosen = table_.choose(kind, size_, key.bytes, key.op);
+  const auto in_units = [&](std::size_t limit) {
+    return limit == 0 ? 0 : std::max<std::size_t>(1, limit / key.unit);
+  };
+  const std::size_t count = key.bytes / key.unit, segment = in_units(chosen.segment_bytes);
+  const bool is_cut = is_elementwise(kind) && !chosen.method->pipelined && segment != 0;
+
+  if (cache.oldest == cache.plans.size()) cache.plans.emplace_back();
+  plan& made = *(cache.latest = &cache.plans[cache.oldest]);
+  made.key = {};  // matches no call, should a build throw
+  made.repeats = is_cut && count != 0 ? (count - 1) / segment : 0;
+  made.segment_bytes = segment * key.unit;
+  made.repeated.clear(in_units(chosen.message_bytes));
+  made.last.clear(in_units(chosen.message_bytes));
+  collectives::problem p{rank_, size_, key.root, segment, key.in_place, segment};
+  if (made.repeats != 0) chosen.method->build(p, made.repeated);
+  p.count = count - made.repeats * segment;
+  chosen.method->build(p, made.last);
+  made.key = key;
+  cache.oldest = (cache.oldest + 1) % plans_kept;
+  return made;
+}
+
+void channel::run(const job& work, std::uint64_t number) {
+  const plan* steps = nullptr;
+  try {
+    steps = &plan_for(work);
+  } catch (...) {
+    withdraw(work, number);
+    throw;
+  }
+  const arrays data{work.in, work.out, has_operator(work.kind) ? *work.op : no_operator, number};
+  steps->repeats == 0 ? runner_.run(steps->last, data) : run_segments(work, *steps, data);
+}
+
+/// Goes on after a segment fails, since ranks that do not depend on this one will.
+[[gnu::noinline]] void channel::run_segments(const job& work, const plan& steps, arrays part) {
+  const auto blocks = blocks_of(work.kind, rank_, size_, work.root);
+  held_failure failure;
+  for (std::size_t i = 0; i <= steps.repeats; ++i) {
+    if (blocks.in != 0) part.input = work.in + i * steps.segment_bytes;
+    if (blocks.out != 0) part.output = work.out + i * steps.segment_bytes;
+    failure.guard([&] { runner_.run(i < steps.repeats ? steps.repeated : steps.last, part); });
+  }
+  failure.rethrow_if_any();
+}
+
+void channel::withdraw(const job& work, std::uint64_t number) noexcept {
+  try {
+    require_root_and_elements(work.kind, work.root, size_, work.unit(), work.bytes);
+    const plan& steps =
+        find_or_make(work.kind, {work.bytes, work.unit(), work.root, false, work.op_class()},
+                     caches_[static_cast<std::size_t>(work.kind)]);
+    const arrays nothing{nullptr, nullptr, {.element_bytes = work.unit()}, number};
+    for (std::size_t i = 0; i < steps.repeats; ++i) runner_.withdraw(steps.repeated, nothing);
+    runner_.withdraw(steps.last, nothing);
+  } catch (const std::exception&) {
+    // Without a plan nobody can be told. The calls' numbers still keep their messages apart.
+    comm_.may_have_strays = true;
+  }
+}
+
+}  // namespace upsweep::mpi

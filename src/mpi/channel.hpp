@@ -1,0 +1,87 @@
+// Runs jobs by schedules, over messages on a private communicator.
+#pragma once
+
+#include <mpi.h>
+
+#include <array>
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+#include <upsweep/collectives/selection.hpp>
+#include <upsweep/mpi/executor.hpp>
+
+#include "mpi/job.hpp"
+
+namespace upsweep::mpi {
+
+/// Owns a communicator that carries no messages of the program's, and makes it return its errors.
+struct private_communicator {
+  explicit private_communicator(MPI_Comm made);
+  ~private_communicator();
+  private_communicator(const private_communicator&) = delete;
+  private_communicator& operator=(const private_communicator&) = delete;
+
+  /// Those that live, and those never freed since a failed call may have left a message on them.
+  static inline std::atomic<int> held = 0;
+
+  MPI_Comm handle;
+  bool may_have_strays = false;
+};
+
+class channel {
+ public:
+  /// Takes over `made`, and borrows `table`.
+  channel(MPI_Comm made, const collectives::selection& table);
+  ~channel() { comm_.may_have_strays |= runner_.may_have_strays(); }
+
+  /// `number` is the call's, which is the same on all ranks.
+  void run(const job& work, std::uint64_t number);
+
+  /// In place of that: the ranks that depend on this one throw. It reads no array.
+  void withdraw(const job& work, std::uint64_t number) noexcept;
+
+  /// Follows a change of the table.
+  void forget_plans() { caches_ = {}; }
+
+  [[nodiscard]] MPI_Comm native() const { return comm_.handle; }
+  [[nodiscard]] executor& runner() { return runner_; }
+
+ private:
+  /// Everything about a call that its schedules depend on. No call has a unit of 0.
+  struct shape {
+    std::size_t bytes = 0, unit = 0;
+    int root = 0;
+    bool in_place = false;
+    collectives::operator_class op{};
+
+    friend bool operator==(const shape&, const shape&) = default;
+  };
+
+  struct plan {
+    shape key;
+    /// `repeated` runs on `repeats` segments, and then `last` on what is left.
+    std::size_t repeats = 0, segment_bytes = 0;
+    collectives::schedule repeated, last;
+  };
+
+  /// The latest plans of one collective.
+  struct plan_cache {
+    std::vector<plan> plans;
+    plan* latest = nullptr;
+    std::size_t oldest = 0;
+  };
+
+  const plan& plan_for(const job& work);
+  const plan& find_or_make(collective kind, const shape& key, plan_cache& cache);
+  void run_segments(const job& work, const plan& steps, arrays part);
+
+  private_communicator comm_;
+  executor runner_{comm_.handle};
+  int rank_, size_;
+  const collectives::selection& table_;
+  std::array<plan_cache, collectives::all_collectives.size()> caches_;
+};
+
+}  // namespace upsweep::mpi

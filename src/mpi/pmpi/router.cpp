@@ -1,0 +1,112 @@
+#include "mpi/pmpi/router.hpp"
+
+#include <atomic>
+#include <cstdint>
+#include <memory>
+#include <utility>
+
+#include "mpi/environment.hpp"
+#include "mpi/pmpi/farewell.hpp"
+
+namespace upsweep::pmpi {
+namespace {
+
+/// How many routes have ended. A handle may be used again, so this dates what a thread remembers.
+std::atomic<std::uint64_t> routes_ended = 0;
+
+int end_route(MPI_Comm comm, int, void* value, void*) {
+  ++routes_ended;
+  std::unique_ptr<attachment> ended(static_cast<attachment*>(value));
+  if (last_route* last = last_route_of(comm)) last->owned = std::move(ended);
+  return MPI_SUCCESS;
+}
+
+bool can_have_route(MPI_Comm comm) {
+  return comm != MPI_COMM_NULL && comm != MPI_Comm{} && comm != MPI_COMM_SELF;
+}
+
+/// Processes of another world may not have the drop-in.
+bool is_within_world(MPI_Comm comm) {
+  if (comm == MPI_COMM_WORLD) return true;
+  MPI_Group group = MPI_GROUP_NULL, world = MPI_GROUP_NULL, outside = MPI_GROUP_NULL;
+  MPI_Comm_group(comm, &group);
+  MPI_Comm_group(MPI_COMM_WORLD, &world);
+  MPI_Group_difference(group, world, &outside);
+  int strangers = 0;
+  MPI_Group_size(outside, &strangers);
+  if (outside != MPI_GROUP_EMPTY) MPI_Group_free(&outside);
+  MPI_Group_free(&group);
+  MPI_Group_free(&world);
+  return strangers == 0;
+}
+
+}  // namespace
+
+attachment::attachment(MPI_Comm comm, const mpi::route_settings& settings) {
+  int inter = 0;
+  MPI_Comm_test_inter(comm, &inter);
+  if (inter == 0 && mpi::size_of(comm) > 1 && is_within_world(comm)) route.emplace(comm, settings);
+}
+
+router::router(mpi::route_settings settings)
+    : settings_(std::move(settings)), world_(MPI_COMM_WORLD, settings_) {
+  mpi::throw_on_error(MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, end_route, &key_, nullptr),
+                      "MPI_Comm_create_keyval");
+  mpi::throw_on_error(
+      MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, notice_end, &ending_key_, nullptr),
+      "MPI_Comm_create_keyval");
+  // Before other communicators can take all the slabs.
+  if (world_.route) (void)world_.route->begin();
+}
+
+router::~router() {
+  MPI_Comm_free_keyval(&key_);
+  MPI_Comm_free_keyval(&ending_key_);
+}
+
+/// Null if it has none yet, and nothing if it is no communicator.
+std::optional<attachment*> router::attached_to(MPI_Comm comm) const {
+  attachment* found = nullptr;
+  int has_one = 0;
+  if (MPI_Comm_get_attr(comm, key_, &found, &has_one) != MPI_SUCCESS) return std::nullopt;
+  return has_one != 0 ? found : nullptr;
+}
+
+attachment* router::find_other(MPI_Comm comm) {
+  struct memo {
+    MPI_Comm comm;
+    attachment* found;
+    std::uint64_t date;
+  };
+  thread_local memo latest{};
+  const std::uint64_t date = routes_ended.load(std::memory_order_acquire);
+  if (comm == latest.comm && date == latest.date) return latest.found;
+  if (!can_have_route(comm)) return nullptr;
+  if (last_route* last = last_route_of(comm)) {
+    if (last->found == nullptr) {
+      last->owned = std::make_unique<attachment>(comm, settings_);
+      last->found = last->owned.get();
+    }
+    return last->found;
+  }
+  std::optional<attachment*> found = attached_to(comm);
+  if (!found) return nullptr;
+  if (*found == nullptr) {
+    auto made = std::make_unique<attachment>(comm, settings_);
+    mpi::throw_on_error(MPI_Comm_set_attr(comm, key_, made.get()), "MPI_Comm_set_attr");
+    found = made.release();
+  }
+  latest = {comm, *found, date};
+  return *found;
+}
+
+int router::free(MPI_Comm* comm, int (*host)(MPI_Comm*)) {
+  if (comm == nullptr || !can_have_route(*comm) || *comm == MPI_COMM_WORLD) return host(comm);
+  const std::optional<attachment*> found = attached_to(*comm);
+  if (!found) return host(comm);
+  farewell last(*comm, *found);
+  MPI_Comm_set_attr(*comm, ending_key_, *found);  // the newest attribute is deleted first
+  return host(comm);
+}
+
+}  // namespace upsweep::pmpi
