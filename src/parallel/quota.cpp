@@ -1,13 +1,14 @@
 #include "parallel/quota.hpp"
 
 #include <algorithm>
-#include <cfenv>
 #include <cstdint>
 #include <fstream>
 #include <limits>
 #include <optional>
 #include <sstream>
 #include <string>
+
+#include <upsweep/detail/simd/ieee_scope.hpp>
 
 namespace upsweep::parallel {
 namespace {
@@ -87,11 +88,7 @@ int read_cpu_quota(const fs::path& root) {
 int cpu_quota() {
   static const int quota = [] {
     // libstdc++ grows a path by a floating-point factor, which must not reach the caller's flags.
-    struct held_flags {
-      std::fenv_t saved{};
-      held_flags() { std::feholdexcept(&saved); }
-      ~held_flags() { std::fesetenv(&saved); }
-    } const held;
+    [[maybe_unused]] const simd::ieee_scope scope;
     return read_cpu_quota("/");
   }();
   return quota;

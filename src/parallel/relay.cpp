@@ -1,4 +1,6 @@
-#include <upsweep/detail/parallel/relay.hpp>
+// The relay, which runs the spine of blocked_scan(): threads claim chunks in order, and take their
+// turns in that order. A runner waits only for chunks that running threads have claimed.
+#include <upsweep/detail/parallel/blocked_scan.hpp>
 
 #include <hwy/cache_control.h>
 
@@ -10,9 +12,8 @@
 #include <utility>
 
 #include <upsweep/detail/parallel/interrupt.hpp>
-#include <upsweep/detail/parallel/team.hpp>
 
-namespace upsweep::parallel {
+namespace upsweep::detail {
 namespace {
 
 using relay_clock = std::chrono::steady_clock;
@@ -24,15 +25,17 @@ constexpr int spins_before_yield = 200;
 constexpr std::chrono::milliseconds patience{1};
 
 // A sleeping runner looks this often for the end of the work, which it would otherwise delay.
-constexpr std::chrono::microseconds nap_slice{200};
-constexpr std::size_t long_nap_slices = 1000;  // many times what finding a crowd costs
+constexpr std::chrono::microseconds nap_step{200};
+constexpr std::size_t long_nap_steps = 1000;  // many times what finding a crowd costs
 
 // A yield that returns sooner found no other thread wanting the core. Such waits are no sign of a
 // crowd: a virtual machine makes them whenever the host takes a team-mate's core for a while.
 constexpr std::chrono::microseconds shortest_switch{5};
 
 struct relay_state {
-  std::size_t chunks = 0;
+  index_range all;
+  std::size_t chunk_size;
+  std::size_t chunks = (all.count + chunk_size - 1) / chunk_size;
   std::atomic<bool> abandoned = false;
   std::atomic<int> running = 0;
   std::atomic<relay_clock::time_point> last_departure{};
@@ -42,25 +45,31 @@ struct relay_state {
 
 struct relay_abandoned {};
 
-class relay_runner final : public runner {
+class relay_runner final : public scan_thread {
  public:
-  explicit relay_runner(relay_state& relay) : relay_(relay) { ++relay_.running; }
-
-  std::size_t claim() override {
-    has_begun_ = true;
-    interruption_point();
-    if (std::exchange(crowded_, false)) step_aside();
-    if (relay_.abandoned.load(std::memory_order_relaxed)) return none;
-    chunk_ = relay_.unclaimed.fetch_add(1, std::memory_order_relaxed);
-    return chunk_ < relay_.chunks ? chunk_ : none;
+  relay_runner(relay_state& relay, int member) : relay_(relay), member_(member) {
+    ++relay_.running;
   }
 
-  void take_turn(detail::function_ref<void()> link) override {
+  index_range claim() override {
+    has_begun_ = true;
+    parallel::interruption_point();
+    if (std::exchange(crowded_, false)) step_aside();
+    const bool abandoned = relay_.abandoned.load(std::memory_order_relaxed);
+    chunk_ = abandoned ? relay_.chunks : relay_.unclaimed.fetch_add(1, std::memory_order_relaxed);
+    const std::size_t offset = std::min(chunk_ * relay_.chunk_size, relay_.all.count);
+    return {relay_.all.first + offset, std::min(relay_.chunk_size, relay_.all.count - offset)};
+  }
+
+  void take_turn(function_ref<void()> spine) override {
     for (int spin = 0; spin < spins_before_yield && !my_turn(); ++spin) hwy::Pause();
     if (!my_turn()) yield_until_turn();
-    link();
+    spine();
     relay_.turn.store(chunk_ + 1, std::memory_order_release);
   }
+
+  void stop() override { relay_.unclaimed = relay_.chunks; }
+  [[nodiscard]] std::size_t member() const override { return member_; }
 
   /// Leaves the work to the others, and says so, unless this runner has begun on it.
   bool withdraw() {
@@ -87,7 +96,7 @@ class relay_runner final : public runner {
     crowded_ = waited_ * 3 > now - window_start_ && relay_.last_departure.load() < window_start_;
     // A team-mate gives the core back within a chunk's time. Another program keeps it.
     if (crowded_ && waited_ > waits_ * patience) {
-      nap_slices_ = std::max(nap_slices_, long_nap_slices);
+      nap_steps_ = std::max(nap_steps_, long_nap_steps);
     }
     window_start_ = now;
     waited_ = {};
@@ -102,35 +111,37 @@ class relay_runner final : public runner {
     int running = relay_.running.load();
     if (running <= 1 || !relay_.running.compare_exchange_strong(running, running - 1)) return;
     relay_.last_departure = relay_clock::now();
-    for (std::size_t k = 0; k < nap_slices_; ++k) {
+    for (std::size_t k = 0; k < nap_steps_; ++k) {
       if (relay_.abandoned || relay_.unclaimed >= relay_.chunks) break;
-      std::this_thread::sleep_for(nap_slice);
-      interruption_point();
+      std::this_thread::sleep_for(nap_step);
+      parallel::interruption_point();
     }
-    nap_slices_ *= 16;
+    nap_steps_ *= 16;
     ++relay_.running;
     window_start_ = relay_clock::now();
   }
 
   relay_state& relay_;
-  std::size_t chunk_ = none;
+  std::size_t member_;
+  std::size_t chunk_ = 0;
   relay_clock::time_point window_start_ = relay_clock::now();
   relay_clock::duration waited_{};
   int waits_ = 0;
-  std::size_t nap_slices_ = 1;
+  std::size_t nap_steps_ = 1;
   bool crowded_ = false;
   bool has_begun_ = false;
 };
 
 }  // namespace
 
-void run_relay(threads limit, std::size_t chunks, detail::function_ref<void(runner&)> body) {
-  relay_state relay;
-  relay.chunks = chunks;
+void blocked_scan(threads limit, index_range all, std::size_t chunk_size,
+                  function_ref<void(scan_thread&)> body) {
+  relay_state relay{all, chunk_size};
+  const std::size_t chunks = relay.chunks;
   const std::size_t size = chunks > 1 ? std::min<std::size_t>(limit.count(), chunks) : chunks;
-  run_team(static_cast<int>(size), [&](int) {
+  parallel::run_team(static_cast<int>(size), [&](int member) {
     if (relay.unclaimed.load(std::memory_order_relaxed) >= chunks) return;
-    relay_runner self(relay);
+    relay_runner self(relay, member);
     try {
       body(self);
     } catch (const relay_abandoned&) {  // the runner that failed reports the cause
@@ -146,4 +157,4 @@ void run_relay(threads limit, std::size_t chunks, detail::function_ref<void(runn
   if (relay.running == 0 && relay.unclaimed < chunks) throw std::bad_alloc();
 }
 
-}  // namespace upsweep::parallel
+}  // namespace upsweep::detail

@@ -6,7 +6,7 @@
 #include <chrono>
 #include <thread>
 
-#include <upsweep/detail/parallel/relay.hpp>
+#include <upsweep/detail/parallel/blocked_scan.hpp>
 #include <upsweep/detail/parallel/team.hpp>
 
 namespace upsweep {
@@ -37,12 +37,10 @@ TEST(Interrupt, StopsRangesAndRelays) {
       });
     }));
     EXPECT_FALSE(finishes([&] {
-      parallel::run_relay(threads(count), steps_of_a_minute, [&](parallel::runner& runner) {
-        while (runner.claim() != parallel::runner::none) {
-          one_step();
-          runner.take_turn([&] { ++steps; });
-        }
-      });
+      detail::blocked_scan(
+          threads(count), {0, steps_of_a_minute}, 1, [&](detail::scan_thread& thread) {
+            thread.run([](auto) { one_step(); }, [&](auto) { ++steps; }, [](auto) {});
+          });
     }));
     EXPECT_LT(steps, steps_of_a_minute / 2);
   }

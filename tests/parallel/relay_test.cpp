@@ -1,4 +1,4 @@
-#include <upsweep/detail/parallel/relay.hpp>
+#include <upsweep/detail/parallel/blocked_scan.hpp>
 
 #include <gtest/gtest.h>
 #include <tbb/parallel_for.h>
@@ -12,15 +12,17 @@
 namespace upsweep {
 namespace {
 
+using detail::index_range;
+
+void skip_phase(index_range) {}
+
 /// The chunks in the order of their turns. Each calls `work` before its turn.
 template <class Work>
 std::vector<std::size_t> order_of_turns(int count, std::size_t chunks, Work work) {
   std::vector<std::size_t> turns;
-  parallel::run_relay(threads(count), chunks, [&](parallel::runner& runner) {
-    for (std::size_t chunk; (chunk = runner.claim()) != parallel::runner::none;) {
-      work(chunk);
-      runner.take_turn([&] { turns.push_back(chunk); });
-    }
+  detail::blocked_scan(threads(count), {0, chunks}, 1, [&](detail::scan_thread& thread) {
+    thread.run([&](index_range chunk) { work(chunk.first); },
+               [&](index_range chunk) { turns.push_back(chunk.first); }, skip_phase);
   });
   return turns;
 }
@@ -60,9 +62,10 @@ TEST(Relay, ARunnerWithNoMemoryLeavesTheWorkToTheOthers) {
     std::atomic<int> arrivals = 0;
     std::size_t turns = 0;
     const auto run = [&] {
-      parallel::run_relay(threads(4), 100, [&](parallel::runner& runner) {
+      detail::blocked_scan(threads(4), {0, 100}, 1, [&](detail::scan_thread& thread) {
         if (arrivals++ < failures) throw std::bad_alloc();
-        while (runner.claim() != parallel::runner::none) runner.take_turn([&] { ++turns; });
+        thread.run(
+            skip_phase, [&](index_range) { ++turns; }, skip_phase);
       });
     };
     if (failures == 4) {

@@ -16,7 +16,7 @@
 #include <vector>
 
 #include <upsweep/detail/algorithms/compaction_steps.hpp>
-#include <upsweep/detail/parallel/relay.hpp>
+#include <upsweep/detail/parallel/blocked_scan.hpp>
 #include <upsweep/detail/parallel/team.hpp>
 #include <upsweep/detail/scan/checks.hpp>
 #include <upsweep/scan/scan.hpp>
@@ -78,22 +78,25 @@ std::size_t copy_if(threads limit, In&& x, Out&& y, Predicate predicate) {
   const bool in_place = detail::check_same_start_or_apart(in, out);
   if (out.size() < n) return detail::copy_if_room(limit, in, out, in_place, predicate);
 
-  // In place, a chunk overwrites only earlier ones, which were read before they took their turns.
-  std::size_t kept = 0;
-  limit = detail::team_for(detail::writers_of<decltype(out.begin())>(limit), n, chunk);
+  // In place, a chunk's down-sweep overwrites only chunks whose up-sweeps have read them.
+  const int team =
+      detail::team_for(detail::writers_of<decltype(out.begin())>(limit), n, chunk).count();
   // Every buffer is made before anything is written.
   std::vector<detail::kept_elements<T>> buffers;
-  for (int member = limit.count(); member > 0; --member) buffers.emplace_back(std::min(n, chunk));
-  std::atomic<std::size_t> taken = 0;
-  parallel::run_relay(limit, (n - 1) / chunk + 1, [&](parallel::runner& runner) {
-    detail::kept_elements<T> buffer = std::move(buffers[taken++]);
-    for (std::size_t k; (k = runner.claim()) != parallel::runner::none;) {
-      const std::size_t count = buffer.fill(detail::advanced(in.begin(), k * chunk),
-                                            std::min(chunk, n - k * chunk), predicate);
-      std::size_t at = 0;
-      runner.take_turn([&] { at = std::exchange(kept, kept + count); });
-      buffer.drain(detail::advanced(out.begin(), at), count, in_place ? 0 : n * sizeof(T));
-    }
+  for (int member = 0; member < team; ++member) buffers.emplace_back(std::min(n, chunk));
+  std::size_t kept = 0;
+  detail::blocked_scan(threads(team), {0, n}, chunk, [&](detail::scan_thread& thread) {
+    detail::kept_elements<T> buffer = std::move(buffers[thread.member()]);
+    std::size_t count = 0;
+    std::size_t place = 0;
+    const auto up_sweep = [&](detail::index_range part) {
+      count = buffer.select(detail::advanced(in.begin(), part.first), part.count, predicate);
+    };
+    const auto spine = [&](detail::index_range) { place = std::exchange(kept, kept + count); };
+    const auto down_sweep = [&](detail::index_range) {
+      buffer.write(detail::advanced(out.begin(), place), count, in_place ? 0 : n * sizeof(T));
+    };
+    thread.run(up_sweep, spine, down_sweep);
   });
   return kept;
 }
@@ -128,11 +131,11 @@ std::size_t stable_partition(threads limit, In&& x, Out&& y, Predicate predicate
   const auto in = detail::span_of(x);
   const auto out = detail::span_of(y);
   if (out.size() != in.size()) detail::refuse_size("the output", out.size(), in.size());
-  const auto copy_from = [&](auto source) {
-    const detail::partition_plan plan(limit, source, in.size(), chunk, predicate);
+  const auto copy_from = [&](auto input) {
+    const detail::partition_plan plan(limit, input, in.size(), chunk, predicate);
     parallel::for_ranges(detail::writers_of<decltype(out.begin())>(limit), in.size(), chunk,
                          [&](std::size_t first, std::size_t last) {
-                           plan.place(detail::advanced(source, first), first, last, out.begin());
+                           plan.place(detail::advanced(input, first), first, last, out.begin());
                          });
     return plan.passed_before.back();
   };

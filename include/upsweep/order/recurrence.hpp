@@ -26,7 +26,7 @@ inline constexpr std::size_t run_levels = 5;
 inline constexpr std::size_t tile_levels = 6;
 static_assert(run_size << run_levels == tile_size && tile_size << tile_levels == group_size);
 
-// Lanes up to this long need no maps, so a batch of them costs what the loop does. A single long
+// Slices up to this long need no maps, so a batch of them costs what the loop does. A single long
 // array pays for it with about two microseconds on one thread.
 inline constexpr std::size_t head_size = 8 * run_size;
 

@@ -1,4 +1,4 @@
-// What a stretch of the recurrence y = a * y + b does to the state that enters it.
+// What consecutive steps of the recurrence y = a * y + b do to the state that enters them.
 //
 // All of it is in twice the precision of the elements. Where the inputs repeat, a map's rounding
 // errors repeat with them and add up over a slow decay, while the loop's mostly cancel.

@@ -1,4 +1,4 @@
-// The stretch over which a higher-order recurrence decays, and what it does there to a state.
+// The length over which a higher-order recurrence decays, and what it does there to a state.
 #pragma once
 
 #include <cmath>
@@ -10,11 +10,11 @@
 
 namespace upsweep::detail::recurrence {
 
-// A stretch is a multiple of this. It is no power of two, to spread stretches over cache sets.
-inline constexpr std::size_t stretch_unit = 272;
+// A run's length is a multiple of this. It is no power of two, to spread runs over cache sets.
+inline constexpr std::size_t filter_run_unit = 272;
 
 // Beyond this, a thread's buffers outweigh the gain.
-inline constexpr std::size_t longest_stretch = 32 * stretch_unit;
+inline constexpr std::size_t longest_filter_run = 32 * filter_run_unit;
 
 /// How far roundings may be amplified on their way into a state, in the wider precision, and still
 /// stay well below one rounding of T.
@@ -63,7 +63,7 @@ template <class T>
 std::optional<matrix_power<T>> halving_power(std::span<const T> a, std::size_t size) {
   constexpr double large = moderate<double>;
   const std::size_t order = a.size();
-  if (order == 0 || order > highest_order || size <= stretch_unit) return {};
+  if (order == 0 || order > highest_order || size <= filter_run_unit) return {};
   std::vector<double> responses(order * order);
   for (std::size_t j = 0; j < order; ++j) responses[j * order + j] = large;
   const auto halves = [&responses] {
@@ -75,13 +75,13 @@ std::optional<matrix_power<T>> halving_power(std::span<const T> a, std::size_t s
   // a state's by the highest response.
   double total_response = 0;
   double peak = 0;
-  for (std::size_t length = stretch_unit; length < size && length <= longest_stretch;
-       length += stretch_unit) {
+  for (std::size_t length = filter_run_unit; length < size && length <= longest_filter_run;
+       length += filter_run_unit) {
     for (std::size_t j = 0; j < order; ++j) {
-      double values[highest_order + stretch_unit] = {};
+      double values[highest_order + filter_run_unit] = {};
       std::copy_n(&responses[j * order], order, values);
-      filter_loop(a, values + order, stretch_unit);
-      std::copy_n(values + stretch_unit, order, &responses[j * order]);
+      filter_loop(a, values + order, filter_run_unit);
+      std::copy_n(values + filter_run_unit, order, &responses[j * order]);
       for (const double value : values) {
         peak = std::max(peak, std::fabs(value) / large);
         if (j + 1 == order) total_response += std::fabs(value) / large;

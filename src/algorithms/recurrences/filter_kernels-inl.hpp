@@ -1,4 +1,4 @@
-// The stretches of a higher-order recurrence, one in each lane.
+// The runs of a higher-order recurrence, one in each lane.
 // Included once for each instruction set, after <hwy/highway.h>.
 
 #if defined(UPSWEEP_RECURRENCE_FILTER_KERNELS_INL) == defined(HWY_TARGET_TOGGLE)
@@ -18,39 +18,34 @@ struct filter_kernels {
   using block = columns<T>;
   static constexpr std::size_t vectors = 4;  // at once, to hide the latency of a step
 
-  static void to_rows(const T* from, T* rows, std::size_t length) {
-    for (std::size_t j = 0; j < stretches; j += lanes<T>) {
+  static void up_sweep(std::span<const T> a, std::size_t length, const T* from, T* b,
+                       run_ends<T>& ends) {
+    for (std::size_t j = 0; j < filter_runs; j += lanes<T>) {
       for (std::size_t i = 0; i < length; i += block::count) {
-        const block values = block::load(from + j * length + i, length);
-#pragma GCC unroll 4
-        for (std::size_t k = 0; k < block::count; ++k) {
-          hn::StoreU(values.v[k], tag<T>(), rows + (i + k) * stretches + j);
-        }
+        block::load(from + j * length + i, length).stage(b + i * filter_runs + j, filter_runs);
+      }
+    }
+    filter_ends(a.data(), a.size(), b, ends, length);
+  }
+
+  static void down_sweep(std::span<const T> a, std::size_t length, T* b, T* y) {
+    filter_rows(a.data(), a.size(), b, y, length);
+    for (std::size_t j = 0; j < filter_runs; j += lanes<T>) {
+      for (std::size_t i = 0; i < length; i += block::count) {
+        block::load_staged(y + i * filter_runs + j, filter_runs).store(b + j * length + i, length);
       }
     }
   }
 
-  static void from_rows(const T* rows, T* to, std::size_t length) {
-    for (std::size_t j = 0; j < stretches; j += lanes<T>) {
-      for (std::size_t i = 0; i < length; i += block::count) {
-        block values;
-#pragma GCC unroll 4
-        for (std::size_t k = 0; k < block::count; ++k) {
-          values.v[k] = hn::LoadU(tag<T>(), rows + (i + k) * stretches + j);
-        }
-        values.store(to + j * length + i, length);
-      }
-    }
-  }
-
+  /// Row i of y = row i of b + a[order-1] * row i-order + ... + a[0] * row i-1.
   static void filter_rows(const T* a, std::size_t order, const T* b, T* y, std::size_t length) {
     const tag<T> d;
-    for (std::size_t i = 0; i < length * stretches; i += vectors * lanes<T>) {
+    for (std::size_t i = 0; i < length * filter_runs; i += vectors * lanes<T>) {
       vector<T> sum[vectors];
 #pragma GCC unroll 4
       for (std::size_t j = 0; j < vectors; ++j) sum[j] = hn::LoadU(d, b + i + j * lanes<T>);
       for (std::size_t k = order; k > 0; --k) {
-        const T* earlier = y + i - k * stretches;
+        const T* earlier = y + i - k * filter_runs;
 #pragma GCC unroll 4
         for (std::size_t j = 0; j < vectors; ++j) {
           sum[j] = step(hn::Set(d, a[k - 1]), hn::LoadU(d, earlier + j * lanes<T>), sum[j]);
@@ -61,18 +56,19 @@ struct filter_kernels {
     }
   }
 
-  static void filter_ends(const T* a, std::size_t order, const T* b, stretch_ends<T>& ends,
+  /// The same from zeros, in twice the precision, keeping only the last rows.
+  static void filter_ends(const T* a, std::size_t order, const T* b, run_ends<T>& ends,
                           std::size_t length) {
     using wide = wide_lanes<tag<T>>;
     const tag<T> d;
     ends = {};
     for (std::size_t i = 0; i < length; ++i) {
-      for (std::size_t first = 0; first < stretches; first += vectors * lanes<T>) {
+      for (std::size_t first = 0; first < filter_runs; first += vectors * lanes<T>) {
         wide sum[vectors];
 #pragma GCC unroll 4
         for (std::size_t j = 0; j < vectors; ++j) {
           const std::size_t lane = first + j * lanes<T>;
-          const vector<T> term = hn::LoadU(d, b + i * stretches + lane);
+          const vector<T> term = hn::LoadU(d, b + i * filter_runs + lane);
           hn::StoreU(hn::Max(hn::Abs(term), hn::LoadU(d, ends.reach + lane)), d, ends.reach + lane);
           sum[j] = wide::of(term);
         }

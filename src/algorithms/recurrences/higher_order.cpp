@@ -1,28 +1,26 @@
 // A recurrence of order k is a first-order one on its last k values, with the companion matrix as
-// its coefficient. The array is cut into stretches so long that this matrix's power at least
-// halves any state: an error in a regrouped state then dies away as the loop's own do. Each stretch
-// is the plain loop from its entering state. Without such a power, so is the whole array.
+// its coefficient. The array is cut into runs so long that this matrix's power at least halves any
+// state: an error in a regrouped state then dies away as the loop's own do. Each run is the plain
+// loop from its entering state. Without such a power, so is the whole array.
 //
 // The states are regrouped in twice the precision, for the reason in order/recurrence_map.hpp.
 #include <upsweep/algorithms/higher_order.hpp>
 
-#include <atomic>
 #include <cmath>
 
-#include <upsweep/detail/parallel/relay.hpp>
-#include <upsweep/detail/scan/engine.hpp>
+#include <upsweep/detail/parallel/blocked_scan.hpp>
 
 #include "algorithms/recurrences/companion_power.hpp"
 
 namespace upsweep::detail::recurrence {
 namespace {
 
-// Each stretch halves a transient, so a loop that is not at rest after this many is wandering.
-constexpr std::size_t settling_stretches = 64;
+// Each run halves a transient, so a loop that is not at rest after this many is wandering.
+constexpr std::size_t settling_runs = 64;
 
 /// The room that filter_serially() needs for `count` elements.
 constexpr std::size_t history_size(std::size_t order, std::size_t count) {
-  return order + std::min(count, std::max(stretch_unit, order));
+  return order + std::min(count, std::max(filter_run_unit, order));
 }
 
 /// The plain loop over [first, last). `history` starts with the last values, oldest first.
@@ -51,30 +49,29 @@ class filter_job {
   }
 
   void run(threads limit) {
-    const std::size_t block = stretches * power_.length;
-    const threads team = team_for(limit, size_, 4 * block);
-    std::vector<workspace> spaces(team.count());
+    const std::size_t chunk_size = filter_runs * power_.length;
+    const int team = team_for(limit, size_, 4 * chunk_size).count();
+    std::vector<workspace> spaces(team);
     for (workspace& own : spaces) {
-      own.inputs.resize(block);
-      own.rows.resize(stretches * a_.size() + block);
+      own.inputs.resize(chunk_size);
+      own.rows.resize(filter_runs * a_.size() + chunk_size);
     }
-    std::atomic<std::size_t> joined = 0;
-    parallel::run_relay(team, (size_ + block - 1) / block,
-                        [&](parallel::runner& runner) { work(runner, spaces[joined++]); });
+    blocked_scan(threads(team), {0, size_}, chunk_size,
+                 [&](scan_thread& thread) { work(thread, spaces[thread.member()]); });
   }
 
  private:
   struct alignas(128) workspace {
-    stretch_ends<T> ends;
+    run_ends<T> ends;
     std::vector<T> inputs;
-    std::vector<T> rows;  // the states that enter the stretches, and then the outputs
+    std::vector<T> rows;  // the states that enter the runs, and then the outputs
   };
 
   void widen_history() {
     for (std::size_t i = 0; i < a_.size(); ++i) state_[i] = order::widened<T>(history_[i]);
   }
 
-  /// Moves the state over the stretch at `first` by the plain loop.
+  /// Moves the state over the run at `first` by the plain loop.
   void follow_loop(std::size_t first) {
     filter_serially<T>(a_, b_, {}, first, first + power_.length, history_);
     widen_history();
@@ -82,24 +79,24 @@ class filter_job {
 
   /// Under a constant input the loop may come to rest, by luck close to the exact steady state,
   /// while one that starts a rounding away wanders far. So the state follows the loop while the
-  /// terms, `b[i * stretches]` in this stretch, have been constant from the start. Says if it did.
+  /// terms, `b[i * filter_runs]` in this run, have been constant from the start. Says if it did.
   bool settle(std::size_t first, const T* b) {
     if (first == 0) constant_ = b[0];
     for (std::size_t i = 0; constant_ != 0 && i < power_.length; ++i) {
-      if (b[i * stretches] != constant_) constant_ = 0;
+      if (b[i * filter_runs] != constant_) constant_ = 0;
     }
     if (constant_ == 0) return false;
     T* const y = history_.data();
     y[a_.size()] = constant_;
     filter_loop(a_, y + a_.size(), 1);
     if (std::equal(y, y + a_.size(), y + 1)) return true;
-    if (first >= settling_stretches * power_.length) constant_ = 0;
+    if (first >= settling_runs * power_.length) constant_ = 0;
     follow_loop(first);
     return true;
   }
 
-  /// Moves the state over the stretch at `first`, which is `lane` of `ends`.
-  void skip(std::size_t first, const stretch_ends<T>& ends, std::size_t lane) {
+  /// Moves the state over the run at `first`, which is `lane` of `ends`.
+  void skip(std::size_t first, const run_ends<T>& ends, std::size_t lane) {
     const std::size_t order = a_.size();
     order::wide<T> next[highest_order];
     bool trusted = ends.reach[lane] <= moderate<T>;
@@ -121,31 +118,30 @@ class filter_job {
     }
   }
 
-  void work(parallel::runner& runner, workspace& own) {
+  void work(scan_thread& thread, workspace& own) {
     [[maybe_unused]] const simd::ieee_scope scope;
     const kernels<T>& kernel = active_kernels<T>();
     const std::size_t order = a_.size();
     const std::size_t length = power_.length;
-    const std::size_t block = stretches * length;
     T* const inputs = own.inputs.data();
-    T* const outputs = own.rows.data() + stretches * order;
-    for (auto chunk = runner.claim(); chunk != parallel::runner::none; chunk = runner.claim()) {
-      const std::size_t first = chunk * block;
-      const std::size_t count = std::min(block, size_ - first);
-      if (count < block) copy_in(b_, first, count, outputs);  // what follows them is never used
-      kernel.to_rows(count < block ? outputs : read(b_, first, count, outputs), inputs, length);
-      kernel.filter_ends(a_.data(), order, inputs, own.ends, length);
-      runner.take_turn([&] {
-        for (std::size_t j = 0; j * length < count; ++j) {
-          for (std::size_t i = 0; i < order; ++i) own.rows[i * stretches + j] = history_[i];
-          if ((j + 1) * length > count) break;
-          if (!settle(first + j * length, inputs + j)) skip(first + j * length, own.ends, j);
-        }
-      });
-      kernel.filter_rows(a_.data(), order, inputs, outputs, length);
-      kernel.from_rows(outputs, inputs, length);
-      write(y_, first, count, inputs);
-    }
+    T* const outputs = own.rows.data() + filter_runs * order;
+    const auto up_sweep = [&](index_range chunk) {
+      const bool whole = chunk.count == own.inputs.size();
+      if (!whole) copy_in(b_, chunk.first, chunk.count, outputs);  // what follows is never used
+      const T* b = whole ? read(b_, chunk.first, chunk.count, outputs) : outputs;
+      kernel.filter_up_sweep(a_, length, b, inputs, own.ends);
+    };
+    const auto spine = [&](index_range chunk) {
+      for (std::size_t j = 0, first = chunk.first; first < chunk.end(); ++j, first += length) {
+        for (std::size_t i = 0; i < order; ++i) own.rows[i * filter_runs + j] = history_[i];
+        if (first + length <= chunk.end() && !settle(first, inputs + j)) skip(first, own.ends, j);
+      }
+    };
+    const auto down_sweep = [&](index_range chunk) {
+      kernel.filter_down_sweep(a_, length, inputs, outputs);
+      write(y_, chunk.first, chunk.count, inputs);
+    };
+    thread.run(up_sweep, spine, down_sweep);
   }
 
   std::span<const T> a_;

@@ -18,12 +18,12 @@ HWY_BEFORE_NAMESPACE();
 namespace upsweep::detail::recurrence::HWY_NAMESPACE {
 
 template <class T>
-constexpr kernels<T> kernel_table{map_kernels<T>::prepare_constant, tile_kernels<T>::total_runs,
-                                  map_kernels<T>::enter_runs,       tile_kernels<T>::expand_runs,
-                                  tile_kernels<T>::finish_errands,  row_kernels<T>::advance_panel,
-                                  row_kernels<T>::horner,           row_kernels<T>::horner_wide,
-                                  filter_kernels<T>::to_rows,       filter_kernels<T>::from_rows,
-                                  filter_kernels<T>::filter_rows,   filter_kernels<T>::filter_ends};
+constexpr kernels<T> kernel_table{
+    map_kernels<T>::prepare_constant, {tile_kernels<T>::up_sweep, tile_kernels<T>::down_sweep},
+    map_kernels<T>::enter_runs,       tile_kernels<T>::finish_writes,
+    row_kernels<T>::advance_panel,    row_kernels<T>::horner,
+    row_kernels<T>::horner_wide,      filter_kernels<T>::up_sweep,
+    filter_kernels<T>::down_sweep};
 
 }  // namespace upsweep::detail::recurrence::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
@@ -39,7 +39,7 @@ const kernels<T>& active_kernels() {
 template const kernels<float>& active_kernels();
 template const kernels<double>& active_kernels();
 
-const mixed_kernels& active_mixed_kernels() { return *UPSWEEP_DISPATCH(mixed_table); }
+const tile_sweeps<double, float>& active_mixed_sweeps() { return *UPSWEEP_DISPATCH(mixed_table); }
 
 }  // namespace upsweep::detail::recurrence
 #endif

@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <span>
 
 #include <upsweep/order/recurrence.hpp>
 
@@ -68,25 +69,29 @@ struct constant_runs {
   rule::gain<T> gains[rule::run_levels + 1];  // of 1, 2, 4, ... runs
 };
 
-/// A tile between its two passes.
+/// What the up-sweep finds out about a tile's runs.
 template <class T>
-struct staged_tile {
-  staged_tile() {}  // NOLINT(modernize-use-equals-default): so that a vector does not zero it
+struct tile_maps {
+  tile_maps() {}  // NOLINT(modernize-use-equals-default): so that nothing zeroes it
 
   std::size_t arrays;
-  std::size_t runs;                  // the rest of the tile is ignored
-  const constant_runs<T>* constant;  // with one array
-  // Transposed: row i has element i of each run.
-  T* rows[most_arrays];
+  std::size_t runs;                       // the rest of the tile is ignored
+  const constant_runs<T>* constant;       // with one array
   totals_table<T, runs_per_tile> totals;  // with one array, only `offset`
   rule::map<T> blocks[runs_per_tile];     // of the largest aligned block that ends with each run
-  bool calm;                              // only a state can call for a handover
+  bool never_grows;                       // so only a state can call for a handover
+};
+
+/// A tile between its two sweeps. It is computed in T, from arrays of Stored.
+template <class T, class Stored = T>
+struct staged_tile : tile_maps<T> {
+  Stored* rows[most_arrays];  // transposed: row i has element i of each run
 };
 
 /// Memory traffic that a kernel spreads through its arithmetic, so that the two overlap. A tile's
-/// two passes get through about a tile of each kind.
+/// two sweeps get through about a tile of each kind.
 template <class T>
-struct errands {
+struct traffic {
   std::uintptr_t fetch[most_arrays] = {};  // addresses to prefetch
   std::ptrdiff_t fetch_bytes = 0;
   bool one_pass = false;  // so fetch at twice the rate
@@ -96,7 +101,20 @@ struct errands {
   std::size_t lines = 0;
 };
 
-/// Neighbouring lanes of an array, part of the way through a run.
+/// The two sweeps over a tile. Doubles may be computed from floats, under a constant coefficient.
+template <class T, class Stored>
+struct tile_sweeps {
+  /// Stages a tile from its arrays, all of which may be read, and sets its totals and blocks.
+  void (*up_sweep)(const Stored* const* from, staged_tile<T, Stored>& tile,
+                   traffic<Stored>& pending);
+
+  /// The loop over each run from its entry in `starts`. May write all of the tile at `out`, and
+  /// overwrite the staged rows.
+  void (*down_sweep)(const staged_tile<T, Stored>& tile, const T* starts, Stored* out,
+                     traffic<Stored>& pending);
+};
+
+/// Neighbouring slices of an array, part of the way through a run.
 template <class T>
 struct panel {
   // A page of each row, since shorter pieces defeat the hardware's prefetching. The padding keeps
@@ -124,40 +142,36 @@ struct panel_rows {
 /// The points at which a polynomial is evaluated together: several times what registers hold.
 inline constexpr std::size_t most_points = 256;
 
-/// The stretches that a higher-order recurrence advances side by side.
-inline constexpr std::size_t stretches = 32;
+/// The runs that a higher-order recurrence advances side by side.
+inline constexpr std::size_t filter_runs = 32;
 
-/// Beyond this order, the k * k work between stretches outweighs the gain.
+/// Beyond this order, the k * k work between runs outweighs the gain.
 inline constexpr std::size_t highest_order = 16;
 
-/// Where a higher-order recurrence takes a state of zeros in each stretch.
+/// Where a higher-order recurrence takes a state of zeros in each run.
 template <class T>
-struct stretch_ends {
-  wide_table<T, highest_order * stretches> ring;  // the last rows
-  T reach[stretches];                             // the largest |b|
+struct run_ends {
+  wide_table<T, highest_order * filter_runs> ring;  // the last rows
+  T reach[filter_runs];                             // the largest |b|
 
-  static std::size_t row(std::size_t i) { return i % highest_order * stretches; }
+  static std::size_t row(std::size_t i) { return i % highest_order * filter_runs; }
 };
 
 template <class T>
 struct kernels {
   void (*prepare_constant)(T a, constant_runs<T>& runs);
 
-  /// Stages a tile from its arrays, all of which may be read, and sets its totals and blocks.
-  void (*total_runs)(const T* const* from, staged_tile<T>& tile, errands<T>& pending);
+  tile_sweeps<T, T> sweeps;
 
   /// Sets `starts` for the runs before the first that hands over, and returns how many they are.
   /// Unless that is a whole tile, moves `state` from the tile's start to their end.
-  std::size_t (*enter_runs)(const staged_tile<T>& tile, rule::state<T>& state, T* starts);
-
-  /// The loop over each run from its entry in `starts`. May write all of the tile at `out`.
-  void (*expand_runs)(const staged_tile<T>& tile, const T* starts, T* out, errands<T>& pending);
+  std::size_t (*enter_runs)(const tile_maps<T>& tile, rule::state<T>& state, T* starts);
 
   /// Writes whatever lines are left.
-  void (*finish_errands)(errands<T>& pending);
+  void (*finish_writes)(traffic<T>& pending);
 
-  /// order::recurrence::accumulator::push on each lane, within one run; or just the plain loop.
-  void (*advance_panel)(const panel_rows<T>& rows, panel<T>& lanes, bool regroups);
+  /// order::recurrence::accumulator::push on each slice, within one run; or just the plain loop.
+  void (*advance_panel)(const panel_rows<T>& rows, panel<T>& slices, bool regroups);
 
   /// Horner's loop at each of `count` points, from `values` and back into it.
   void (*horner)(const T* coefficients, std::size_t length, const T* points, T* values,
@@ -167,31 +181,18 @@ struct kernels {
   void (*horner_wide)(const T* coefficients, const T* points, wide_table<T, most_points>& values,
                       std::size_t count);
 
-  /// Between `stretches` consecutive stretches of `length`, a multiple of 4, and as many rows.
-  void (*to_rows)(const T* from, T* rows, std::size_t length);
-  void (*from_rows)(const T* rows, T* to, std::size_t length);
+  /// Transposes `filter_runs` runs of `length`, a multiple of 4, into `b`, and sets `ends`.
+  void (*filter_up_sweep)(std::span<const T> a, std::size_t length, const T* from, T* b,
+                          run_ends<T>& ends);
 
-  /// Row i of y = row i of b + a[order-1] * row i-order + ... + a[0] * row i-1.
-  void (*filter_rows)(const T* a, std::size_t order, const T* b, T* y, std::size_t length);
-
-  /// The same from zeros, in twice the precision, keeping only the last rows.
-  void (*filter_ends)(const T* a, std::size_t order, const T* b, stretch_ends<T>& ends,
-                      std::size_t length);
+  /// The loop over each run into `y`, which has the entering states in the rows before it. The
+  /// outputs, transposed back, replace `b`.
+  void (*filter_down_sweep)(std::span<const T> a, std::size_t length, T* b, T* y);
 };
 
 /// The kernels of the active instruction set.
 template <class T>
 const kernels<T>& active_kernels();
-
-/// The two passes in double over a tile of floats, for a constant coefficient. The first stages it
-/// in `rows`, and the second overwrites those.
-struct mixed_kernels {
-  void (*total_runs)(const float* from, float* rows, staged_tile<double>& tile,
-                     errands<float>& pending);
-  void (*expand_runs)(float* rows, const staged_tile<double>& tile, const double* starts,
-                      float* out, errands<float>& pending);
-};
-
-const mixed_kernels& active_mixed_kernels();
+const tile_sweeps<double, float>& active_mixed_sweeps();
 
 }  // namespace upsweep::detail::recurrence

@@ -27,7 +27,7 @@ struct map_kernels {
   }
 
   template <bool Constant>
-  static HWY_INLINE rule::run_totals<T> totals_of(const staged_tile<T>& tile, std::size_t run) {
+  static HWY_INLINE rule::run_totals<T> totals_of(const tile_maps<T>& tile, std::size_t run) {
     if constexpr (!Constant) return tile.totals[run];
     rule::run_totals<T> totals = tile.constant->totals;
     totals.offset = tile.totals.offset[run];
@@ -35,16 +35,16 @@ struct map_kernels {
   }
 
   template <bool Constant>
-  [[gnu::flatten]] HWY_NOINLINE static void pair_runs(staged_tile<T>& tile) {
+  [[gnu::flatten]] HWY_NOINLINE static void pair_runs(tile_maps<T>& tile) {
     rule::map<T>* const blocks = tile.blocks;
     const std::size_t runs = tile.runs;
-    bool calm = tile.arrays < most_arrays;
+    bool never_grows = tile.arrays < most_arrays;
     for (std::size_t run = 0; run < runs; ++run) {
       const rule::run_totals<T> totals = totals_of<Constant>(tile, run);
       blocks[run] = {Constant ? tile.constant->gains[0] : totals.factor(), totals.from_zero()};
-      calm &= totals.watched.peak == 1;
+      never_grows &= totals.watched.peak == 1;
     }
-    tile.calm = calm;
+    tile.never_grows = never_grows;
     for (std::size_t level = 1, half = 1; half < runs_per_tile; ++level, half *= 2) {
       for (std::size_t run = 2 * half - 1; run < runs; run += 2 * half) {
         if constexpr (Constant) {
@@ -58,9 +58,9 @@ struct map_kernels {
 
   /// enter_runs() for a whole tile, if it is plainly trusted. Without growth that needs only the
   /// states' values, which are half of the work.
-  static HWY_INLINE bool enter_calm_runs(const staged_tile<T>& tile, const rule::state<T>& state,
-                                         T* starts) {
-    if (!tile.calm || state.growth > 1 || tile.runs < runs_per_tile) return false;
+  static HWY_INLINE bool enter_runs_without_growth(const tile_maps<T>& tile,
+                                                   const rule::state<T>& state, T* starts) {
+    if (!tile.never_grows || state.growth > 1 || tile.runs < runs_per_tile) return false;
     order::wide<T> values[runs_per_tile + 1];
     values[0] = state.value;
     for (std::size_t run = 0; run < runs_per_tile; ++run) {
@@ -73,9 +73,9 @@ struct map_kernels {
     return true;
   }
 
-  [[gnu::flatten]] static std::size_t enter_runs(const staged_tile<T>& tile, rule::state<T>& state,
+  [[gnu::flatten]] static std::size_t enter_runs(const tile_maps<T>& tile, rule::state<T>& state,
                                                  T* starts) {
-    if (enter_calm_runs(tile, state, starts)) return runs_per_tile;
+    if (enter_runs_without_growth(tile, state, starts)) return runs_per_tile;
     rule::state<T> entering[runs_per_tile + 1];
     entering[0] = state;
     std::size_t run = 0;

@@ -1,4 +1,4 @@
-// The two passes over a tile of floats, computed in double.
+// The two sweeps over a tile of floats, computed in double.
 // Included once for each instruction set, after <hwy/highway.h>.
 
 #if defined(UPSWEEP_RECURRENCE_MIXED_KERNELS_INL) == defined(HWY_TARGET_TOGGLE)
@@ -15,7 +15,7 @@ namespace upsweep::detail::recurrence::HWY_NAMESPACE {
 
 /// The tile is transposed and staged as floats, which halves the shuffles and the cache that it
 /// takes. The transposes are a step apart from the arithmetic, whose vectors have another width.
-struct mixed_passes {
+struct mixed_sweeps {
   using of_floats = tile_kernels<float>;
   using block = columns<float>;
   using narrow = hn::Rebind<float, tag<double>>;
@@ -37,10 +37,12 @@ struct mixed_passes {
 #endif
   }
 
-  static void total_runs(const float* from, float* rows, staged_tile<double>& tile,
-                         errands<float>& shared) {
+  static void up_sweep(const float* const* arrays, staged_tile<double, float>& tile,
+                       traffic<float>& shared) {
+    const float* const from = arrays[of_b];
+    float* const rows = tile.rows[of_b];
     using wide = wide_lanes<tag<double>>;
-    errands<float> pending = shared;
+    traffic<float> pending = shared;
     const vector<double> a = hn::Set(tag<double>(), tile.constant->a);
     for (std::size_t run = 0; run < tile.runs; run += width) {
       wide offsets[vectors];
@@ -48,12 +50,13 @@ struct mixed_passes {
       for (wide& offset : offsets) offset = wide::of(hn::Zero(tag<double>()));
       for (std::size_t first = 0; first <= run_size; first += count) {
         if (first < run_size) {
-          of_floats::run_errands<width * count * sizeof(float), 1, true>(pending);
+          of_floats::advance_traffic<width * count * sizeof(float), 1, true>(pending);
 #pragma GCC unroll 4
           for (std::size_t turn = 0; turn < blocks; ++turn) {
             const std::size_t i = first + turn / across * block::count;
             const std::size_t lane = run + turn % across * lanes<float>;
-            of_floats::take<true>(from + lane * run_size + i, rows + i * runs_per_tile + lane);
+            block::load(from + lane * run_size + i, run_size)
+                .stage(rows + i * runs_per_tile + lane, runs_per_tile);
           }
         }
         if (first == 0) continue;
@@ -74,9 +77,10 @@ struct mixed_passes {
     map_kernels<double>::pair_runs<true>(tile);
   }
 
-  static void expand_runs(float* rows, const staged_tile<double>& tile, const double* starts,
-                          float* out, errands<float>& shared) {
-    errands<float> pending = shared;
+  static void down_sweep(const staged_tile<double, float>& tile, const double* starts, float* out,
+                         traffic<float>& shared) {
+    float* const rows = tile.rows[of_b];
+    traffic<float> pending = shared;
     const vector<double> a = hn::Set(tag<double>(), tile.constant->a);
     for (std::size_t run = 0; run < tile.runs; run += width) {
       vector<double> y[vectors];
@@ -86,7 +90,7 @@ struct mixed_passes {
       }
       for (std::size_t first = 0; first <= run_size; first += count) {
         if (first < run_size) {
-          of_floats::run_errands<width * count * sizeof(float), 1, false>(pending);
+          of_floats::advance_traffic<width * count * sizeof(float), 1, false>(pending);
           for (std::size_t i = first; i < first + count; ++i) {
 #pragma GCC unroll 4
             for (std::size_t j = 0; j < vectors; ++j) {
@@ -101,12 +105,8 @@ struct mixed_passes {
         for (std::size_t turn = 0; turn < blocks; ++turn) {
           const std::size_t i = first - count + turn / across * block::count;
           const std::size_t lane = run + turn % across * lanes<float>;
-          block outputs;
-#pragma GCC unroll 4
-          for (std::size_t k = 0; k < block::count; ++k) {
-            outputs.v[k] = hn::Load(tag<float>(), rows + (i + k) * runs_per_tile + lane);
-          }
-          outputs.store(out + lane * run_size + i, run_size);
+          block::load_staged(rows + i * runs_per_tile + lane, runs_per_tile)
+              .store(out + lane * run_size + i, run_size);
         }
       }
     }
@@ -114,7 +114,7 @@ struct mixed_passes {
   }
 };
 
-constexpr mixed_kernels mixed_table{mixed_passes::total_runs, mixed_passes::expand_runs};
+constexpr tile_sweeps<double, float> mixed_table{mixed_sweeps::up_sweep, mixed_sweeps::down_sweep};
 
 }  // namespace upsweep::detail::recurrence::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();

@@ -1,16 +1,15 @@
-// Each thread claims a chunk of tiles and totals their runs, takes its turn to pass the carry on,
-// and expands the runs from the cache while it totals its next chunk.
+// The pipelined blocked scan of a recurrence. The up-sweep composes the maps of each tile's runs,
+// the spine passes the state through the tiles' maps, and the down-sweep loops over each run.
 #include "algorithms/recurrences/regrouped.hpp"
 
 #include <hwy/aligned_allocator.h>
 
-#include <atomic>
 #include <memory>
 #include <mutex>
 #include <new>
 #include <optional>
 
-#include <upsweep/detail/parallel/relay.hpp>
+#include <upsweep/detail/parallel/blocked_scan.hpp>
 #include <upsweep/detail/scan/engine.hpp>
 #include <upsweep/detail/simd/prefetch.hpp>
 
@@ -58,24 +57,17 @@ class tile_passes {
     runs_ = runs;
     carry_ = rule::tile_chain<T>(initial_);
     stop_.reset();
-    stopped_ = false;
-    std::atomic<std::size_t> joined = 0;
-    parallel::run_relay(threads(static_cast<int>(members_)),
-                        (tiles() + chunk_tiles_ - 1) / chunk_tiles_,
-                        [&](parallel::runner& runner) { work(runner, joined++, out); });
+    blocked_scan(threads(static_cast<int>(members_)),
+                 {0, (runs + runs_per_tile - 1) / runs_per_tile}, chunk_tiles_,
+                 [&](scan_thread& thread) { work(thread, out); });
     return stop_ ? *stop_ : stop<T>{runs_, carry_.entering()};
   }
 
  private:
-  static constexpr bool mixed = !std::same_as<T, Stored>;
-
   // A few lines more than a tile, so that buffers start in different cache sets.
   static constexpr std::size_t buffer_stride = tile_size + 5 * simd::cache_line / sizeof(Stored);
 
-  struct alignas(2 * simd::cache_line) slot {
-    staged_tile<T> staged;
-    Stored* rows;  // where it is staged
-    std::size_t tile;
+  struct alignas(2 * simd::cache_line) slot : staged_tile<T, Stored> {
     rule::state<T> entering;
   };
 
@@ -84,7 +76,6 @@ class tile_passes {
     return writers_buffers() + arrays_ * (1 + chunk_tiles_);
   }
   [[nodiscard]] std::size_t writers_buffers() const { return is_long(task_.size) ? 2 : 1; }
-  [[nodiscard]] std::size_t tiles() const { return (runs_ + runs_per_tile - 1) / runs_per_tile; }
 
   static bool is_long(std::size_t size) {
     return bypasses_cache(size * sizeof(Stored), tile_size * sizeof(Stored));
@@ -95,47 +86,63 @@ class tile_passes {
     return array.data != nullptr && (array.step == 1 || array.step == -1);
   }
 
-  void work(parallel::runner& runner, std::size_t member, const output<Stored>& out) {
-    [[maybe_unused]] const simd::ieee_scope scope;
-    Stored* const own = buffers_.get() + member * buffers_each() * buffer_stride;
-    Stored* const rooms = own + writers_buffers() * buffer_stride;
-    slot* const slots = slots_.get() + member * chunk_tiles_;
-    for (std::size_t i = 0; i < chunk_tiles_; ++i) {
-      furnish(slots[i], rooms + (1 + i) * arrays_ * buffer_stride);
+  static const tile_sweeps<T, Stored>& active_sweeps() {
+    if constexpr (std::same_as<T, Stored>) {
+      return active_kernels<T>().sweeps;
+    } else {
+      return active_mixed_sweeps();
     }
-    errands<Stored> pending;
+  }
+
+  void work(scan_thread& thread, const output<Stored>& out) {
+    [[maybe_unused]] const simd::ieee_scope scope;
+    Stored* const own = buffers_.get() + thread.member() * buffers_each() * buffer_stride;
+    Stored* const rooms = own + writers_buffers() * buffer_stride;
+    slot* const slots = slots_.get() + thread.member() * chunk_tiles_;
+    for (std::size_t i = 0; i < chunk_tiles_; ++i) {
+      slots[i].arrays = arrays_;
+      slots[i].constant = &constant_;
+      for (std::size_t k = 0; k < most_arrays; ++k) {
+        slots[i].rows[k] = k < arrays_ ? rooms + ((1 + i) * arrays_ + k) * buffer_stride : nullptr;
+      }
+    }
+    traffic<Stored> pending;
     pending.one_pass = is_dropped(out);
     const bool streams = is_dense(out) && !out.in_place && is_long(runs_ * run_size) &&
                          reinterpret_cast<std::uintptr_t>(out.data) % sizeof(Stored) == 0;
     tile_writer<Stored> to(out, streams, pending, own, own + buffer_stride);
-    std::size_t staged = 0;
-    do {
-      const std::size_t chunk = stopped_ ? parallel::runner::none : runner.claim();
-      const std::size_t first = chunk != parallel::runner::none ? chunk * chunk_tiles_ : tiles();
-      const std::size_t count = std::min(chunk_tiles_, tiles() - first);
-      for (std::size_t i = 0; i < std::max(staged, count); ++i) {
-        // Threads mostly claim in rotation, which tells this one where its next chunk starts.
-        plan_fetch(pending, i + 1 < count ? first + i + 1 : first + members_ * chunk_tiles_);
-        if (i < staged) expand(slots[i], to, pending);
-        if (i < count) total(slots[i], first + i, rooms, pending);
+
+    const auto up_sweep = [&](index_range chunk, std::size_t i) {
+      const std::size_t tile = chunk.first + i;
+      slots[i].runs = std::min(runs_per_tile, runs_ - tile * runs_per_tile);
+      const Stored* from[most_arrays] = {};
+      for (std::size_t k = 0; k < arrays_; ++k) from[k] = view(k, tile, rooms + k * buffer_stride);
+      sweeps_.up_sweep(from, slots[i], pending);
+    };
+    const auto spine = [&](index_range chunk) {
+      for (slot* at = slots; at != slots + chunk.count; ++at) {
+        at->entering = carry_.entering();
+        if (at->runs == runs_per_tile) carry_.skip(at->blocks[runs_per_tile - 1]);
       }
-      if (count > 0) runner.take_turn([&] { pass_carry(slots, count); });
-      staged = count;
-    } while (staged > 0);
+    };
+    const auto down_sweep = [&](index_range chunk, std::size_t i) {
+      const std::size_t tile = chunk.first + i;
+      slot& at = slots[i];
+      T starts[runs_per_tile] = {};
+      at.runs = kernels_.enter_runs(at, at.entering, starts);
+      if (at.runs < runs_per_tile) stop_at({tile * runs_per_tile + at.runs, at.entering}, thread);
+      if (pending.one_pass) return;
+      to.put(tile * tile_size, at.runs * run_size,
+             [&](Stored* values) { sweeps_.down_sweep(at, starts, values, pending); });
+    };
+    // Threads mostly claim in rotation, which tells this one where its next chunk starts.
+    const auto prefetch = [&](index_range chunk, std::size_t i) {
+      plan_fetch(pending, chunk.first + (i + 1 < chunk.count ? i + 1 : members_ * chunk_tiles_));
+    };
+    thread.run_pipelined(1, up_sweep, spine, down_sweep, prefetch);
   }
 
-  void furnish(slot& at, Stored* buffers) const {
-    at.rows = buffers;
-    at.staged.arrays = arrays_;
-    at.staged.constant = &constant_;
-    if constexpr (!mixed) {
-      for (std::size_t k = 0; k < most_arrays; ++k) {
-        at.staged.rows[k] = k < arrays_ ? buffers + k * buffer_stride : nullptr;
-      }
-    }
-  }
-
-  void plan_fetch(errands<Stored>& pending, std::size_t tile) const {
+  void plan_fetch(traffic<Stored>& pending, std::size_t tile) const {
     const bool wanted = (tile + 1) * tile_size < task_.size && is_dense(task_.b);
     pending.fetch_bytes = wanted ? tile_size * sizeof(Stored) : 0;
     // Two tiles of doubles overfill the level 1 cache, so a lone pass stays half a tile ahead.
@@ -158,46 +165,14 @@ class tile_passes {
     return room;
   }
 
-  void total(slot& at, std::size_t tile, Stored* rooms, errands<Stored>& pending) const {
-    at.tile = tile;
-    at.staged.runs = std::min(runs_per_tile, runs_ - tile * runs_per_tile);
-    const Stored* from[most_arrays] = {};
-    for (std::size_t k = 0; k < arrays_; ++k) from[k] = view(k, tile, rooms + k * buffer_stride);
-    if constexpr (mixed) {
-      active_mixed_kernels().total_runs(from[of_b], at.rows, at.staged, pending);
-    } else {
-      kernels_.total_runs(from, at.staged, pending);
-    }
-  }
-
-  void pass_carry(slot* slots, std::size_t count) {
-    for (slot* at = slots; at != slots + count; ++at) {
-      at->entering = carry_.entering();
-      if (at->staged.runs == runs_per_tile) carry_.skip(at->staged.blocks[runs_per_tile - 1]);
-    }
-  }
-
-  void expand(slot& at, tile_writer<Stored>& to, errands<Stored>& pending) {
-    T starts[runs_per_tile] = {};
-    const std::size_t runs = at.staged.runs = kernels_.enter_runs(at.staged, at.entering, starts);
-    if (runs < runs_per_tile) stop_at({at.tile * runs_per_tile + runs, at.entering});
-    if (pending.one_pass) return;
-    to.put(at.tile * tile_size, runs * run_size, [&](Stored* out) {
-      if constexpr (mixed) {
-        active_mixed_kernels().expand_runs(at.rows, at.staged, starts, out, pending);
-      } else {
-        kernels_.expand_runs(at.staged, starts, out, pending);
-      }
-    });
-  }
-
-  void stop_at(const stop<T>& where) {
+  void stop_at(const stop<T>& where, scan_thread& thread) {
     const std::lock_guard lock(stop_mutex_);
     if (!stop_ || where.run < stop_->run) stop_ = where;
-    stopped_ = true;
+    thread.stop();
   }
 
   const kernels<T>& kernels_ = active_kernels<T>();
+  const tile_sweeps<T, Stored>& sweeps_ = active_sweeps();
   const equations<Stored>& rows_;
   const problem<Stored>& task_;
   std::size_t arrays_;
@@ -208,7 +183,6 @@ class tile_passes {
   T initial_;
   constant_runs<T> constant_;
   std::size_t runs_ = 0;
-  std::atomic<bool> stopped_ = false;
   alignas(2 * simd::cache_line) rule::tile_chain<T> carry_;
   std::mutex stop_mutex_;
   std::optional<stop<T>> stop_;

@@ -1,11 +1,26 @@
 // Chooses how each element type runs a recurrence.
-#include <upsweep/detail/parallel/relay.hpp>
-#include <upsweep/detail/scan/engine.hpp>
+#include <upsweep/detail/parallel/blocked_scan.hpp>
 
 #include "algorithms/recurrences/regrouped.hpp"
 
 namespace upsweep::detail::recurrence {
 namespace {
+
+using affine_map = rule::affine_row<std::uint64_t>;
+
+/// The rows of `chunk`, composed into one.
+affine_map map_of(const problem<std::uint64_t>& task, index_range chunk) {
+  scratch<std::uint64_t> room_a;
+  scratch<std::uint64_t> room_b;
+  affine_map total{1, 0};
+  for (std::size_t at = chunk.first; at < chunk.end(); at += run_size) {
+    const std::size_t count = std::min(run_size, chunk.end() - at);
+    const auto* a = read(task.a, at, count, room_a.values);
+    const auto* b = read(task.b, at, count, room_b.values);
+    for (std::size_t i = 0; i < count; ++i) total = {a[i] * total.a, a[i] * total.b + b[i]};
+  }
+  return total;
+}
 
 /// Integers are exact, so each chunk is one affine map, and any grouping will do.
 std::uint64_t solve_wrapping(threads limit, const problem<std::uint64_t>& task) {
@@ -17,28 +32,15 @@ std::uint64_t solve_wrapping(threads limit, const problem<std::uint64_t>& task) 
     return run_loop<T>({task}, task.y, 0, task.size, task.initial);
   }
   T carry = task.initial;
-  const std::size_t chunks = (task.size + chunk_size - 1) / chunk_size;
-  parallel::run_relay(team, chunks, [&](parallel::runner& runner) {
-    scratch<T> room_a;
-    scratch<T> room_b;
-    for (auto chunk = runner.claim(); chunk != parallel::runner::none; chunk = runner.claim()) {
-      const std::size_t first = chunk * chunk_size;
-      const std::size_t last = std::min(task.size, first + chunk_size);
-      T gain = 1;
-      T offset = 0;
-      for (std::size_t at = first; at < last; at += run_size) {
-        const std::size_t count = std::min(run_size, last - at);
-        const T* a = read(task.a, at, count, room_a.values);
-        const T* b = read(task.b, at, count, room_b.values);
-        for (std::size_t i = 0; i < count; ++i) {
-          gain *= a[i];
-          offset = a[i] * offset + b[i];
-        }
-      }
-      T entering = 0;
-      runner.take_turn([&] { entering = std::exchange(carry, gain * carry + offset); });
-      if (!is_dropped(task.y)) run_loop<T>({task}, task.y, first, last, entering);
-    }
+  blocked_scan(team, {0, task.size}, chunk_size, [&](scan_thread& thread) {
+    affine_map total{};
+    T entering = 0;
+    const auto up_sweep = [&](index_range chunk) { total = map_of(task, chunk); };
+    const auto spine = [&](index_range) { entering = std::exchange(carry, total.next(carry)); };
+    const auto down_sweep = [&](index_range chunk) {
+      if (!is_dropped(task.y)) run_loop<T>({task}, task.y, chunk.first, chunk.end(), entering);
+    };
+    thread.run(up_sweep, spine, down_sweep);
   });
   return carry;
 }

@@ -1,4 +1,4 @@
-// The two passes over a tile, with a run in each lane.
+// The up-sweep and the down-sweep over a tile, with a run in each lane.
 // Included once for each instruction set, after <hwy/highway.h>.
 
 #if defined(UPSWEEP_RECURRENCE_TILE_KERNELS_INL) == defined(HWY_TARGET_TOGGLE)
@@ -28,7 +28,7 @@ struct tile_kernels {
 
   // Whole vectors only: a non-temporal store of a partial one writes 16 bytes.
   template <std::size_t Lines>
-  static HWY_INLINE void stream_lines(errands<T>& pending) {
+  static HWY_INLINE void stream_lines(traffic<T>& pending) {
 #pragma GCC unroll 8
     for (std::size_t i = 0; i < Lines * line; i += lanes<T>) {
       simd::HWY_NAMESPACE::stream(hn::LoadU(tag<T>(), pending.from + i), tag<T>(), pending.to + i);
@@ -39,7 +39,7 @@ struct tile_kernels {
   }
 
   template <std::size_t Lines, std::size_t Arrays>
-  static HWY_INLINE void fetch_lines(errands<T>& pending) {
+  static HWY_INLINE void fetch_lines(traffic<T>& pending) {
     if (pending.fetch_bytes <= 0) return;
 #pragma GCC unroll 3
     for (std::size_t k = 0; k < Arrays; ++k) {
@@ -53,14 +53,15 @@ struct tile_kernels {
     pending.fetch_bytes -= Lines * cache_line;
   }
 
-  /// The share of the errands that goes with `Bytes` of a tile in its `First` pass or its second.
-  /// The first has about three quarters of the arithmetic; a little less for one array of floats.
-  template <std::size_t Bytes, std::size_t Arrays, bool First>
-  static HWY_INLINE void run_errands(errands<T>& pending) {
+  /// The share of the traffic that goes with `Bytes` of a tile in its `Up` sweep or the other.
+  /// The up-sweep has about three quarters of the arithmetic; a little less for one array of
+  /// floats.
+  template <std::size_t Bytes, std::size_t Arrays, bool Up>
+  static HWY_INLINE void advance_traffic(traffic<T>& pending) {
     constexpr std::size_t lines = Bytes / cache_line;
     constexpr std::size_t eighths = std::same_as<T, float> && Arrays == 1 ? 5 : 6;
     constexpr std::size_t early = lines * eighths / 8;
-    constexpr std::size_t share = std::max<std::size_t>(First ? early : lines - early, 1);
+    constexpr std::size_t share = std::max<std::size_t>(Up ? early : lines - early, 1);
     fetch_lines<share, Arrays>(pending);
     if (pending.lines >= share) {
       stream_lines<share>(pending);
@@ -69,21 +70,10 @@ struct tile_kernels {
     }
   }
 
-  static void finish_errands(errands<T>& shared) {
-    errands<T> pending = shared;
+  static void finish_writes(traffic<T>& shared) {
+    traffic<T> pending = shared;
     while (pending.lines > 0) stream_lines<1>(pending);
     shared = pending;
-  }
-
-  /// Transposes a block from `from`, and keeps it in `rows` if it `Stages`.
-  template <bool Stages>
-  static HWY_INLINE block take(const T* from, T* rows) {
-    const block values = block::load(from, run_size);
-#pragma GCC unroll 4
-    for (std::size_t k = 0; k < block::count; ++k) {
-      if constexpr (Stages) hn::Store(values.v[k], tag<T>(), rows + k * runs_per_tile);
-    }
-    return values;
   }
 
   /// Adds a block of each array to the totals.
@@ -117,11 +107,11 @@ struct tile_kernels {
   /// Floats widen faster from memory than from registers, so their totals lag a step behind the
   /// staging. Unless it `Keeps` the rows, they are reused, which spares the cache.
   template <std::size_t Vectors, std::size_t Arrays, bool Keeps = true>
-  static void total(const T* const* arrays, staged_tile<T>& tile, errands<T>& shared) {
+  static void total(const T* const* arrays, staged_tile<T>& tile, traffic<T>& shared) {
     constexpr std::size_t count = 4;  // the elements in a step
     constexpr bool lags = std::same_as<T, float> && Arrays < most_arrays;
     constexpr std::size_t kept = Keeps ? run_size : 2 * count;
-    errands<T> pending = shared;
+    traffic<T> pending = shared;
     const tag<T> d;
     const auto constant = wide::operand(hn::Set(d, Arrays == 1 ? tile.constant->a : 0));
     const auto from = std::to_array({arrays[of_b], arrays[of_a], arrays[of_diagonal]});
@@ -132,7 +122,7 @@ struct tile_kernels {
       for (std::size_t j = 0; j < Vectors; ++j) totals[j].reset();
       for (std::size_t first = 0; first < run_size + (lags ? count : 0); first += count) {
         if (first < run_size) {
-          run_errands<Vectors * count * sizeof(vector<T>), Arrays, true>(pending);
+          advance_traffic<Vectors * count * sizeof(vector<T>), Arrays, true>(pending);
 #pragma GCC unroll 16
           for (std::size_t turn = 0; turn < count / block::count * Vectors; ++turn) {
             const std::size_t i = first + turn / Vectors * block::count;
@@ -140,8 +130,9 @@ struct tile_kernels {
             block in[Arrays];
 #pragma GCC unroll 3
             for (std::size_t k = 0; k < Arrays; ++k) {
-              in[k] = take < Keeps || lags > (from[k] + lane * run_size + i,
-                                              rows[k] + i % kept * runs_per_tile + lane);
+              in[k] = block::load(from[k] + lane * run_size + i, run_size);
+              if constexpr (Keeps || lags)
+                in[k].stage(rows[k] + i % kept * runs_per_tile + lane, runs_per_tile);
             }
             if constexpr (!lags) push(totals[turn % Vectors], in, constant);
           }
@@ -167,9 +158,9 @@ struct tile_kernels {
   }
 
   template <std::size_t Arrays>
-  static void expand(const staged_tile<T>& tile, const T* starts, T* out, errands<T>& shared) {
+  static void expand(const staged_tile<T>& tile, const T* starts, T* out, traffic<T>& shared) {
     constexpr std::size_t vectors = 4;
-    errands<T> pending = shared;
+    traffic<T> pending = shared;
     const tag<T> d;
     const vector<T> constant = hn::Set(d, Arrays == 1 ? tile.constant->a : 0);
     const auto rows = std::to_array(tile.rows);
@@ -178,7 +169,7 @@ struct tile_kernels {
 #pragma GCC unroll 4
       for (std::size_t j = 0; j < vectors; ++j) y[j] = hn::LoadU(d, starts + run + j * lanes<T>);
       for (std::size_t i = 0; i < run_size; i += block::count) {
-        run_errands<vectors * sizeof(block), Arrays, false>(pending);
+        advance_traffic<vectors * sizeof(block), Arrays, false>(pending);
 #pragma GCC unroll 4
         for (std::size_t j = 0; j < vectors; ++j) {
           block outputs;
@@ -199,14 +190,13 @@ struct tile_kernels {
     shared = pending;
   }
 
-  static void total_runs(const T* const* from, staged_tile<T>& tile, errands<T>& pending) {
+  static void up_sweep(const T* const* from, staged_tile<T>& tile, traffic<T>& pending) {
     if (tile.arrays == 3) return total<2, 3>(from, tile, pending);
     if (tile.arrays == 2) return total<2, 2>(from, tile, pending);
     (pending.one_pass ? total<4, 1, false> : total<4, 1>)(from, tile, pending);
   }
 
-  static void expand_runs(const staged_tile<T>& tile, const T* starts, T* out,
-                          errands<T>& pending) {
+  static void down_sweep(const staged_tile<T>& tile, const T* starts, T* out, traffic<T>& pending) {
     if (tile.arrays == 3) return expand<3>(tile, starts, out, pending);
     (tile.arrays == 2 ? expand<2> : expand<1>)(tile, starts, out, pending);
   }

@@ -10,17 +10,17 @@
 
 namespace upsweep::detail::recurrence {
 
-/// If it `streams`, a tile waits in a buffer, and the kernels write it out among their errands.
+/// If it `streams`, a tile waits in a buffer, and the kernels write it out as they compute.
 template <class T>
 class tile_writer {
  public:
   /// Borrows a buffer of a tile, and the `other` if it streams.
-  tile_writer(const output<T>& out, bool streams, errands<T>& pending, T* one, T* other)
+  tile_writer(const output<T>& out, bool streams, traffic<T>& pending, T* one, T* other)
       : out_(out), streams_(streams), pending_(pending), free_(one), leaving_(other) {}
   tile_writer(const tile_writer&) = delete;
   ~tile_writer() {
     if (!streams_) return;
-    active_kernels<T>().finish_errands(pending_);
+    active_kernels<T>().finish_writes(pending_);
     hwy::FlushStream();
   }
 
@@ -42,7 +42,7 @@ class tile_writer {
     simd::prefetch_ahead(lowest, 0);  // lines shared with other tiles are written the usual way
     simd::prefetch_ahead(lowest + count - 1, 0);
     fill(free_);
-    active_kernels<T>().finish_errands(pending_);
+    active_kernels<T>().finish_writes(pending_);
     if (out_.step > 0) {
       std::swap(free_, leaving_);
     } else {
@@ -65,7 +65,7 @@ class tile_writer {
 
   const output<T>& out_;
   bool streams_;
-  errands<T>& pending_;
+  traffic<T>& pending_;
   T* free_;
   T* leaving_;
 };

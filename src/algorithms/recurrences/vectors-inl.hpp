@@ -67,6 +67,19 @@ struct columns {
     }
   }
 
+  /// From and to a staged array, whose row i has element i of each of `runs` runs.
+  static HWY_INLINE columns load_staged(const T* rows, std::size_t runs) {
+    columns loaded;
+#pragma GCC unroll 4
+    for (std::size_t k = 0; k < count; ++k) loaded.v[k] = hn::LoadU(tag<T>(), rows + k * runs);
+    return loaded;
+  }
+
+  HWY_INLINE void stage(T* rows, std::size_t runs) const {
+#pragma GCC unroll 4
+    for (std::size_t k = 0; k < count; ++k) hn::StoreU(v[k], tag<T>(), rows + k * runs);
+  }
+
  private:
 #if HWY_TARGET == HWY_SCALAR
   template <class Half>

@@ -51,10 +51,10 @@ TYPED_TEST(Recurrence, HardInputsGiveWhatTheLoopGives) {
 TYPED_TEST(Recurrence, AnUnstableFixedPointHolds) {
   using T = TypeParam;
   constexpr std::size_t n = 100'000;
-  const std::vector<T> calm = random_values<T>(n, 4, 0.5, 1);
+  const std::vector<T> decaying = random_values<T>(n, 4, 0.5, 1);
   for (const std::vector<T>& a :
        {std::vector<T>(n, 2), std::vector<T>(n, T(1.01)), std::vector<T>(n, T(1.0002)),
-        random_values<T>(n, 5, 0.5, 1.6), patched(calm, 70'001, n, T(1.25))}) {
+        random_values<T>(n, 5, 0.5, 1.6), patched(decaying, 70'001, n, T(1.25))}) {
     std::vector<T> y(n);
     std::ranges::transform(a, y.begin(), [](T value) { return 1 - value; });
     linear_recurrence(a, y, y, 1);

@@ -14,9 +14,9 @@
 #include <utility>
 #include <vector>
 
+#include <upsweep/detail/parallel/blocked_scan.hpp>
 #include <upsweep/detail/parallel/team.hpp>
 #include <upsweep/detail/scan/checks.hpp>
-#include <upsweep/detail/scan/engine.hpp>
 #include <upsweep/detail/simd/prefetch.hpp>
 
 namespace upsweep::detail {
@@ -60,7 +60,7 @@ class kept_elements {
   }
 
   template <class In, class Predicate>
-  std::size_t fill(In in, std::size_t n, const Predicate& predicate) {
+  std::size_t select(In in, std::size_t n, const Predicate& predicate) {
     if constexpr (cheap_to_copy<T>) {
       T* to = values_.get();
       test_each(in, n, predicate, [&to](const In& it, bool passes) {
@@ -78,7 +78,7 @@ class kept_elements {
   }
 
   template <class Out>
-  void drain(Out out, std::size_t count, std::size_t total_bytes) {
+  void write(Out out, std::size_t count, std::size_t total_bytes) {
     using stored = std::iter_value_t<Out>;
     if constexpr (cheap_to_copy<T> && std::contiguous_iterator<Out> && std::same_as<stored, T> &&
                   alignof(T) >= 4) {

@@ -11,7 +11,7 @@ namespace upsweep::parallel {
 /// not throw. If it is empty, nothing stops `work`, not even a watch further out.
 bool run_watched(detail::function_ref<bool()> should_stop, detail::function_ref<void()> work);
 
-/// Throws if this thread's work is to stop. for_ranges() has one before each run and a relay
+/// Throws if this thread's work is to stop. for_ranges() has one before each run and blocked_scan()
 /// before each chunk, so only a loop that can take longer than some 50 ms between those needs its
 /// own. It costs a function call, and under a watch a look at the clock.
 void interruption_point();

@@ -1,10 +1,21 @@
 // Every way in which upsweep starts work on other threads.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 
 #include <upsweep/detail/parallel/function_ref.hpp>
 #include <upsweep/parallel/threads.hpp>
+
+namespace upsweep::detail {
+
+/// `limit`, lowered until each thread has `share` of the `n` elements.
+inline threads team_for(threads limit, std::size_t n, std::size_t share) {
+  if (n < 2 * share) return threads(1);
+  return threads(static_cast<int>(std::min<std::size_t>(limit.count(), n / share)));
+}
+
+}  // namespace upsweep::detail
 
 namespace upsweep::parallel {
 

@@ -1,8 +1,7 @@
-// The tile engine: a parallel scan in one pass over memory, for any order and any kernel.
+// The tile engine: the pipelined blocked scan, for any order and any kernel.
 //
-// Each thread claims a chunk of tiles and stages it in a buffer that stays in cache. It then takes
-// its turn to pass the carry on, which needs only the tiles' totals. Staging the next chunk
-// alternates, strip by strip, with writing out this one, so that reads and writes overlap.
+// The up-sweep turns a chunk's inputs into partials, each of which depends on its own tile alone,
+// and stages them in cache. The spine needs only the tiles' totals. The down-sweep adds the carry.
 #pragma once
 
 #include <algorithm>
@@ -12,16 +11,13 @@
 #include <utility>
 #include <vector>
 
-#include <upsweep/detail/parallel/relay.hpp>
+#include <upsweep/detail/parallel/blocked_scan.hpp>
 #include <upsweep/detail/simd/ieee_scope.hpp>
 #include <upsweep/detail/simd/long_double_scope.hpp>
 #include <upsweep/order/accumulator.hpp>
 
 UPSWEEP_BEGIN_OPTIONALS
 namespace upsweep::detail {
-
-// A chunk's buffer, with the input that passes beside it, fits a 512 KiB level 2 cache.
-inline constexpr std::size_t chunk_bytes = std::size_t{128} << 10;
 
 // Strips of 256 numbers ran within 5% of a streaming copy; 128 and 1,024 were slower.
 inline constexpr std::size_t strip_size = 256;
@@ -38,22 +34,10 @@ constexpr std::size_t tiles_per_chunk(std::size_t bytes) {
   return std::clamp<std::size_t>(chunk_bytes / (order::tile_size * bytes), 1, 8);
 }
 
-/// `count` elements from index `first` of the caller's array.
-struct index_range {
-  std::size_t first = 0;
-  std::size_t count = 0;
-};
-
 /// The whole tiles among the `n` elements that follow `position`.
 inline index_range whole_tiles(std::uint64_t position, std::size_t n) {
   const std::size_t head = std::min(n, order::until_start(order::tile_size, position));
   return {head, (n - head) / order::tile_size * order::tile_size};
-}
-
-/// `limit`, lowered until each thread has `share` of the `n` elements.
-inline threads team_for(threads limit, std::size_t n, std::size_t share) {
-  if (n < 2 * share) return threads(1);
-  return threads(static_cast<int>(std::min<std::size_t>(limit.count(), n / share)));
 }
 
 struct no_scope {};
@@ -78,48 +62,37 @@ using scope_for =
 
 /// Advances `state`, which is at the start of a tile, over `tiles`, in chunks of `chunk_size`.
 /// `make_stage()` gives each thread an object with two calls:
-///   up_sweep(tile, first, at)   stages a strip from input `first` at offset `at` of the chunk, and
-///                           returns its last partial;
-///   down_sweep(state, chunk, to) writes the staged chunk, at least up to offset `to`. `state` is
-///   the
-///                           thread's own copy, which began at the chunk's start.
+///   up_sweep(tile, first, at)     stages a strip from input `first` at offset `at` of the chunk,
+///                                 and returns its last partial;
+///   down_sweep(state, chunk, to)  writes the staged chunk, at least up to offset `to`. `state` is
+///                                 the thread's own copy, which began at the chunk's start.
 /// If `totals` is not null, each tile's total is appended to it. Each thread holds a Scope.
 template <class Scope = no_scope, class Order, class MakeStage>
 void scan_tiles(threads team, order::accumulator<Order>& state, index_range tiles,
                 std::size_t chunk_size, const MakeStage& make_stage,
                 std::vector<typename Order::partial_type>* totals = nullptr) {
-  const std::size_t chunks = (tiles.count + chunk_size - 1) / chunk_size;
-  parallel::run_relay(team, chunks, [&](parallel::runner& runner) {
+  blocked_scan(team, tiles, chunk_size, [&](scan_thread& thread) {
     [[maybe_unused]] const Scope scope;
-    // Allocated before the first claim, where a runner with no memory can still withdraw.
     auto stage = make_stage();
+    typename Order::tile tile;
     std::vector<typename Order::partial_type> chunk_totals;
     chunk_totals.reserve(chunk_size / order::tile_size);
-    std::optional<order::accumulator<Order>> before_staged;
-    index_range staged;
-    do {
-      index_range next;
-      if (const std::size_t chunk = runner.claim(); chunk != parallel::runner::none) {
-        const std::size_t offset = chunk * chunk_size;
-        next = {tiles.first + offset, std::min(chunk_size, tiles.count - offset)};
-      }
-      typename Order::tile tile;
+    std::optional<order::accumulator<Order>> carry;
+
+    const auto up_sweep = [&](index_range chunk, std::size_t at) {
+      auto partial = stage.up_sweep(tile, chunk.first + at, at);
+      if ((at + strip_size) % order::tile_size == 0) chunk_totals.push_back(std::move(partial));
+    };
+    const auto spine = [&](index_range) {
+      carry.emplace(state);
+      for (const auto& total : chunk_totals) state.skip(total);
+      if (totals) totals->insert(totals->end(), chunk_totals.begin(), chunk_totals.end());
       chunk_totals.clear();
-      for (std::size_t at = 0; at < std::max(staged.count, next.count); at += strip_size) {
-        if (at < staged.count) stage.down_sweep(*before_staged, staged, at + strip_size);
-        if (at >= next.count) continue;
-        auto partial = stage.up_sweep(tile, next.first + at, at);
-        if ((at + strip_size) % order::tile_size == 0) chunk_totals.push_back(std::move(partial));
-      }
-      if (next.count > 0) {
-        runner.take_turn([&] {
-          before_staged.emplace(state);
-          for (const auto& total : chunk_totals) state.skip(total);
-          if (totals) totals->insert(totals->end(), chunk_totals.begin(), chunk_totals.end());
-        });
-      }
-      staged = next;
-    } while (staged.count > 0);
+    };
+    const auto down_sweep = [&](index_range chunk, std::size_t at) {
+      stage.down_sweep(*carry, chunk, at + strip_size);
+    };
+    thread.run_pipelined(strip_size, up_sweep, spine, down_sweep);
   });
 }
 
