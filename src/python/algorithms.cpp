@@ -4,7 +4,6 @@
 #include <upsweep/algorithms/polynomial.hpp>
 #include <upsweep/algorithms/recurrence_axis.hpp>
 #include <upsweep/algorithms/spmv.hpp>
-#include <upsweep/scan/axis.hpp>
 
 #include "python/module.hpp"
 
@@ -17,33 +16,10 @@ void with_inexact_or(const array& result, const F& f) {
       result.type().without_sign(), f));
 }
 
-/// The library solves integer recurrences a lane at a time.
-void solve_integer_lanes(threads limit, const strided<const std::uint64_t>& a,
-                         const strided<const std::uint64_t>& b, const strided<std::uint64_t>& y,
-                         axis along, const strided<const std::uint64_t>& initial) {
-  // The output alone decides how lanes are numbered, so these three agree.
-  const detail::lane_set of_a(a, y, along);
-  const detail::lane_set of_b(b, y, along);
-  const detail::lane_set of_initial(strided(initial.data(), y.shape(), initial.strides()), y,
-                                    along);
-  const auto solve_lanes = [&](std::size_t lane, std::size_t last) {
-    for (; lane < last; ++lane) {
-      const detail::offset_pair at = of_b.start(lane);
-      detail::recurrence::solve<std::uint64_t>(
-          limit, {{a.data() + of_a.start(lane).in, of_a.step.in},
-                  {b.data() + at.in, of_b.step.in},
-                  {y.data() + at.out, of_b.step.out, {}, of_a.in_place || of_b.in_place},
-                  of_b.length,
-                  initial.data()[of_initial.start(lane).in]});
-    }
-  };
-  parallel::for_ranges(limit, of_b.count, detail::axis_grain / (of_b.length + 1) + 1, solve_lanes);
-}
-
 /// A Python number comes repeated in an array of doubles, also among floats.
 template <class T>
-void solve_inexact_lanes(threads limit, const array& a, const array& b, const array& initial,
-                         const array& y, axis along, bool stoppable) {
+void solve_slices(threads limit, const array& a, const array& b, const array& initial,
+                  const array& y, axis along, bool stoppable) {
   using operand = detail::recurrence::operand<T>;
   std::optional<strided<const T>> views[3];
   const auto operand_of = [](const array& from, std::optional<strided<const T>>& view) {
@@ -62,20 +38,7 @@ void solve_recurrence(const array& a, const array& b, const array& initial, cons
                       int dimension, int count, bool stoppable) {
   if (y.size() == 0) return;
   with_inexact_or<std::uint64_t>(y, [&]<class T>(T) {
-    if constexpr (std::integral<T>) {
-      const auto factors = a.view<const T>();
-      const auto terms = b.view<const T>();
-      const auto starts = initial.view<const T>();
-      const auto out = y.view<T>();
-      without_gil(
-          y.size(),
-          [&] {
-            solve_integer_lanes(limit_of(count), factors, terms, out, axis(dimension), starts);
-          },
-          stoppable);
-    } else {
-      solve_inexact_lanes<T>(limit_of(count), a, b, initial, y, axis(dimension), stoppable);
-    }
+    solve_slices<T>(limit_of(count), a, b, initial, y, axis(dimension), stoppable);
   });
 }
 

@@ -1,8 +1,6 @@
 // cumsum and its relatives.
 #include <nanobind/stl/string_view.h>
 
-#include <upsweep/detail/parallel/interrupt.hpp>
-#include <upsweep/order/accumulator.hpp>
 #include <upsweep/scan/axis.hpp>
 
 #include "python/kernels.hpp"
@@ -13,8 +11,8 @@ namespace {
 
 template <class In, class Out, class Op>
 void scan_as(threads limit, const array& x, const array& y, axis along, Op op, bool stoppable) {
-  // Describing the lanes would cost more than a short scan.
-  if constexpr (std::same_as<In, Out> && sizeof(In) >= 4) {
+  // Describing the slices would cost more than a short scan.
+  if constexpr (std::same_as<In, Out> && sizeof(In) >= 4 && sizeof(detail::part_t<In>) <= 8) {
     if (x.packed() && y.packed()) {
       const auto in = x.span<const In>();
       const auto out = y.span<Out>();
@@ -26,32 +24,6 @@ void scan_as(threads limit, const array& x, const array& y, axis along, Op op, b
   const auto out = y.view<Out>();
   without_gil(
       y.size(), [&] { upsweep::inclusive_scan(limit, in, out, along, op); }, stoppable);
-}
-
-/// long double has no vector kernel, so each lane goes through the scalar form of its order.
-template <class T, class Op>
-void scan_extended(threads limit, const array& x, const array& y, axis along, bool stoppable) {
-  const auto in = x.view<const T>();
-  const auto out = y.view<T>();
-  const detail::lane_set lanes(in, out, along);
-  const auto scan_lanes = [&](std::size_t lane, std::size_t last) {
-    for (; lane < last; ++lane) {
-      order::accumulator<order::order_of<T, Op>> running;
-      detail::offset_pair at = lanes.start(lane);
-      for (std::size_t i = 0; i < lanes.length; ++i) {
-        out.data()[at.out] = running.push(in.data()[at.in]);
-        at = {at.in + lanes.step.in, at.out + lanes.step.out};
-        if (order::ends(order::tile_size, i)) parallel::interruption_point();
-      }
-    }
-  };
-  without_gil(
-      y.size(),
-      [&] {
-        parallel::for_ranges(limit, lanes.count, detail::axis_grain / (lanes.length + 1) + 1,
-                             scan_lanes);
-      },
-      stoppable);
 }
 
 /// Returns false, with nothing written, if `x` must first be converted to the type of `y`.
@@ -70,10 +42,7 @@ bool scan_array(std::string_view name, const array& x, const array& y, int dimen
     scan_as<In, Out>(limit, x, y, along, op, stoppable);
   };
   const auto extended = [&]<class Op>(Op) {
-    const auto run = [&]<class T>(T) {
-      begin();
-      scan_extended<T, Op>(limit, x, y, along, stoppable);
-    };
+    const auto run = [&]<class T>(T) { compiled(T{}, T{}, Op{}); };
     if constexpr (detail::one_of<Op, plus, multiplies>) {
       return with_type<long double, std::complex<long double>>(y.type(), run);
     } else {

@@ -1,4 +1,4 @@
-// Scans along an axis, against each lane scanned alone.
+// Scans along an axis, against each slice scanned alone.
 #include <string>
 
 #include <upsweep/scan/axis.hpp>
@@ -22,35 +22,36 @@ std::ptrdiff_t offset_of(const strided<T>& view, std::size_t flat) {
 }
 
 template <class T, class View>
-std::vector<std::vector<T>> lanes_of(const View& view, int along) {
+std::vector<std::vector<T>> slices_of(const View& view, int along) {
   const std::size_t n = view.shape()[along];
   std::size_t inner = 1;
   for (std::size_t k = along + 1; k < view.shape().size(); ++k) inner *= view.shape()[k];
-  std::vector<std::vector<T>> lanes;
-  for (std::size_t lane = 0; n > 0 && lane < view.size() / n; ++lane) {
-    const auto* first = view.data() + offset_of(view, lane / inner * inner * n + lane % inner);
-    lanes.emplace_back(n);
+  std::vector<std::vector<T>> slices;
+  for (std::size_t slice = 0; n > 0 && slice < view.size() / n; ++slice) {
+    const auto* first = view.data() + offset_of(view, slice / inner * inner * n + slice % inner);
+    slices.emplace_back(n);
     for (std::size_t i = 0; i < n; ++i)
-      lanes.back()[i] = first[std::ptrdiff_t(i) * view.strides()[along]];
+      slices.back()[i] = first[std::ptrdiff_t(i) * view.strides()[along]];
   }
-  return lanes;
+  return slices;
 }
 
 template <class In, class T, class Op>
-void check_lanes(const strided<In>& x, const strided<T>& y, int along, Op op, bool exclusive) {
+void check_slices(const strided<In>& x, const strided<T>& y, int along, Op op, bool exclusive) {
   const T init = 3;
-  auto expected = lanes_of<T>(x, along);
-  for (auto& lane : expected) {
-    lane = exclusive ? shifted(in_order(lane, op, std::optional(init)), init) : in_order(lane, op);
+  auto expected = slices_of<T>(x, along);
+  for (auto& slice : expected) {
+    slice =
+        exclusive ? shifted(in_order(slice, op, std::optional(init)), init) : in_order(slice, op);
   }
   if (exclusive) {
     upsweep::exclusive_scan(threads(3), x, y, axis(along), init, op);
   } else {
     upsweep::inclusive_scan(threads(3), x, y, axis(along), op);
   }
-  const auto actual = lanes_of<T>(y, along);
+  const auto actual = slices_of<T>(y, along);
   for (std::size_t k = 0; k < actual.size(); ++k) {
-    ASSERT_TRUE(same_bits(actual[k], expected[k])) << "lane " << k << " of axis " << along;
+    ASSERT_TRUE(same_bits(actual[k], expected[k])) << "slice " << k << " of axis " << along;
   }
 }
 
@@ -82,8 +83,8 @@ void check_layouts(Op op) {
       const auto x = laid_out(in, shape, style);
       const auto y = laid_out(out, shape, trial % 3 == 0 ? random() : style);
       const auto along = static_cast<int>(random.below(shape.size()));
-      check_lanes(x, y, along, op, trial % 2 == 0);
-      if constexpr (std::same_as<In, T>) check_lanes(x, x, along, op, trial % 4 < 2);
+      check_slices(x, y, along, op, trial % 2 == 0);
+      if constexpr (std::same_as<In, T>) check_slices(x, x, along, op, trial % 4 < 2);
     }
   });
 }
@@ -96,7 +97,7 @@ TEST(Axis, AnyLayout) {
   check_layouts<unsigned, unsigned>([](unsigned a, unsigned b) { return a * 31 + b * b; });
 }
 
-TEST(Axis, LongLanesAndOutputsThatBypassTheCache) {
+TEST(Axis, LongSlicesAndOutputsThatBypassTheCache) {
   const auto in = random_values<float>(17 * (order::group_size + 4200), 2);
   std::vector<float> out(in.size() + 1);
   bool exclusive = false;
@@ -105,8 +106,8 @@ TEST(Axis, LongLanesAndOutputsThatBypassTheCache) {
     for (const int along : {0, 0, 1, 1}) {
       if (along == 1 && shape[1] < 1000) continue;
       exclusive = !exclusive;
-      check_lanes(strided(in.data(), shape), strided(out.data() + 1, shape), along, plus{},
-                  exclusive);
+      check_slices(strided(in.data(), shape), strided(out.data() + 1, shape), along, plus{},
+                   exclusive);
     }
   }
 }

@@ -30,36 +30,38 @@ class operand {
 };
 
 template <class T>
-void solve_lanes(threads limit, const operand<T>& a, const operand<T>& b, const strided<T>& y,
-                 axis along, const operand<T>& initial);
+void solve_slices(threads limit, const operand<T>& a, const operand<T>& b, const strided<T>& y,
+                  axis along, const operand<T>& initial);
 
 template <class T>
-concept lane_element = one_of<T, float, double, std::complex<float>, std::complex<double>>;
+concept slice_element = one_of<T, float, double, std::complex<float>, std::complex<double>,
+                               std::int64_t, std::uint64_t>;
 
 template <class T>
 using operand_t = std::type_identity_t<operand<T>>;
 
 }  // namespace detail::recurrence
 
-/// The recurrence along each lane of an axis, with the bits that the lane would get alone.
+/// The recurrence along each slice of an axis, with the bits that the slice would get alone.
 ///
 /// `a` and `b` are views with the shape and element type of `y`, or numbers; a stride of 0 repeats
 /// a value along its axis. `initial` is a number, or a view of that shape but of length 1 along
 /// the axis. For a reverse recurrence, pass flipped() views. `y` may be `a` or `b` itself. A wrong
 /// shape, any other overlap or a number that `double` does not have throws std::invalid_argument
 /// before anything is written. Floats are computed in `double` where a number needs it.
-template <detail::recurrence::lane_element T>
+/// Integers wrap, but a number must be one of their values.
+template <detail::recurrence::slice_element T>
 void linear_recurrence(threads limit, const detail::recurrence::operand_t<T>& a,
                        const detail::recurrence::operand_t<T>& b, const strided<T>& y, axis along,
                        const detail::recurrence::operand_t<T>& initial = 0) {
-  detail::recurrence::solve_lanes(limit, a, b, y, along, initial);
+  detail::recurrence::solve_slices(limit, a, b, y, along, initial);
 }
 
-template <detail::recurrence::lane_element T>
+template <detail::recurrence::slice_element T>
 void linear_recurrence(const detail::recurrence::operand_t<T>& a,
                        const detail::recurrence::operand_t<T>& b, const strided<T>& y, axis along,
                        const detail::recurrence::operand_t<T>& initial = 0) {
-  detail::recurrence::solve_lanes(threads(), a, b, y, along, initial);
+  detail::recurrence::solve_slices(threads(), a, b, y, along, initial);
 }
 
 }  // namespace upsweep

@@ -35,7 +35,7 @@ std::vector<std::function<void(threads, std::vector<T>&)>> calls_in_place(std::s
         polyval(limit, std::span(pivots).first(1'100), std::span(y).first(300),
                 std::span(y).first(300));
       }};
-  if constexpr (detail::recurrence::lane_element<T>) {
+  if constexpr (detail::recurrence::slice_element<T>) {
     for (const std::size_t width : {2, 100}) {
       calls.emplace_back([=](threads limit, auto& y) {
         const strided view(y.data(), {n / width, width});

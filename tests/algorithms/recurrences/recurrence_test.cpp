@@ -215,10 +215,10 @@ TEST(RecurrenceCalls, BadArgumentsWriteNothing) {
   EXPECT_EQ(y, std::vector<float>(3, 1));
 }
 
-/// Element i of lane j is at i * strides[0] + j * strides[1].
+/// Element i of slice j is at i * strides[0] + j * strides[1].
 template <class T>
-void check_lanes(const std::vector<recurrence_case<T>>& cases, std::size_t width,
-                 const std::vector<std::ptrdiff_t>& strides, bool backwards) {
+void check_slices(const std::vector<recurrence_case<T>>& cases, std::size_t width,
+                  const std::vector<std::ptrdiff_t>& strides, bool backwards) {
   const std::size_t n = cases[0].b.size();
   const auto at = [&](std::size_t i, std::size_t j) {
     return (backwards ? n - 1 - i : i) * strides[0] + j * strides[1];
@@ -239,21 +239,21 @@ void check_lanes(const std::vector<recurrence_case<T>>& cases, std::size_t width
     return backwards ? forwards.flipped(0) : forwards;
   };
   linear_recurrence(view(a), view(y), view(y), axis(0), strided(initial.data(), {1, width}));
-  std::vector<T> lane(n);
+  std::vector<T> slice(n);
   for (std::size_t j = 0; j < width; ++j) {
-    for (std::size_t i = 0; i < n; ++i) lane[i] = y[at(i, j)];
-    ASSERT_TRUE(same_bits(lane, solved(cases[j % cases.size()]))) << "lane " << j;
+    for (std::size_t i = 0; i < n; ++i) slice[i] = y[at(i, j)];
+    ASSERT_TRUE(same_bits(slice, solved(cases[j % cases.size()]))) << "slice " << j;
   }
 }
 
-TYPED_TEST(Recurrence, ALaneHasTheBitsItWouldGetAlone) {
+TYPED_TEST(Recurrence, ASliceHasTheBitsItWouldGetAlone) {
   const auto cases = hard_recurrences<TypeParam>(4'502);
-  for_each_isa([&] { check_lanes(cases, 29, {29, 1}, false); });
-  check_lanes(cases, 29, {29, 1}, true);
-  check_lanes(cases, 29, {1, 4'502}, true);
-  check_lanes(cases, 3, {3, 1}, false);
-  check_lanes(hard_recurrences<TypeParam>(301), 1'100, {1'100, 1}, false);
-  check_lanes(hard_recurrences<TypeParam>(1'201), 1'100, {1'100, 1}, false);
+  for_each_isa([&] { check_slices(cases, 29, {29, 1}, false); });
+  check_slices(cases, 29, {29, 1}, true);
+  check_slices(cases, 29, {1, 4'502}, true);
+  check_slices(cases, 3, {3, 1}, false);
+  check_slices(hard_recurrences<TypeParam>(301), 1'100, {1'100, 1}, false);
+  check_slices(hard_recurrences<TypeParam>(1'201), 1'100, {1'100, 1}, false);
 }
 
 TEST(RecurrenceCalls, CoefficientsRepeatAlongAnyAxis) {
@@ -266,15 +266,49 @@ TEST(RecurrenceCalls, CoefficientsRepeatAlongAnyAxis) {
     linear_recurrence(strided(rates.data(), {2, n, 10}, {0, 0, 1}), from,
                       strided(by_channel.data(), {2, n, 10}), axis(-2), 2);
     linear_recurrence(0.75, from, strided(by_number.data(), {2, n, 10}), axis(1));
-    for (std::size_t lane = 0; lane < 20; ++lane) {
+    for (std::size_t slice = 0; slice < 20; ++slice) {
       const auto of = [&](const std::vector<float>& all) {
         std::vector<float> values(n);
-        for (std::size_t i = 0; i < n; ++i) values[i] = all[(lane / 10 * n + i) * 10 + lane % 10];
+        for (std::size_t i = 0; i < n; ++i) values[i] = all[(slice / 10 * n + i) * 10 + slice % 10];
         return values;
       };
-      EXPECT_EQ(of(by_channel), ordered_recurrence(std::vector(n, rates[lane % 10]), of(b), 2.F));
+      EXPECT_EQ(of(by_channel), ordered_recurrence(std::vector(n, rates[slice % 10]), of(b), 2.F));
       EXPECT_EQ(of(by_number), ordered_recurrence(std::vector(n, 0.75F), of(b), 0.F));
     }
+  }
+}
+
+TEST(RecurrenceCalls, IntegersWrapAlongAnyAxis) {
+  constexpr std::size_t n = 70;
+  const auto a = random_values<std::int64_t>(n * n, 16);
+  const auto b = random_values<std::int64_t>(n * n, 17);
+  const auto initial = random_values<std::int64_t>(n, 18);
+  for (const int along : {0, 1}) {
+    std::vector<std::int64_t> y = b;
+    const strided view(y.data(), {n, n});
+    linear_recurrence(strided(a.data(), {n, n}), view, view, axis(along),
+                      strided(initial.data(), {along == 0 ? 1 : n, along == 0 ? n : 1}));
+    for (std::size_t j = 0; j < n; ++j) {
+      std::uint64_t expected = initial[j];
+      for (std::size_t i = 0; i < n; ++i) {
+        const std::size_t at = along == 0 ? i * n + j : j * n + i;
+        expected = a[at] * expected + b[at];
+        ASSERT_EQ(y[at], static_cast<std::int64_t>(expected));
+      }
+    }
+  }
+}
+
+TEST(RecurrenceCalls, ATermMayRepeatAcrossSlices) {
+  constexpr std::size_t n = 1'700;
+  const std::vector<double> rates = random_values<double>(9, 19, 0.9, 1);
+  const std::vector<double> b = random_values<double>(n, 20);
+  std::vector<double> y(n * 9);
+  linear_recurrence(strided(rates.data(), {n, 9}, {0, 1}), strided(b.data(), {n, 9}, {1, 0}),
+                    strided(y.data(), {n, 9}), axis(0));
+  for (std::size_t j = 0; j < 9; ++j) {
+    const std::vector<double> expected = ordered_recurrence(std::vector(n, rates[j]), b, 0.0);
+    for (std::size_t i = 0; i < n; ++i) ASSERT_EQ(y[i * 9 + j], expected[i]);
   }
 }
 

@@ -1,0 +1,143 @@
+// The kernels that a scan offers the axis planner.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <iterator>
+#include <optional>
+#include <vector>
+
+#include <upsweep/detail/parallel/interrupt.hpp>
+#include <upsweep/detail/scan/axis_planner.hpp>
+#include <upsweep/detail/scan/slice_iterator.hpp>
+#include <upsweep/scan/scanner.hpp>
+#include <upsweep/scan/strided.hpp>
+
+namespace upsweep::detail {
+
+// The elements that repay waking a thread.
+inline constexpr std::size_t slice_share = std::size_t{1} << 16;
+
+// Interleaved slices take turns in bands of this many.
+inline constexpr std::size_t band_size = 32;
+
+/// Whether scan_columns() has Op on T.
+template <class Op, class T>
+concept scans_columns = compiled_on<Op, T> &&
+    (exact_on<Op, T> || (std::floating_point<T> && std::same_as<Op, plus>));
+
+/// Scans adjacent slices, with one in each vector lane. `in` and `out` are indexed by distance. An
+/// exclusive scan with no `init` is as in compiled::scan().
+template <class Op, class C>
+void scan_columns(const slice_set& slices, const panel& part, const std::optional<C>& init,
+                  const source<C>& in, const sink<C>& out, bool exclusive);
+
+template <class T, class Op, class In, class Out>
+struct axis_scan {
+  using backend = backend_for<T, Op>;
+  using known = canonical_t<Op, T>;
+  using state_type = typename backend::state_type;
+
+  const In* x;
+  Out* y;
+  bool in_place;
+  slice_set slices;
+  state_type start;
+  bool exclusive;
+
+  void run(threads limit) const {
+    const auto by_slice = [this](const panel& part) { scan_slices(part); };
+    const auto by_band = [this](const panel& part) { scan_band(part); };
+    const auto by_row = [this](const panel& part) { scan_rows(part); };
+    axis_kernels kernels{.by_slice = {by_slice, slice_share}, .few_per_thread = 2};
+    if (slices.length > strip_size) {
+      kernels.interleaved = {
+          .run = by_band, .share = slice_share, .unit = band_size, .most_width = band_size};
+    }
+    if (scans_columns<known, T> && slices.across.in[0] != 0) {
+      // A panel's rows are long enough to stream, and its state stays in the level 2 cache. Half
+      // the greatest width was 15% slower, and twice no faster.
+      constexpr std::size_t bytes = std::max<std::size_t>(sizeof(T), 4);
+      kernels.adjacent = {.run = by_row,
+                          .share = (std::size_t{512} << 10) / bytes,
+                          .in_ieee_mode = true,
+                          .least_width = simd::cache_line / bytes,
+                          .unit = 256 / bytes,
+                          .most_width = 8192 / bytes};
+    }
+    run_along_axis(limit, slices, kernels);
+  }
+
+  /// Takes `state` over the next `n` elements of the slice that starts `at`.
+  void advance(threads team, state_type& state, distances at, std::size_t n,
+               std::size_t whole) const {
+    const distances& step = slices.step;
+    at = at.after(state.position, step);
+    if constexpr (compiled_on<known, T>) {
+      if (step.in[0] == 1 && step.out == 1) {
+        return backend::scan(team, state, x + at.in[0], y + at.out, n, exclusive, whole);
+      }
+      if (step.in[0] == -1 && step.out == -1) {
+        return backend::scan(team, state, std::reverse_iterator(x + at.in[0] + 1),
+                             std::reverse_iterator(y + at.out + 1), n, exclusive, whole);
+      }
+    }
+    backend::scan(team, state, slice_iterator<const In>{x, at.in[0], step.in[0]},
+                  slice_iterator<Out>{y, at.out, step.out}, n, exclusive, whole);
+  }
+
+  void scan_slices(const panel& part) const {
+    // The generic back end has no interruption point on one thread.
+    const std::size_t n = slices.length;
+    const std::size_t piece = compiled_on<known, T> || part.team.count() > 1 ? n : slice_share;
+    for (std::size_t j = 0; j < part.width; ++j) {
+      state_type state = start;
+      for (std::size_t done = 0; done < n; done += piece) {
+        if (done > 0) parallel::interruption_point();
+        advance(part.team, state, part.start.after(j, slices.across), std::min(piece, n - done),
+                slices.count * n);
+      }
+    }
+  }
+
+  /// The slices take turns, a strip at a time.
+  void scan_band(const panel& part) const {
+    std::vector states(part.width, start);
+    for (std::size_t done = 0; done < slices.length; done += strip_size) {
+      if (order::ends(order::tile_size, done + strip_size - 1)) parallel::interruption_point();
+      const std::size_t n = std::min(strip_size, slices.length - done);
+      for (std::size_t j = 0; j < part.width; ++j) {
+        advance(threads(1), states[j], part.start.after(j, slices.across), n, n);
+      }
+    }
+  }
+
+  void scan_rows([[maybe_unused]] const panel& part) const {
+    if constexpr (scans_columns<known, T>) {
+      using C = typename backend::lane;
+      const auto read = backend::reader(x);
+      const auto write = backend::writer(y);
+      scan_columns<known, C>(slices, part, start.last,
+                             {backend::template memory_of<const C>(x), read},
+                             {backend::template memory_of<C>(y), write, 0, in_place}, exclusive);
+    }
+  }
+};
+
+template <class In, class Out, class Op, class T>
+void scan_axis(threads limit, const strided<In>& x, const strided<Out>& y, axis along, Op op,
+               const T* init, bool exclusive) {
+  static_assert(!std::is_const_v<Out>, "upsweep: the output of a scan cannot be const");
+  const bool in_place =
+      check_same_view_or_apart(x.layout().over(x.data()), y.layout().over(y.data()));
+  axis_scan<T, Op, std::remove_const_t<In>, Out>{
+      x.data(),
+      y.data(),
+      in_place,
+      slice_set(along.index, y.layout(), {&x.layout()}),
+      backend_for<T, Op>::start(canonical<T>(std::move(op)), init),
+      exclusive}
+      .run(limit);
+}
+
+}  // namespace upsweep::detail
