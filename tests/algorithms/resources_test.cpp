@@ -109,6 +109,8 @@ TEST_F(Resources, ASparseProductWithoutMemoryWritesNothing) {
   const std::vector<int> columns(200000);
   const std::vector<double> values(200000, 1), x{1};
   std::vector<double> y(100000);
+  // With the workers started, the failures reach as far as the process's first vector kernel.
+  parallel::run_team(2, [](int) {});
   expect_all_or_nothing([&] { spmv(threads(2), starts, columns, values, x, y); },
                         [&] { return std::ranges::count(y, 0) == std::ssize(y); });
   EXPECT_EQ(y.back(), 100001);

@@ -12,13 +12,11 @@
 #include <memory>
 #include <span>
 
-#include <hwy/cache_control.h>
-
-#include <upsweep/detail/operators/values.hpp>
 #include <upsweep/detail/parallel/function_ref.hpp>
-#include <upsweep/detail/simd/convert.hpp>
+#include <upsweep/detail/simd/copy.hpp>
 #include <upsweep/detail/simd/memory.hpp>
 #include <upsweep/detail/simd/prefetch.hpp>
+#include <upsweep/simd/isa.hpp>
 
 namespace upsweep::detail {
 
@@ -30,6 +28,7 @@ class backup {
  public:
   explicit backup(std::span<T> y)
       : y_(y), memory_(large() ? idle_backup.exchange(nullptr) : nullptr) {
+    active_isa();  // the first choice allocates, and so must not be left to save()
     if (!memory_ || memory_->size() < y.size_bytes()) {
       memory_ = std::make_unique<simd::scratch_buffer>(y.size_bytes());
     }
@@ -57,7 +56,7 @@ class backup {
       }
       first = end;
     }
-    if (large()) hwy::FlushStream();
+    if (large()) simd::finish_streaming();
   }
 
   /// If a `write` threw, puts y back and throws the same. All of y must have been through
@@ -69,8 +68,6 @@ class backup {
   }
 
  private:
-  using part = part_t<T>;
-
   // Short, so that saving overlaps the work between saves. Eight times as long took 5% more time.
   static constexpr std::size_t block = 8 * simd::cache_line / sizeof(T);
 
@@ -91,9 +88,7 @@ class backup {
     for (std::size_t i = first; i < last; i += simd::cache_line / sizeof(T)) {
       simd::prefetch_ahead(&y_[i]);
     }
-    simd::store_converted(reinterpret_cast<const part*>(&y_[first]),
-                          reinterpret_cast<part*>(saved() + first),
-                          (last - first) * sizeof(T) / sizeof(part), false, large());
+    simd::copy_lines(saved() + first, &y_[first], (last - first) * sizeof(T), large());
   }
 
   std::span<T> y_;
