@@ -58,8 +58,7 @@ void running_count(threads limit, In&& x, Out&& y, Predicate predicate) {
     if (detail::fits<count_type>(n))
       return upsweep::inclusive_scan(limit, transformed(x, one_or_zero), y);
   }
-  constexpr std::size_t chunk = detail::moving_chunk<std::ranges::range_value_t<In>>;
-  const detail::partition_plan plan(limit, std::ranges::begin(x), n, chunk, predicate);
+  const detail::partition_plan plan(limit, std::ranges::begin(x), n, predicate);
   detail::exactly<count_type>(plan.passed_before.back(), "the count");
   upsweep::inclusive_scan(limit, std::span<const bool>(plan.passes.get(), n), y);
 }
@@ -84,6 +83,7 @@ std::size_t copy_if(threads limit, In&& x, Out&& y, Predicate predicate) {
   // Every buffer is made before anything is written.
   std::vector<detail::kept_elements<T>> buffers;
   for (int member = 0; member < team; ++member) buffers.emplace_back(std::min(n, chunk));
+  const bool bypass_cache = !in_place && n * sizeof(T) >= detail::least_streamed_input;
   std::size_t kept = 0;
   detail::blocked_scan(threads(team), {0, n}, chunk, [&](detail::scan_thread& thread) {
     detail::kept_elements<T> buffer = std::move(buffers[thread.member()]);
@@ -94,7 +94,7 @@ std::size_t copy_if(threads limit, In&& x, Out&& y, Predicate predicate) {
     };
     const auto spine = [&](detail::index_range) { place = std::exchange(kept, kept + count); };
     const auto down_sweep = [&](detail::index_range) {
-      buffer.write(detail::advanced(out.begin(), place), count, in_place ? 0 : n * sizeof(T));
+      buffer.write(detail::advanced(out.begin(), place), count, bypass_cache);
     };
     thread.run(up_sweep, spine, down_sweep);
   });
@@ -109,7 +109,7 @@ std::size_t stable_partition(threads limit, InOut&& x, Predicate predicate) {
   constexpr std::size_t chunk = detail::moving_chunk<T>;
   const auto all = detail::span_of(x);
   limit = detail::writers_of<decltype(all.begin())>(limit);
-  const detail::partition_plan plan(limit, all.begin(), all.size(), chunk, predicate);
+  const detail::partition_plan plan(limit, all.begin(), all.size(), predicate);
   std::vector<std::vector<T>> parked(plan.passed_before.size() - 1);
   for (std::vector<T>& room : parked) room.reserve(std::min(chunk, all.size()));
   parallel::for_ranges(limit, all.size(), chunk, [&](std::size_t first, std::size_t last) {
@@ -127,13 +127,12 @@ std::size_t stable_partition(threads limit, InOut&& x, Predicate predicate) {
 template <input_array In, output_array Out, predicate_on<In> Predicate>
 std::size_t stable_partition(threads limit, In&& x, Out&& y, Predicate predicate) {
   using T = std::ranges::range_value_t<In>;
-  constexpr std::size_t chunk = detail::moving_chunk<T>;
   const auto in = detail::span_of(x);
   const auto out = detail::span_of(y);
   if (out.size() != in.size()) detail::refuse_size("the output", out.size(), in.size());
   const auto copy_from = [&](auto input) {
-    const detail::partition_plan plan(limit, input, in.size(), chunk, predicate);
-    parallel::for_ranges(detail::writers_of<decltype(out.begin())>(limit), in.size(), chunk,
+    const detail::partition_plan plan(limit, input, in.size(), predicate);
+    parallel::for_ranges(detail::writers_of<decltype(out.begin())>(limit), in.size(), plan.chunk,
                          [&](std::size_t first, std::size_t last) {
                            plan.place(detail::advanced(input, first), first, last, out.begin());
                          });

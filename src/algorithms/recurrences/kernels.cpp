@@ -10,7 +10,6 @@
 
 #include "algorithms/recurrences/filter_kernels-inl.hpp"
 #include "algorithms/recurrences/map_kernels-inl.hpp"
-#include "algorithms/recurrences/mixed_kernels-inl.hpp"
 #include "algorithms/recurrences/row_kernels-inl.hpp"
 #include "algorithms/recurrences/tile_kernels-inl.hpp"
 
@@ -19,7 +18,7 @@ namespace upsweep::detail::recurrence::HWY_NAMESPACE {
 
 template <class T>
 constexpr kernels<T> kernel_table{
-    map_kernels<T>::prepare_constant, {tile_kernels<T>::up_sweep, tile_kernels<T>::down_sweep},
+    map_kernels<T>::prepare_constant, {tile_kernels<T>::sweeps, tile_kernels<T, float>::sweeps},
     map_kernels<T>::enter_runs,       tile_kernels<T>::finish_writes,
     row_kernels<T>::advance_panel,    row_kernels<T>::horner,
     row_kernels<T>::horner_wide,      filter_kernels<T>::up_sweep,
@@ -38,8 +37,6 @@ const kernels<T>& active_kernels() {
 
 template const kernels<float>& active_kernels();
 template const kernels<double>& active_kernels();
-
-const tile_sweeps<double, float>& active_mixed_sweeps() { return *UPSWEEP_DISPATCH(mixed_table); }
 
 }  // namespace upsweep::detail::recurrence
 #endif

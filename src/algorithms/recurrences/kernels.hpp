@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <span>
+#include <utility>
 
 #include <upsweep/order/recurrence.hpp>
 
@@ -161,7 +162,7 @@ template <class T>
 struct kernels {
   void (*prepare_constant)(T a, constant_runs<T>& runs);
 
-  tile_sweeps<T, T> sweeps;
+  std::pair<tile_sweeps<T, T>, tile_sweeps<T, float>> sweeps;
 
   /// Sets `starts` for the runs before the first that hands over, and returns how many they are.
   /// Unless that is a whole tile, moves `state` from the tile's start to their end.
@@ -193,6 +194,5 @@ struct kernels {
 /// The kernels of the active instruction set.
 template <class T>
 const kernels<T>& active_kernels();
-const tile_sweeps<double, float>& active_mixed_sweeps();
 
 }  // namespace upsweep::detail::recurrence

@@ -86,14 +86,6 @@ class tile_passes {
     return array.data != nullptr && (array.step == 1 || array.step == -1);
   }
 
-  static const tile_sweeps<T, Stored>& active_sweeps() {
-    if constexpr (std::same_as<T, Stored>) {
-      return active_kernels<T>().sweeps;
-    } else {
-      return active_mixed_sweeps();
-    }
-  }
-
   void work(scan_thread& thread, const output<Stored>& out) {
     [[maybe_unused]] const simd::ieee_scope scope;
     Stored* const own = buffers_.get() + thread.member() * buffers_each() * buffer_stride;
@@ -172,7 +164,8 @@ class tile_passes {
   }
 
   const kernels<T>& kernels_ = active_kernels<T>();
-  const tile_sweeps<T, Stored>& sweeps_ = active_sweeps();
+  const tile_sweeps<T, Stored>& sweeps_ =
+      std::get<(std::same_as<T, Stored> ? 0 : 1)>(kernels_.sweeps);
   const equations<Stored>& rows_;
   const problem<Stored>& task_;
   std::size_t arrays_;

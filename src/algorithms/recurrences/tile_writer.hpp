@@ -1,8 +1,7 @@
 // How a thread's finished tiles reach the output.
 #pragma once
 
-#include <hwy/cache_control.h>
-
+#include <upsweep/detail/simd/copy.hpp>
 #include <upsweep/detail/simd/prefetch.hpp>
 
 #include "algorithms/recurrences/arrays.hpp"
@@ -21,7 +20,7 @@ class tile_writer {
   ~tile_writer() {
     if (!streams_) return;
     active_kernels<T>().finish_writes(pending_);
-    hwy::FlushStream();
+    simd::finish_streaming();
   }
 
   /// Calls `fill(to)` for the whole tile at `first`, and writes those of its first `count` values

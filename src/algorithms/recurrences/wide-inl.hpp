@@ -67,6 +67,9 @@ struct wide_lanes<D, double> {
   /// A coefficient or term as the steps below take it.
   static HWY_INLINE V operand(V x) { return x; }
   static HWY_INLINE V operand(const double* from) { return hn::LoadU(D(), from); }
+  static HWY_INLINE V operand(const float* from) {
+    return hn::PromoteTo(D(), hn::LoadU(hn::Rebind<float, D>(), from));
+  }
 
   template <class Table>
   static HWY_INLINE wide_lanes load(const Table& from, std::size_t i) {

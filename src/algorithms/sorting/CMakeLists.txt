@@ -1,1 +1,1 @@
-target_sources(upsweep PRIVATE copy_words.cpp radix_sort.cpp)
+target_sources(upsweep PRIVATE radix_sort.cpp)

@@ -15,8 +15,8 @@
 #include <vector>
 
 #include <upsweep/detail/parallel/blocked_scan.hpp>
-#include <upsweep/detail/parallel/team.hpp>
 #include <upsweep/detail/scan/checks.hpp>
+#include <upsweep/detail/simd/copy.hpp>
 #include <upsweep/detail/simd/prefetch.hpp>
 
 namespace upsweep::detail {
@@ -31,8 +31,8 @@ template <class T>
 concept cheap_to_copy = std::is_trivially_copyable_v<T> && sizeof(T) <= 32 &&
                         std::is_default_constructible_v<T>&& std::is_copy_assignable_v<T>;
 
-/// Copies `words` of 32 bits. A result of `total_bytes` that is too large to cache bypasses it.
-void copy_words(const void* from, void* to, std::size_t words, std::size_t total_bytes);
+// Twice the size at which a scan bypasses the cache, since only a part is kept.
+inline constexpr std::size_t least_streamed_input = std::size_t{32} << 20;
 
 /// Calls `visit(it, passes)` on each of `n` elements, a cache line at a time.
 template <class In, class Predicate, class Visit>
@@ -78,11 +78,15 @@ class kept_elements {
   }
 
   template <class Out>
-  void write(Out out, std::size_t count, std::size_t total_bytes) {
-    using stored = std::iter_value_t<Out>;
-    if constexpr (cheap_to_copy<T> && std::contiguous_iterator<Out> && std::same_as<stored, T> &&
-                  alignof(T) >= 4) {
-      copy_words(values_.get(), std::to_address(out), count * sizeof(T) / 4, total_bytes);
+  void write(Out out, std::size_t count, bool bypass_cache) {
+    if (count == 0) return;
+    if constexpr (cheap_to_copy<T> && std::contiguous_iterator<Out> &&
+                  std::same_as<std::iter_value_t<Out>, T>) {
+      if (bypass_cache) {
+        simd::copy_lines(std::to_address(out), values_.get(), count * sizeof(T), true);
+        return simd::finish_streaming();
+      }
+      std::copy_n(values_.get(), count, std::to_address(out));
     } else {
       for (std::size_t i = 0; i < count; ++i, ++out) *out = std::move(values_[i]);
     }
@@ -135,9 +139,10 @@ std::size_t copy_if_room(threads limit, iterator_span<In> in, iterator_span<Out>
 /// Each element's result, and where each chunk's two parts go.
 struct partition_plan {
   template <class In, class Predicate>
-  partition_plan(threads limit, In in, std::size_t n, std::size_t chunk_size,
-                 const Predicate& predicate)
-      : chunk(chunk_size), passes(new bool[n]), passed_before((n + chunk - 1) / chunk + 1) {
+  partition_plan(threads limit, In in, std::size_t n, const Predicate& predicate)
+      : chunk(moving_chunk<std::iter_value_t<In>>),
+        passes(new bool[n]),
+        passed_before((n + chunk - 1) / chunk + 1) {
     parallel::for_ranges(limit, n, chunk, [&](std::size_t first, std::size_t last) {
       bool* const results = passes.get();
       std::size_t i = first;
