@@ -8,13 +8,13 @@
 namespace upsweep::collectives {
 namespace {
 
-struct catalogue_entry {
+struct named_table {
   std::string_view name;
   const std::span<const algorithm>& methods;
 };
 
 // In the order of the enumerators.
-constexpr catalogue_entry catalogue[all_collectives.size()] = {
+constexpr named_table tables[all_collectives.size()] = {
     {"barrier", barrier_algorithms},
     {"broadcast", broadcast_algorithms},
     {"reduce", reduce_algorithms},
@@ -43,14 +43,14 @@ std::size_t index_by_name(std::span<const Entry> entries, std::string_view name,
 
 }  // namespace
 
-std::string_view name_of(collective kind) { return catalogue[static_cast<int>(kind)].name; }
+std::string_view name_of(collective kind) { return tables[static_cast<int>(kind)].name; }
 
 collective find_collective(std::string_view name) {
-  return all_collectives[index_by_name<catalogue_entry>(catalogue, name, "collective")];
+  return all_collectives[index_by_name<named_table>(tables, name, "collective")];
 }
 
 std::span<const algorithm> algorithms(collective kind) {
-  return catalogue[static_cast<int>(kind)].methods;
+  return tables[static_cast<int>(kind)].methods;
 }
 
 const algorithm& find_algorithm(collective kind, std::string_view name) {

@@ -16,10 +16,6 @@ void allgather_ring(const problem& p, schedule& s) {
   }
   s.copy(block(p.rank), own_block(p), p.count);
 }
-cost allgather_ring_cost(const problem& p) {
-  const terms t(p);
-  return {t.p - 1, (t.p - 1) * t.n};
-}
 
 // Bruck's: each rank doubles a run of blocks that starts with its own, then rotates it into
 // place. L rounds; (p - 1) n elements.
@@ -35,10 +31,6 @@ void allgather_bruck(const problem& p, schedule& s) {
   const std::size_t before = p.rank * p.count, after = (p.size - p.rank) * p.count;
   s.copy(output + before, run, after);
   s.copy(output, run + after, before);
-}
-cost allgather_bruck_cost(const problem& p) {
-  const terms t(p);
-  return {t.L, (t.p - 1) * t.n};
 }
 
 // The same, with the blocks in their final places: no scratch and no copies, but a run that passes
@@ -84,9 +76,9 @@ cost allgather_doubling_cost(const problem& p) {
 }
 
 constexpr algorithm allgather_table[] = {
-    {collective::allgather, "ring", allgather_ring, allgather_ring_cost},
-    {collective::allgather, "bruck", allgather_bruck, allgather_bruck_cost},
-    {collective::allgather, "dissemination", allgather_dissemination, allgather_bruck_cost},
+    {collective::allgather, "ring", allgather_ring, round_for_each_cost},
+    {collective::allgather, "bruck", allgather_bruck, growing_runs_cost},
+    {collective::allgather, "dissemination", allgather_dissemination, growing_runs_cost},
     {collective::allgather, "recursive-doubling", allgather_doubling, allgather_doubling_cost},
 };
 

@@ -64,7 +64,7 @@ void allreduce_radix_4(const problem& p, schedule& s) {
 }
 cost allreduce_radix_4_cost(const problem& p) {
   const terms t(p);
-  const cost among_leaves = terms({.size = static_cast<int>(t.q), .count = t.n}).in_radix_4();
+  const cost among_leaves = radix_4_cost({.size = static_cast<int>(t.q), .count = t.n});
   return {among_leaves.rounds + 2 * t.e, among_leaves.elements + t.e * t.n};
 }
 

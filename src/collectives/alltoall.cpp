@@ -46,7 +46,7 @@ cost alltoall_bruck_cost(const problem& p) {
 }
 
 // The blocks to send, where no receive overwrites them.
-place alltoall_source(const problem& p, schedule& s) {
+place alltoall_blocks(const problem& p, schedule& s) {
   if (!p.in_place) return input;
   const place saved = s.scratch(p.size * p.count);
   s.copy(saved, output, p.size * p.count);
@@ -59,14 +59,14 @@ void alltoall_keep_own(const problem& p, schedule& s) {
 
 // Start every receive and send, in orders that spread the load. 1 round; (p - 1) n elements.
 void alltoall_post_all(const problem& p, schedule& s) {
-  const place source = alltoall_source(p, s);
+  const place blocks = alltoall_blocks(p, s);
   for (int i = 1; i < p.size; ++i) {
     const int from = wrap(p.rank - i, p.size);
     s.receive(from, output + from * p.count, p.count);
   }
   for (int i = 1; i < p.size; ++i) {
     const int to = wrap(p.rank + i, p.size);
-    s.send(to, source + to * p.count, p.count);
+    s.send(to, blocks + to * p.count, p.count);
   }
   s.wait_in_order();
   alltoall_keep_own(p, s);
@@ -95,25 +95,21 @@ cost alltoall_pairwise_cost(const problem& p) {
 
 // In round i each rank sends to the one i ahead of it. p - 1 rounds; (p - 1) n elements.
 void alltoall_shifted(const problem& p, schedule& s) {
-  const place source = alltoall_source(p, s);
+  const place blocks = alltoall_blocks(p, s);
   for (int i = 1; i < p.size; ++i) {
     const int to = wrap(p.rank + i, p.size), from = wrap(p.rank - i, p.size);
-    s.send(to, source + to * p.count, p.count);
+    s.send(to, blocks + to * p.count, p.count);
     s.receive(from, output + from * p.count, p.count);
     s.wait();
   }
   alltoall_keep_own(p, s);
-}
-cost alltoall_shifted_cost(const problem& p) {
-  const terms t(p);
-  return {t.p - 1, (t.p - 1) * t.n};
 }
 
 constexpr algorithm alltoall_table[] = {
     {collective::alltoall, "bruck", alltoall_bruck, alltoall_bruck_cost},
     {collective::alltoall, "post-all", alltoall_post_all, one_round_cost},
     {collective::alltoall, "pairwise", alltoall_pairwise, alltoall_pairwise_cost},
-    {collective::alltoall, "shifted", alltoall_shifted, alltoall_shifted_cost},
+    {collective::alltoall, "shifted", alltoall_shifted, round_for_each_cost},
 };
 
 }  // namespace

@@ -26,7 +26,7 @@ void barrier_radix_4(const problem& p, schedule& s) {
     s.wait();
   }
 }
-cost barrier_radix_4_cost(const problem& p) { return {terms(p).in_radix_4().rounds, 0}; }
+cost barrier_radix_4_cost(const problem& p) { return {radix_4_cost(p).rounds, 0}; }
 
 // Losers report to winners, and the champion's release goes back down. 2 L rounds, but only
 // 2 (p - 1) messages in all.

@@ -13,10 +13,6 @@ void broadcast_binomial(const problem& p, schedule& s) {
   if (at.parent.peer >= 0) s.wait(s.receive(at.parent.peer, output, p.count));
   for (const branch& child : at.children()) s.wait(s.send(child.peer, output, p.count));
 }
-cost broadcast_binomial_cost(const problem& p) {
-  const terms t(p);
-  return {t.L, t.L * t.n};
-}
 
 // Down a tree in which a rank sends to three others at once, which halves the latency of a short
 // message. ceil(L / 2) rounds; floor(3 L / 2) n elements.
@@ -33,7 +29,6 @@ void broadcast_radix_4(const problem& p, schedule& s) {
     s.wait();
   }
 }
-cost broadcast_radix_4_cost(const problem& p) { return terms(p).in_radix_4(); }
 
 // Van de Geijn's: scatter p parts down the tree, then allgather them at distances 1, 2, 4, ...
 // No rank is sent a part that the scatter left with it. 2 L rounds; 2 (p - 1) n / p elements.
@@ -78,8 +73,8 @@ cost broadcast_scatter_allgather_cost(const problem& p) {
 }
 
 constexpr algorithm broadcast_table[] = {
-    {collective::broadcast, "binomial", broadcast_binomial, broadcast_binomial_cost},
-    {collective::broadcast, "radix-4", broadcast_radix_4, broadcast_radix_4_cost},
+    {collective::broadcast, "binomial", broadcast_binomial, binomial_cost},
+    {collective::broadcast, "radix-4", broadcast_radix_4, radix_4_cost},
     {collective::broadcast, "scatter-allgather", broadcast_scatter_allgather,
      broadcast_scatter_allgather_cost},
 };

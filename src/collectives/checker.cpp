@@ -159,7 +159,7 @@ class simulation {
   std::span<symbol> operand(int rank, const step& s, place from) {
     if (from.in == s.to.in && from != s.to && from.offset < s.to.offset + s.count &&
         s.to.offset < from.offset + s.count) {
-      fail(rank, "its source and destination partly overlap");
+      fail(rank, "its operand and its result partly overlap");
     }
     return readable(rank, from, s.count);
   }

@@ -29,9 +29,6 @@ struct terms {
         log_q(std::bit_width(q) - 1),
         e(p == q ? 0 : 1) {}
 
-  /// Two levels of a binary pattern make a round of radix 4, with three messages in place of two.
-  [[nodiscard]] cost in_radix_4() const { return {(L + 1) / 2, 3 * L / 2 * n}; }
-
   /// The largest of `parts` even parts of a block.
   [[nodiscard]] std::size_t part(std::size_t parts) const { return (n + parts - 1) / parts; }
 };
@@ -39,6 +36,22 @@ struct terms {
 /// The cost of sending a block to, or getting one from, every other rank at once.
 constexpr cost one_round_cost(const problem& p) {
   return {p.size > 1 ? 1U : 0U, static_cast<std::size_t>(p.size - 1) * p.count};
+}
+
+/// The same with a round for each.
+inline cost round_for_each_cost(const problem& p) {
+  return {terms(p).p - 1, one_round_cost(p).elements};
+}
+
+/// The same in runs of blocks that double, or halve, from round to round.
+inline cost growing_runs_cost(const problem& p) { return {terms(p).L, one_round_cost(p).elements}; }
+
+/// One block in each round of a binary pattern.
+inline cost binomial_cost(const problem& p) { return {terms(p).L, terms(p).L * p.count}; }
+
+/// Two levels of that make a round of radix 4, with three messages in place of two.
+inline cost radix_4_cost(const problem& p) {
+  return {(terms(p).L + 1) / 2, 3 * terms(p).L / 2 * p.count};
 }
 
 /// `rank`, between -size and 2 size, brought into [0, size).

@@ -15,7 +15,7 @@ namespace {
 /// What one wire does in a level of its network.
 struct wire_move {
   std::vector<std::size_t> readers;
-  std::size_t source;
+  std::size_t sender;
 };
 
 std::vector<wire_move> moves_of(std::string_view name, int wire, int wires,
@@ -36,7 +36,7 @@ void play(const std::vector<wire_move>& moves, int rank, int base, std::size_t c
   for (const wire_move& move : moves) {
     if (!move.readers.empty()) s.wait();
     for (const std::size_t to : move.readers) s.send(base + static_cast<int>(to), sum.now(), count);
-    if (move.source != network::absent) sum.merge(rank, base + static_cast<int>(move.source));
+    if (move.sender != network::absent) sum.merge(rank, base + static_cast<int>(move.sender));
   }
   s.copy(sum.home(), sum.now(), count);
 }
@@ -77,10 +77,6 @@ cost shifted_cost(const problem& p) {
 // Kogge-Stone: each rank sends its partial result 1, 2, 4, ... ranks ahead. L rounds; L n
 // elements.
 void scan_doubling(const problem& p, schedule& s) { scan_by_network("kogge-stone", p.count, p, s); }
-cost scan_doubling_cost(const problem& p) {
-  const terms t(p);
-  return {t.L, t.L * t.n};
-}
 
 // The shift and the first level share a round: a contribution goes to the next two ranks. With
 // L for p - 1 ranks, max(L, 1) rounds; (L + 1) n elements.
@@ -107,7 +103,7 @@ void exclusive_scan_doubling(const problem& p, schedule& s) {
   s.wait();
 }
 cost exclusive_scan_doubling_cost(const problem& p) {
-  const cost shifted = shifted_cost<scan_doubling_cost>(p);
+  const cost shifted = shifted_cost<binomial_cost>(p);
   return {shifted.rounds - (p.size > 2 ? 1 : 0), shifted.elements};
 }
 
@@ -139,7 +135,7 @@ void scan_radix_4(const problem& p, schedule& s) {
 }
 template <int Shift>
 cost scan_radix_4_cost(const problem& p) {
-  const cost inclusive = terms(p).in_radix_4();
+  const cost inclusive = radix_4_cost(p);
   return {inclusive.rounds, inclusive.elements + (p.size > 4 ? Shift * p.count : 0)};
 }
 
@@ -186,7 +182,7 @@ cost scan_chain_cost(const problem& p) {
 }
 
 constexpr algorithm scan_table[] = {
-    {collective::scan, "recursive-doubling", scan_doubling, scan_doubling_cost},
+    {collective::scan, "recursive-doubling", scan_doubling, binomial_cost},
     {collective::scan, "radix-4", scan_radix_4<0>, scan_radix_4_cost<0>},
     {collective::scan, "tree", scan_tree, scan_tree_cost, ordering::rank_order},
     {collective::scan, "chain", scan_chain, scan_chain_cost, ordering::rank_order, true},

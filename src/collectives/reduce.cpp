@@ -23,10 +23,6 @@ void reduce_binomial(const problem& p, schedule& s) {
     s.wait(s.send(at.parent.peer, sum.now(), p.count));
   }
 }
-cost reduce_binomial_cost(const problem& p) {
-  const terms t(p);
-  return {t.L, t.L * t.n};
-}
 
 // The same, two levels to a round: a node's holder takes the four nodes below its children.
 // ceil(L / 2) rounds; floor(3 L / 2) n elements.
@@ -68,7 +64,6 @@ void reduce_radix_4(const problem& p, schedule& s) {
   reduce_node(reduce_node, 0, p.size);
   if (p.rank == p.root) s.copy(output, sum.now(), p.count);
 }
-cost reduce_radix_4_cost(const problem& p) { return terms(p).in_radix_4(); }
 
 // Rabenseifner's: reduce-scatter by recursive halving, then gather the parts by retracing it.
 // 2 log q + e rounds; 2 (q - 1) n / q + e n elements.
@@ -96,8 +91,8 @@ cost reduce_rabenseifner_cost(const problem& p) {
 }
 
 constexpr algorithm reduce_table[] = {
-    {collective::reduce, "binomial", reduce_binomial, reduce_binomial_cost},
-    {collective::reduce, "radix-4", reduce_radix_4, reduce_radix_4_cost},
+    {collective::reduce, "binomial", reduce_binomial, binomial_cost},
+    {collective::reduce, "radix-4", reduce_radix_4, radix_4_cost},
     {collective::reduce, "rabenseifner", reduce_rabenseifner, reduce_rabenseifner_cost},
 };
 

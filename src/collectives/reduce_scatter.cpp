@@ -69,10 +69,6 @@ void reduce_scatter_pairwise(const problem& p, schedule& s) {
     s.copy(output, low, n);
   }
 }
-cost reduce_scatter_pairwise_cost(const problem& p) {
-  const terms t(p);
-  return {t.p - 1, (t.p - 1) * t.n};
-}
 
 // Every block goes straight to its owner, all at once, and the owner follows the combining tree.
 // 1 round; (p - 1) n elements.
@@ -103,7 +99,7 @@ constexpr algorithm reduce_scatter_table[] = {
     {collective::reduce_scatter, "recursive-halving", reduce_scatter_halving,
      reduce_scatter_halving_cost},
     {collective::reduce_scatter, "post-all", reduce_scatter_post_all, one_round_cost},
-    {collective::reduce_scatter, "pairwise", reduce_scatter_pairwise, reduce_scatter_pairwise_cost,
+    {collective::reduce_scatter, "pairwise", reduce_scatter_pairwise, round_for_each_cost,
      ordering::rank_order},
 };
 

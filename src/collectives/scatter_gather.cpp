@@ -40,11 +40,6 @@ void gather_binomial(const problem& p, schedule& s) {
   if (!is_root) s.wait(s.send(at.parent.peer, held, length_below(at.parent, p)));
 }
 
-cost scatter_gather_cost(const problem& p) {
-  const terms t(p);
-  return {t.L, (t.p - 1) * t.n};
-}
-
 // Each block travels straight to its place, so no rank needs scratch. 1 round; (p - 1) n elements.
 void scatter_linear(const problem& p, schedule& s) {
   if (p.rank != p.root) return s.wait(s.receive(p.root, output, p.count));
@@ -65,11 +60,11 @@ void gather_linear(const problem& p, schedule& s) {
 }
 
 constexpr algorithm scatter_table[] = {
-    {collective::scatter, "binomial", scatter_binomial, scatter_gather_cost},
+    {collective::scatter, "binomial", scatter_binomial, growing_runs_cost},
     {collective::scatter, "linear", scatter_linear, one_round_cost},
 };
 constexpr algorithm gather_table[] = {
-    {collective::gather, "binomial", gather_binomial, scatter_gather_cost},
+    {collective::gather, "binomial", gather_binomial, growing_runs_cost},
     {collective::gather, "linear", gather_linear, one_round_cost},
 };
 
