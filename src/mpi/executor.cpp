@@ -1,6 +1,5 @@
 #include <algorithm>
 #include <bit>
-#include <new>
 
 #include <upsweep/mpi/executor.hpp>
 
@@ -14,9 +13,6 @@ namespace {
 
 using collectives::action;
 using collectives::step;
-
-// A page: enough for any element type, and a single copy between processes pins the fewest.
-constexpr std::align_val_t scratch_alignment{4096};
 
 /// The most low bits that a tag may have.
 unsigned mask_of_tags() {
@@ -36,8 +32,6 @@ std::size_t bytes_in(const MPI_Status& status) {
   MPI_Get_elements_x(&copy, MPI_BYTE, &many);
   return many;
 }
-
-[[noreturn, gnu::noinline]] void report_failure_of(int rank) { throw failure_of(rank); }
 
 [[noreturn, gnu::noinline]] void report_lost_place() {
   throw error(
@@ -61,7 +55,7 @@ class array_payload {
   std::span<const std::byte> outgoing(const step& s) const { return {at(s.from), length(s)}; }
   std::span<std::byte> incoming(const step& s) const { return {at(s.to), length(s)}; }
   void arrived(const step& s, std::size_t bytes) const {
-    if (bytes != length(s)) refuse(s, bytes);
+    if (bytes != length(s)) throw disagreement(bytes, length(s));
   }
   void departed(const step&) const {}
   void copy(const step& s) const { collectives::copy_bytes(at(s.to), at(s.from), length(s)); }
@@ -74,10 +68,6 @@ class array_payload {
     return buffers_[static_cast<int>(p.in)] + p.offset * op_.element_bytes;
   }
   [[nodiscard]] std::size_t length(const step& s) const { return s.count * op_.element_bytes; }
-
-  [[noreturn, gnu::noinline]] void refuse(const step& s, std::size_t bytes) const {
-    throw disagreement(bytes, length(s));
-  }
 
   const collectives::combiner& op_;
   std::byte* buffers_[3];
@@ -145,7 +135,7 @@ class executor::pass {
     }
     verify(code, name);
     if (failure_) return;
-    if (status.MPI_TAG != tag_) report_failure_of(rank_of(receive));
+    if (status.MPI_TAG != tag_) throw failure_of(rank_of(receive));
     data_.arrived(receive, bytes_in(status));
   }
 
@@ -232,17 +222,6 @@ executor::executor(executor&&) noexcept = default;
 executor& executor::operator=(executor&&) noexcept = default;
 executor::~executor() = default;
 
-void executor::release::operator()(std::byte* scratch) const {
-  ::operator delete(scratch, scratch_alignment);
-}
-
-[[gnu::noinline]] void executor::grow_scratch(std::size_t bytes) {
-  scratch_.reset();
-  scratch_bytes_ = 0;
-  scratch_.reset(static_cast<std::byte*>(::operator new(bytes, scratch_alignment)));
-  scratch_bytes_ = bytes;
-}
-
 [[gnu::noinline]] void executor::forget_finished_withdrawals() {
   std::erase_if(withdrawals_, [](const auto& open) { return open->is_finished(); });
 }
@@ -257,15 +236,15 @@ void executor::release::operator()(std::byte* scratch) const {
 [[gnu::flatten]] void executor::run(const collectives::schedule& steps, const arrays& data,
                                     std::span<const int> ranks) {
   if (!withdrawals_.empty()) forget_finished_withdrawals();
-  const std::size_t needed = steps.scratch_size() * data.op.element_bytes;
+  std::byte* scratch = nullptr;
   try {
     if (lost_) report_lost_place();
-    if (needed > scratch_bytes_) grow_scratch(needed);
+    scratch = scratch_.reserve(steps.scratch_size() * data.op.element_bytes);
   } catch (...) {
     withdraw(steps, data, ranks);
     throw;
   }
-  array_payload plain(data, scratch_.get());
+  array_payload plain(data, scratch);
   pass<array_payload>(*this, plain, ranks, tag_of(data.number)).run(steps.steps());
 }
 

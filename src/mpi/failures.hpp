@@ -47,9 +47,9 @@ class held_failure {
 
 // The errors that one rank causes on another. They are the same whichever way a call goes.
 
-error failure_of(int rank);
+[[gnu::cold]] error failure_of(int rank);
 
 /// Takes the lengths in bytes. If those are equal, something else differs.
-error disagreement(std::size_t theirs, std::size_t own);
+[[gnu::cold]] error disagreement(std::size_t theirs, std::size_t own);
 
 }  // namespace upsweep::mpi

@@ -14,6 +14,7 @@
 
 #include <upsweep/collectives/combiner.hpp>
 #include <upsweep/collectives/schedule.hpp>
+#include <upsweep/detail/mpi/message_buffer.hpp>
 
 namespace upsweep::mpi {
 
@@ -100,15 +101,10 @@ class executor {
   class pass;
   class withdrawal;
 
-  struct release {
-    void operator()(std::byte* scratch) const;
-  };
-
   /// The tag of run `number`. Failure adds one.
   [[nodiscard]] int tag_of(std::uint64_t number) const {
     return static_cast<int>(2 * number & tag_mask_);
   }
-  void grow_scratch(std::size_t bytes);
   void forget_finished_withdrawals();
 
   MPI_Comm comm_;
@@ -117,8 +113,8 @@ class executor {
   bool lost_ = false, doubtful_ = false;
   std::vector<std::unique_ptr<withdrawal>> withdrawals_;
   std::vector<MPI_Request> requests_;  // by step
-  std::unique_ptr<std::byte, release> scratch_;
-  std::size_t scratch_bytes_ = 0, bytes_sent_ = 0;
+  detail::message_buffer scratch_;
+  std::size_t bytes_sent_ = 0;
 };
 
 }  // namespace upsweep::mpi

@@ -7,7 +7,6 @@
 #include "mpi/pmpi/take.hpp"
 
 using upsweep::collectives::collective;
-using upsweep::pmpi::free_communicator;
 using upsweep::pmpi::take;
 
 namespace {
@@ -16,7 +15,62 @@ auto next_freer(const char* name) {
   return reinterpret_cast<int (*)(MPI_Comm*)>(dlsym(RTLD_NEXT, name));
 }
 
+int free_communicator(MPI_Comm* comm, int (*host)(MPI_Comm*)) {
+  using upsweep::pmpi::active;
+  return active != nullptr ? active->routes.free(comm, host) : host(comm);
+}
+
 }  // namespace
+
+// A macro for each of the five signatures of the collectives that take counts.
+// NOLINTBEGIN(bugprone-macro-parentheses): Count is a type
+
+#define UPSWEEP_BROADCAST(name, kind, Count)                                         \
+  int name(void* data, Count n, MPI_Datatype type, int root, MPI_Comm comm) {        \
+    const auto code = take(collective::kind, {comm, {}, {data, n, type}, {}, root}); \
+    return code ? *code : P##name(data, n, type, root, comm);                        \
+  }
+
+#define UPSWEEP_COMBINE(name, kind, Count)                                                    \
+  int name(const void* in, void* out, Count n, MPI_Datatype type, MPI_Op op, MPI_Comm comm) { \
+    const auto code = take(collective::kind, {comm, {in, n, type}, {out, n, type}, op});      \
+    return code ? *code : P##name(in, out, n, type, op, comm);                                \
+  }
+
+#define UPSWEEP_ROOTED_COMBINE(name, kind, Count)                                              \
+  int name(const void* in, void* out, Count n, MPI_Datatype type, MPI_Op op, int root,         \
+           MPI_Comm comm) {                                                                    \
+    const auto code = take(collective::kind, {comm, {in, n, type}, {out, n, type}, op, root}); \
+    return code ? *code : P##name(in, out, n, type, op, root, comm);                           \
+  }
+
+#define UPSWEEP_MOVE(name, kind, Count)                                                     \
+  int name(const void* in, Count n, MPI_Datatype in_type, void* out, Count m,               \
+           MPI_Datatype out_type, MPI_Comm comm) {                                          \
+    const auto code = take(collective::kind, {comm, {in, n, in_type}, {out, m, out_type}}); \
+    return code ? *code : P##name(in, n, in_type, out, m, out_type, comm);                  \
+  }
+
+#define UPSWEEP_ROOTED_MOVE(name, kind, Count)                                          \
+  int name(const void* in, Count n, MPI_Datatype in_type, void* out, Count m,           \
+           MPI_Datatype out_type, int root, MPI_Comm comm) {                            \
+    const auto code =                                                                   \
+        take(collective::kind, {comm, {in, n, in_type}, {out, m, out_type}, {}, root}); \
+    return code ? *code : P##name(in, n, in_type, out, m, out_type, root, comm);        \
+  }
+
+#define UPSWEEP_COLLECTIVES(suffix, Count)                                 \
+  UPSWEEP_BROADCAST(MPI_Bcast##suffix, broadcast, Count)                   \
+  UPSWEEP_ROOTED_COMBINE(MPI_Reduce##suffix, reduce, Count)                \
+  UPSWEEP_COMBINE(MPI_Allreduce##suffix, allreduce, Count)                 \
+  UPSWEEP_COMBINE(MPI_Scan##suffix, scan, Count)                           \
+  UPSWEEP_COMBINE(MPI_Exscan##suffix, exclusive_scan, Count)               \
+  UPSWEEP_COMBINE(MPI_Reduce_scatter_block##suffix, reduce_scatter, Count) \
+  UPSWEEP_MOVE(MPI_Allgather##suffix, allgather, Count)                    \
+  UPSWEEP_MOVE(MPI_Alltoall##suffix, alltoall, Count)                      \
+  UPSWEEP_ROOTED_MOVE(MPI_Scatter##suffix, scatter, Count)                 \
+  UPSWEEP_ROOTED_MOVE(MPI_Gather##suffix, gather, Count)
+// NOLINTEND(bugprone-macro-parentheses)
 
 extern "C" {
 
@@ -54,17 +108,11 @@ int MPI_Barrier(MPI_Comm comm) {
   return code ? *code : PMPI_Barrier(comm);
 }
 
-#define UPSWEEP_COUNT int
-#define UPSWEEP_MPI(prefix, name) prefix##name
-#include "mpi/pmpi/entries-inl.hpp"
-#undef UPSWEEP_COUNT
-#undef UPSWEEP_MPI
+UPSWEEP_COLLECTIVES(, int)
 
 // One rank may call MPI_Bcast where another calls MPI_Bcast_c, so both must go the same way.
 #if MPI_VERSION >= 4
-#define UPSWEEP_COUNT MPI_Count
-#define UPSWEEP_MPI(prefix, name) prefix##name##_c
-#include "mpi/pmpi/entries-inl.hpp"
+UPSWEEP_COLLECTIVES(_c, MPI_Count)
 #endif
 
 }  // extern "C"

@@ -239,8 +239,4 @@ std::optional<int> take(collective kind, const arguments& call) {
   return taken ? std::optional(code) : std::nullopt;
 }
 
-int free_communicator(MPI_Comm* comm, int (*host)(MPI_Comm*)) {
-  return active != nullptr ? active->routes.free(comm, host) : host(comm);
-}
-
 }  // namespace upsweep::pmpi

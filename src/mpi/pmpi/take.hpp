@@ -28,7 +28,4 @@ struct arguments {
 /// if the host is to run it: then that holds on every rank, or the host will refuse the arguments.
 std::optional<int> take(collectives::collective kind, const arguments& call);
 
-/// Returns `host(comm)`, which frees the communicator.
-int free_communicator(MPI_Comm* comm, int (*host)(MPI_Comm*));
-
 }  // namespace upsweep::pmpi

@@ -4,6 +4,7 @@
 #include <climits>
 #include <cmath>
 #include <complex>
+#include <cstdlib>
 #include <limits>
 #include <vector>
 
@@ -197,6 +198,15 @@ TEST(History, AComplexProductIgnoresFlushToZeroOnOneRank) {
   in_mode(rank_in() == 1 ? float_mode::flushing : float_mode::standard,
           [&] { MPI_Allreduce(&own, &product, 1, MPI_C_FLOAT_COMPLEX, MPI_PROD, MPI_COMM_WORLD); });
   EXPECT_EQ(product, number(tiny / 4, -tiny / 4));
+}
+
+TEST(Checked, TwoRootsFailOnEveryRank) {
+  if (std::getenv("UPSWEEP_CHECK") == nullptr) GTEST_SKIP() << "it needs UPSWEEP_CHECK=1";
+  on_every_route([](MPI_Comm comm) {
+    int value = 0;
+    EXPECT_EQ(MPI_Bcast(&value, 1, MPI_INT, /*root=*/rank_in(comm), comm), MPI_ERR_ARG);
+    expect_scan_in_rank_order(comm);
+  });
 }
 
 // Last, since it leaves the drop-in no duplicates.

@@ -51,6 +51,11 @@ def test_keeps_the_standards_semantics(mpi, ranks, shared):
     assert ("no shared memory" in text) == (shared == "0")
 
 
+def test_the_check_finds_a_disagreement_that_the_call_would_not():
+    calls, _ = report("", 2, "Checked.*", UPSWEEP_CHECK="1")
+    assert calls["MPI_Bcast"] == (8, 0)
+
+
 def test_is_silent_unless_asked():
     done = run("", 2, "*.Inter*")
     assert (done.returncode, "upsweep" in done.stderr) == (0, False)
