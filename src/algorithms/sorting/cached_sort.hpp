@@ -80,19 +80,10 @@ class cached_sort {
         ++high_places[high.of(order)];
       }
     }
-    move_by(low, low_places, from, scratch_, n);
-    move_by(high, high_places, scratch_, to, n);
-  }
-
-  [[gnu::noinline]] void move_by(digit by, std::uint16_t* places, array from, array to,
-                                 std::size_t n) const {
-    const Rank rank = rank_;
-    std::exclusive_scan(places, places + by.values(), places, std::uint16_t{0});
-#pragma GCC unroll 4
-    for (std::size_t i = 0; i < n; ++i) {
-      const bits key = from.keys[i];
-      to.set(places[by.of(rank(key))]++, key, from, i);
-    }
+    std::exclusive_scan(low_places, low_places + low.values(), low_places, std::uint16_t{0});
+    scatter<true>(rank, low, low_places, from, n, scratch_);
+    std::exclusive_scan(high_places, high_places + high.values(), high_places, std::uint16_t{0});
+    scatter<true>(rank, high, high_places, scratch_, n, to);
   }
 
   void sort_ties(array all, std::size_t n, int shift) const {

@@ -80,4 +80,18 @@ struct items {
   }
 };
 
+/// A counting sort's last pass: moves each item to the next place of its digit's bucket. Unless
+/// `to` is `Cached` it prefetches, since no hardware prefetcher follows so many streams.
+template <bool Cached, class Rank, class Place, class Items>
+[[gnu::noinline]] void scatter(Rank rank, digit by, Place* places, Items from, std::size_t n,
+                               Items to) {
+#pragma GCC unroll 4
+  for (std::size_t i = 0; i < n; ++i) {
+    const auto key = from.keys[i];
+    const std::size_t place = places[by.of(rank(key))]++;
+    to.set(place, key, from, i);
+    if constexpr (!Cached) to.prefetch(place, simd::cache_line);
+  }
+}
+
 }  // namespace upsweep::sorting

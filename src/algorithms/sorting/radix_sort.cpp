@@ -137,7 +137,7 @@ class sorter {
     if (varying != 0) {
       plan.counts_to_places();
       parallel::for_ranges(threads(team), n, plan.block_size, [&](auto first, auto last) {
-        scatter(plan.by, plan.places_of(first), from + first, last - first, spare);
+        scatter<false>(rank_, plan.by, plan.places_of(first), from + first, last - first, spare);
       });
       std::swap(from, spare);
     }
@@ -188,18 +188,6 @@ class sorter {
       }
     }
     return varying;
-  }
-
-  [[gnu::noinline]] void scatter(digit by, std::size_t* places, array from, std::size_t n,
-                                 array to) const {
-    const Rank rank = rank_;
-#pragma GCC unroll 4
-    for (std::size_t i = 0; i < n; ++i) {
-      const bits key = from.keys[i];
-      const std::size_t place = places[by.of(rank(key))]++;
-      to.set(place, key, from, i);
-      to.prefetch(place, simd::cache_line);  // no hardware prefetcher follows so many streams
-    }
   }
 
   Rank rank_;
