@@ -9,12 +9,12 @@
 #include <upsweep/algorithms/recurrence.hpp>
 #include <upsweep/algorithms/recurrence_axis.hpp>
 #include <upsweep/algorithms/spmv.hpp>
+#include <upsweep/elements/catalogue.hpp>
 #include <upsweep/networks.hpp>
 #include <upsweep/operators/affine.hpp>
-#include <upsweep/operators/builtin.hpp>
+#include <upsweep/operators/catalogue.hpp>
 #include <upsweep/operators/segmented.hpp>
 #include <upsweep/operators/small_matrix.hpp>
-#include <upsweep/operators/traits.hpp>
 #include <upsweep/parallel/threads.hpp>
 #include <upsweep/scan/axis.hpp>
 #include <upsweep/scan/scan.hpp>

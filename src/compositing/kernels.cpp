@@ -6,7 +6,7 @@
 
 #include <upsweep/compositing/pixels.hpp>
 #include <upsweep/detail/simd/prefetch.hpp>
-#include <upsweep/operators/builtin.hpp>
+#include <upsweep/operators/catalogue.hpp>
 
 #include "compositing/kernels.hpp"
 

@@ -5,8 +5,6 @@
 #include <upsweep/detail/mpi/split_array.hpp>
 #include <upsweep/detail/simd/ieee_scope.hpp>
 
-#include "simd/lanes.hpp"
-
 namespace upsweep::detail {
 namespace {
 
@@ -85,25 +83,25 @@ void in_kernels_mode(function_ref<void()> body) {
 }
 
 // Flattened, or the linker might pick a copy of the order that was compiled with a user's flags.
-template <class Order>
-[[gnu::flatten]] void compiled_summaries<Order>::make(const Order& order, tile_run run,
-                                                      const partial_type* totals,
-                                                      partial_type* to) {
+template <class Op, class C>
+[[gnu::flatten]] void compiled_summaries<Op, C, true>::make(const Order& order, tile_run run,
+                                                            const partial_type* totals,
+                                                            partial_type* to) {
   const simd::ieee_scope mode;
   generic_summaries<Order>::make(order, run, totals, to);
 }
 
-template <class Order>
-[[gnu::flatten]] void compiled_summaries<Order>::replay(order::accumulator<Order>& state,
-                                                        std::span<const tile_run> runs,
-                                                        const partial_type* summaries) {
+template <class Op, class C>
+[[gnu::flatten]] void compiled_summaries<Op, C, true>::replay(order::accumulator<Order>& state,
+                                                              std::span<const tile_run> runs,
+                                                              const partial_type* summaries) {
   const simd::ieee_scope mode;
   generic_summaries<Order>::replay(state, runs, summaries);
 }
 
 // NOLINTNEXTLINE(bugprone-macro-parentheses): the arguments are types
-#define UPSWEEP_INSTANTIATE(Op, T) template struct compiled_summaries<order::order_of<T, Op>>;
-UPSWEEP_ROUNDING_LANES(UPSWEEP_INSTANTIATE)
+#define UPSWEEP_INSTANTIATE(Op, T) template struct compiled_summaries<Op, T>;
+UPSWEEP_KERNELS(UPSWEEP_INSTANTIATE)
 #undef UPSWEEP_INSTANTIATE
 
 }  // namespace upsweep::detail

@@ -12,7 +12,7 @@
 #include <type_traits>
 #include <vector>
 
-#include <upsweep/operators/traits.hpp>
+#include <upsweep/operators/catalogue.hpp>
 #include <upsweep/scan/strided.hpp>
 
 namespace upsweep::python {

@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <string_view>
 
-#include <upsweep/operators/builtin.hpp>
+#include <upsweep/operators/catalogue.hpp>
 
 #include "python/array.hpp"
 

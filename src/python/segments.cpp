@@ -40,8 +40,7 @@ detail::segment_table make_table(threads limit, std::string_view form, const arr
   std::optional<detail::segment_table> table;
   const auto from_offsets = [&]<class T>(T) {
     const auto starts = marks.span<const T>();
-    const detail::index_array indices{starts.data(), starts.size(), sizeof(T) == 8,
-                                      std::is_signed_v<T>};
+    const detail::index_array indices{starts.data(), starts.size()};
     without_gil(marks.size(), [&] { table.emplace(limit, indices, elements, "the offsets"); });
   };
   const auto from_marks = [&](const auto& segments) {

@@ -8,7 +8,6 @@
 #include <upsweep/detail/scan/axis_kernels.hpp>
 #include <upsweep/detail/simd/prefetch.hpp>
 
-#include "simd/lanes.hpp"
 #include "simd/rows.hpp"
 
 namespace upsweep::detail {
@@ -86,19 +85,17 @@ class column_state {
   std::vector<T> rows_;
 };
 
-}  // namespace
-
 template <class Op, class T>
-void scan_columns(const slice_set& slices, const panel& part, const std::optional<T>& init,
-                  const source<T>& in, const sink<T>& out, bool exclusive) {
+void scan_panel(const slice_set& slices, const panel& part, const std::optional<T>& init,
+                const source<T>& in, const sink<T>& out, bool exclusive) {
   const std::size_t bytes = slices.count * slices.length * sizeof(T);
   const bool bypass_cache = !out.in_place && bypasses_cache(bytes, part.width * sizeof(T));
 
   // In a large output, each panel's edges move on to the start of a cache line, so that only the
   // outer two of a sheet write part of one.
   const std::size_t column = part.slice % slices.width;
-  const bool aligns = out.data != nullptr && bypasses_cache(bytes, slices.width * sizeof(T));
-  const std::size_t shift = aligns ? simd::elements_to_line(out.data + part.start.out) : 0;
+  const bool aligns = out.packed() != nullptr && bypasses_cache(bytes, slices.width * sizeof(T));
+  const std::size_t shift = aligns ? simd::elements_to_line(out.packed() + part.start.out) : 0;
   const std::size_t left = column == 0 ? 0 : shift;
   const std::size_t right = std::min(part.width + shift, slices.width - column);
   if (left >= right) return;
@@ -111,22 +108,22 @@ void scan_columns(const slice_set& slices, const panel& part, const std::optiona
   const auto rows_ahead =
       static_cast<std::ptrdiff_t>(simd::prefetch_distance / (width * sizeof(T)) + 1);
   const std::ptrdiff_t ahead =
-      in.data != nullptr ? rows_ahead * slices.step.in[0] * std::ptrdiff_t{sizeof(T)} : 0;
-  const bool direct = out.data != nullptr && !exclusive;
+      in.packed() != nullptr ? rows_ahead * slices.step.in[0] * std::ptrdiff_t{sizeof(T)} : 0;
+  const bool direct = out.packed() != nullptr && !exclusive;
 
   distances at = part.start.after(left, slices.across);
   for (std::size_t index = 0; index < slices.length; ++index, at = at.after(1, slices.step)) {
-    if (in.data == nullptr) in.read(at.in[0], width, current);
+    if (in.packed() == nullptr) in.copy(at.in[0], width, current);
     if (direct && bypass_cache) {  // a part of a line cannot bypass the cache, so will be read
       for (const std::size_t end : {std::size_t{0}, width}) {
-        const T* edge = out.data + at.out + end;
+        const T* edge = out.packed() + at.out + end;
         if (simd::elements_to_line(edge) == 0) continue;
         simd::prefetch_ahead(edge, slices.step.out * std::ptrdiff_t{sizeof(T)});
       }
     }
     simd::combine_rows<Op>(exact_on<Op, T> ? state.exact_step(index) : state.sum_step(index),
-                           in.data != nullptr ? in.data + at.in[0] : current,
-                           direct ? out.data + at.out : current, width, ahead,
+                           in.packed() != nullptr ? in.packed() + at.in[0] : current,
+                           direct ? out.packed() + at.out : current, width, ahead,
                            direct && bypass_cache);
     if (order::ends(order::tile_size, index)) {
       if constexpr (!exact_on<Op, T>) state.end_sum_tile(index);
@@ -138,12 +135,20 @@ void scan_columns(const slice_set& slices, const panel& part, const std::optiona
   if (bypass_cache) hwy::FlushStream();
 }
 
+}  // namespace
+
+template <class Op, class T>
+void scan_columns(const slice_set& slices, const panel& part, const std::optional<T>& init,
+                  const source<T>& in, const sink<T>& out, bool exclusive) {
+  if constexpr (has_row_kernel<Op, T>) scan_panel<Op>(slices, part, init, in, out, exclusive);
+}
+
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types
 #define UPSWEEP_INSTANTIATE(Op, T)                                                        \
   template void scan_columns<Op>(const slice_set&, const panel&, const std::optional<T>&, \
                                  const source<T>&, const sink<T>&, bool);
 // NOLINTEND(bugprone-macro-parentheses)
-UPSWEEP_COLUMN_LANES(UPSWEEP_INSTANTIATE)
+UPSWEEP_KERNELS(UPSWEEP_INSTANTIATE)
 #undef UPSWEEP_INSTANTIATE
 
 }  // namespace upsweep::detail

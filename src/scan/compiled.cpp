@@ -8,13 +8,12 @@
 #include <cstring>
 #include <new>
 
+#include <upsweep/detail/operators/scope.hpp>
 #include <upsweep/detail/parallel/interrupt.hpp>
 #include <upsweep/detail/scan/engine.hpp>
-#include <upsweep/detail/simd/ieee_scope.hpp>
 #include <upsweep/detail/simd/prefetch.hpp>
 
 #include "simd/kernel.hpp"
-#include "simd/lanes.hpp"
 
 namespace upsweep::detail {
 namespace {
@@ -29,18 +28,27 @@ class scan_job {
   using T = typename Order::value_type;
   using state_type = order::accumulator<Order>;
   using tile_type = typename Order::tile;
-  using scope = std::conditional_t<std::integral<T>, no_scope, simd::ieee_scope>;
+  using scope = arithmetic_scope<T>;
 
   static constexpr std::size_t chunk_size = tiles_per_chunk(sizeof(T)) * order::tile_size;
 
   scan_job(const source<T>& in, const sink<T>& out, bool exclusive)
-      : kernel_(simd::kernel_for(Order{})), in_(in), out_(out), exclusive_(exclusive) {}
+      : kernel_(simd::kernel_for(Order{})),
+        in_(in),
+        out_(out),
+        packed_(out.packed()),
+        exclusive_(exclusive) {}
 
-  void scan(threads limit, state_type& state, std::size_t n) {
+  void scan(threads limit, state_type& state, std::size_t n, std::size_t whole) {
     const index_range tiles = whole_tiles(state.position, n);
     const threads team = team_for(limit, tiles.count, share());
     bypass_cache_ = kernel_.memory_bound && !out_.in_place &&
-                    bypasses_cache(std::max(n, out_.whole) * sizeof(T), n * sizeof(T));
+                    bypasses_cache(std::max(n, whole) * sizeof(T), n * sizeof(T));
+    if (bypass_cache_ && out_.array.data != nullptr) {
+      const auto first = reinterpret_cast<std::uintptr_t>(out_.array.data);
+      const std::size_t size = out_.array.type.size;
+      line_start_ = (out_.array.step > 0 ? -first : first + size) % simd::cache_line / size;
+    }
     // Even one thread streams faster from a staged chunk than from a strip it has just written.
     if (n < share() || (team.count() == 1 && !bypass_cache_)) return scan_serially(state, 0, n);
     scan_serially(state, 0, tiles.first);
@@ -53,8 +61,8 @@ class scan_job {
     const index_range tiles = whole_tiles(state.position, n);
     scan_serially(state, 0, tiles.first);
     const auto up_sweep = [this](tile_type& tile, std::size_t first, std::size_t at) {
-      scratch strip;
-      return kernel_.stage(tile, at % order::tile_size, read(first, strip_size, strip.values),
+      strip_room strip;
+      return kernel_.stage(tile, at % order::tile_size, in_.read(first, strip_size, strip.values),
                            nullptr, strip_size);
     };
     if (tiles.count > 0) {
@@ -69,11 +77,7 @@ class scan_job {
   // Elements in a cache line of any output that can bypass the cache.
   static constexpr std::size_t line_multiple = simd::cache_line / sizeof(float);
 
-  // A union, since std::complex would zero itself.
-  union scratch {
-    scratch() {}  // NOLINT(modernize-use-equals-default)
-    alignas(simd::cache_line) T values[line_multiple + strip_size];
-  };
+  using strip_room = scratch<T, line_multiple + strip_size>;
 
   /// One thread's buffer. See scan_tiles().
   class stage {
@@ -87,8 +91,8 @@ class scan_job {
 
     auto up_sweep(tile_type& tile, std::size_t first, std::size_t at) {
       T* staged = values() + at;
-      return job_.kernel_.stage(tile, at % order::tile_size, job_.read(first, strip_size, staged),
-                                staged, strip_size);
+      return job_.kernel_.stage(tile, at % order::tile_size,
+                                job_.in_.read(first, strip_size, staged), staged, strip_size);
     }
 
     void down_sweep(state_type& state, index_range chunk, std::size_t to) {
@@ -101,10 +105,10 @@ class scan_job {
       if (job_.bypass_cache_) {
         // Stop at the end of a cache line, since only whole ones can bypass the cache. One that
         // two tiles share is written the usual way, so fetch it now.
-        to += (job_.out_.line_start - (first + to)) % line_multiple;
+        to += (job_.line_start_ - (first + to)) % line_multiple;
         const std::size_t tile_end = (to / order::tile_size + 1) * order::tile_size;
-        if (job_.out_.data != nullptr && tile_end - to <= 2 * strip_size) {
-          __builtin_prefetch(job_.out_.data + chunk.first + std::min(tile_end, chunk.count) - 1);
+        if (job_.packed_ != nullptr && tile_end - to <= 2 * strip_size) {
+          __builtin_prefetch(job_.packed_ + chunk.first + std::min(tile_end, chunk.count) - 1);
         }
       }
       for (to = std::min(to, chunk.count - shift); drained_ < to;) {
@@ -127,20 +131,13 @@ class scan_job {
     return kernel_.memory_bound ? chunks_per_thread * chunk_size : chunk_size;
   }
 
-  /// The inputs from `first` on: where they are, or else in `room`.
-  const T* read(std::size_t first, std::size_t count, T* room) const {
-    if (in_.data != nullptr) return in_.data + first;
-    in_.read(first, count, room);
-    return room;
-  }
-
   void write(std::size_t first, std::size_t count, const T* values) const {
-    if (out_.write) out_.write(first, count, values, bypass_cache_);
+    out_.write(first, count, values, bypass_cache_);
   }
 
   void finish(state_type& state, T* staged, std::size_t first, std::size_t count) const {
-    if (out_.data != nullptr) {
-      return kernel_.finish(state, staged, out_.data + first, count, bypass_cache_);
+    if (packed_ != nullptr) {
+      return kernel_.finish(state, staged, packed_ + first, count, bypass_cache_);
     }
     kernel_.finish(state, staged, staged, count, false);
     write(first, count, staged);
@@ -156,23 +153,23 @@ class scan_job {
   }
 
   void scan_piece(state_type& state, std::size_t first, std::size_t last) const {
-    const bool direct = out_.data != nullptr && !exclusive_ && !bypass_cache_;
-    if (direct && in_.data != nullptr) {
-      return kernel_.scan(state, in_.data + first, out_.data + first, last - first);
+    const bool direct = packed_ != nullptr && !exclusive_ && !bypass_cache_;
+    if (const T* in = in_.packed(); direct && in != nullptr) {
+      return kernel_.scan(state, in + first, packed_ + first, last - first);
     }
     // Outputs not yet written are held just before the strip: the one that an exclusive scan
     // delays, and any that do not fill a cache line.
-    scratch room;
+    strip_room room;
     T* const strip = room.values + line_multiple;
     std::size_t written = first;
     if (exclusive_) strip[-1] = *state.last;
     for (std::size_t count = 0; first < last; first += count) {
       count = std::min(last - first, strip_size - state.position % strip_size);
-      kernel_.scan(state, read(first, count, strip), direct ? out_.data + first : strip, count);
+      kernel_.scan(state, in_.read(first, count, strip), direct ? packed_ + first : strip, count);
       if (direct) continue;
       std::size_t end = first + count;
       if (bypass_cache_ && end < last) {
-        end -= std::min(end - written, (end - out_.line_start) % line_multiple);
+        end -= std::min(end - written, (end - line_start_) % line_multiple);
       }
       write(written, end - written, strip - (first - written) - (exclusive_ ? 1 : 0));
       written = end;
@@ -184,8 +181,10 @@ class scan_job {
   const simd::kernel<Order>& kernel_;
   const source<T>& in_;
   const sink<T>& out_;
+  T* packed_;
   bool exclusive_;
   bool bypass_cache_ = false;
+  std::size_t line_start_ = 0;  // an index whose output is the first written of its cache line
 };
 
 /// Scans a short array without an accumulator, which would cost more than the scan, if the order
@@ -222,18 +221,8 @@ template <class Order, class T>
 template <class Op, class T>
 [[gnu::noinline]] void scan_long(threads limit, const T* in, T* out, std::size_t n, const T* init,
                                  bool exclusive) {
-  const auto write = [out](std::size_t first, std::size_t count, const T* from, bool bypass_cache) {
-    if constexpr (complex_number<T>) {
-      std::copy_n(from, count, out + first);
-    } else {
-      using raw = std::conditional_t<std::integral<T>, simd::unsigned_of<sizeof(T)>, T>;
-      simd::store_converted(reinterpret_cast<const raw*>(from), reinterpret_cast<raw*>(out + first),
-                            count, false, bypass_cache);
-    }
-  };
   auto state = compiled<Op, T>::start(init);
-  compiled<Op, T>::scan(limit, state, {in, {}},
-                        {out, write, simd::elements_to_line(out), in == out}, n, exclusive);
+  compiled<Op, T>::scan(limit, state, {in}, {out, {}, in == out}, n, exclusive, 0);
 }
 
 template <class Op, class T>
@@ -242,30 +231,31 @@ using job_for = scan_job<order::order_of<T, Op>>;
 }  // namespace
 
 template <class Op, class T>
-[[gnu::flatten]] auto compiled<Op, T>::start(const T* init) -> state_type {
-  [[maybe_unused]] const typename job_for<Op, T>::scope scope;
+[[gnu::flatten]] auto compiled<Op, T, true>::start(const T* init) -> state_type {
+  [[maybe_unused]] const arithmetic_scope<T> scope;
   return state_type({}, init);
 }
 
 template <class Op, class T>
-[[gnu::noinline]] void compiled<Op, T>::scan(threads limit, state_type& state, const source<T>& in,
-                                             const sink<T>& out, std::size_t n, bool exclusive) {
-  [[maybe_unused]] const typename job_for<Op, T>::scope scope;
-  if (exclusive && !state.last) state.last = operator_traits<Op, T>::identity();
-  job_for<Op, T>(in, out, exclusive).scan(limit, state, n);
+[[gnu::noinline]] void compiled<Op, T, true>::scan(threads limit, state_type& state,
+                                                   const source<T>& in, const sink<T>& out,
+                                                   std::size_t n, bool exclusive,
+                                                   std::size_t whole) {
+  [[maybe_unused]] const arithmetic_scope<T> scope;
+  job_for<Op, T>(in, out, exclusive).scan(limit, state, n, whole);
 }
 
 template <class Op, class T>
-void compiled<Op, T>::fold(threads limit, state_type& state, const source<T>& in, std::size_t n,
-                           std::vector<partial_type>* totals) {
-  [[maybe_unused]] const typename job_for<Op, T>::scope scope;
+void compiled<Op, T, true>::fold(threads limit, state_type& state, const source<T>& in,
+                                 std::size_t n, std::vector<partial_type>* totals) {
+  [[maybe_unused]] const arithmetic_scope<T> scope;
   const sink<T> nowhere;
   job_for<Op, T>(in, nowhere, false).fold(limit, state, n, totals);
 }
 
 template <class Op, class T>
-void compiled<Op, T>::scan_array(threads limit, const T* in, T* out, std::size_t n, const T* init,
-                                 bool exclusive) {
+void compiled<Op, T, true>::scan_array(threads limit, const T* in, T* out, std::size_t n,
+                                       const T* init, bool exclusive) {
   using job = job_for<Op, T>;
   if (n > job::chunk_size || (exclusive && in == out)) {
     return scan_long<Op>(limit, in, out, n, init, exclusive);
@@ -280,7 +270,7 @@ void compiled<Op, T>::scan_array(threads limit, const T* in, T* out, std::size_t
     *out = *in;
     return;
   }
-  [[maybe_unused]] const typename job::scope scope;
+  [[maybe_unused]] const arithmetic_scope<T> scope;
   if (scan_short<order::order_of<T, Op>>(in, out, n, init)) return;
   state_type state({}, init);
   simd::kernel_for(state.order).scan(state, in, out, n);
@@ -288,8 +278,7 @@ void compiled<Op, T>::scan_array(threads limit, const T* in, T* out, std::size_t
 
 // NOLINTNEXTLINE(bugprone-macro-parentheses): the arguments are types
 #define UPSWEEP_INSTANTIATE(Op, T) template struct compiled<Op, T>;
-UPSWEEP_EXACT_LANES(UPSWEEP_INSTANTIATE)
-UPSWEEP_ROUNDING_LANES(UPSWEEP_INSTANTIATE)
+UPSWEEP_KERNELS(UPSWEEP_INSTANTIATE)
 #undef UPSWEEP_INSTANTIATE
 
 }  // namespace upsweep::detail

@@ -1,117 +1,199 @@
+// Moves elements between an any_array and an array of a compute type.
 #include "simd/targets.hpp"
 
-#include <upsweep/detail/simd/convert.hpp>
+#include <upsweep/detail/elements/any_array.hpp>
+
+#ifndef UPSWEEP_SIMD_CONVERT_ONCE
+#define UPSWEEP_SIMD_CONVERT_ONCE
+namespace upsweep::simd {
+
+template <class C>
+struct conversion {
+  void (*load)(const void*, std::ptrdiff_t, std::size_t, C*) = nullptr;
+  void (*store)(const C*, void*, std::ptrdiff_t, std::size_t, bool) = nullptr;
+};
+
+}  // namespace upsweep::simd
+#endif
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "simd/convert.cpp"
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
-#include "simd/block-inl.hpp"
+#include "simd/operators-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace upsweep::simd::HWY_NAMESPACE {
 
-template <class Signature>
-struct converter;
+/// `v` in lanes of D, whose count is the same. Integers change width as a cast does, by steps that
+/// Highway 1.0 has.
+template <class D, class V, class To = hn::TFromD<D>, class From = hn::TFromV<V>>
+HWY_INLINE hn::Vec<D> cast_lanes(D d, V v) {
+  if constexpr (sizeof(From) == sizeof(To)) {
+    return hn::BitCast(d, v);
+  } else if constexpr (sizeof(From) < sizeof(To)) {
+    using next = std::conditional_t<sizeof(From) < 4, std::int32_t, hwy::MakeWide<From>>;
+    return cast_lanes(d, hn::PromoteTo(hn::Rebind<next, D>(), v));
+  } else if constexpr (std::integral<To>) {
+    return hn::BitCast(d, hn::TruncateTo(hn::RebindToUnsigned<D>(), v));
+  } else {
+    return hn::DemoteTo(d, v);
+  }
+}
 
-template <class From, class To>
-struct converter<To(From)> {
-  using wider = std::conditional_t<(sizeof(From) > sizeof(To)), From, To>;
-  using from_tag = hn::Rebind<From, tag<wider>>;
-  using to_tag = hn::Rebind<To, tag<wider>>;
-  static constexpr std::size_t step = lanes<wider>;
+/// Between elements of E and values of C.
+template <class E, class C>
+struct converter {
+  using W = detail::widened_t<E>;
+  using lane = std::conditional_t<std::same_as<E, W> && !std::same_as<E, bool>, E,
+                                  detail::unsigned_of<sizeof(E)>>;
 
-  /// Converts lanes to To. Integers double in width at most from 32 bits, as Highway 1.0 requires.
-  template <class V, class T = hn::TFromV<V>>
-  static HWY_INLINE hn::Vec<to_tag> convert(V v) {
-    if constexpr (sizeof(T) == sizeof(To)) {
-      return hn::BitCast(to_tag(), v);
-    } else if constexpr (sizeof(T) > sizeof(To)) {
-#if HWY_TARGET == HWY_SCALAR  // whose DemoteTo saturates in place of overflowing
-      return hn::Set(to_tag(), static_cast<To>(hn::GetLane(v)));
-#else
-      return hn::DemoteTo(to_tag(), v);
-#endif
-    } else if constexpr (sizeof(T) < 4) {
-      return convert(hn::PromoteTo(hn::Rebind<std::int32_t, to_tag>(), v));
+  // One lane gains nothing, and the scalar target's DemoteTo saturates in place of overflowing.
+  static constexpr bool vectorised = HWY_TARGET != HWY_SCALAR && !detail::complex_number<C> &&
+                                     sizeof(C) <= 8 &&
+                                     (std::same_as<E, W> || has_vector_conversion<E>);
+
+  template <class D>
+  static HWY_INLINE hn::Vec<D> load_vector(D d, const E* from) {
+    const hn::Rebind<lane, D> stored;
+    const auto v = hn::LoadU(stored, reinterpret_cast<const lane*>(from));
+    if constexpr (std::same_as<E, bool>) {
+      return cast_lanes(d, hn::Min(v, hn::Set(stored, 1)));
+    } else if constexpr (std::same_as<E, W>) {
+      return cast_lanes(d, v);
     } else {
-      return convert(hn::PromoteTo(hn::Rebind<hwy::MakeWide<T>, to_tag>(), v));
+      return cast_lanes(d, vector_conversion<E>::widen(hn::Rebind<W, D>(), v));
+    }
+  }
+
+  template <class D, class V>
+  static HWY_INLINE hn::Vec<D> narrowed(D stored, V v) {
+    if constexpr (std::same_as<E, W>) {
+      return cast_lanes(stored, v);
+    } else {
+      return vector_conversion<E>::narrow(stored, cast_lanes(hn::Rebind<W, D>(), v));
     }
   }
 
   template <bool Backwards>
-  static HWY_INLINE hn::Vec<to_tag> load_converted(const From* from) {
-    const auto v = convert(hn::LoadU(from_tag(), from));
-    if constexpr (Backwards) return hn::Reverse(to_tag(), v);
-    return v;
-  }
-
-  template <bool Backwards>
-  static void load(const From* from, To* to, std::size_t n) {
+  static HWY_INLINE std::size_t load_vectors(const E* from, C* to, std::size_t n) {
+    const tag<C> d;
     std::size_t i = 0;
-    for (; i + step <= n; i += step) {
-      const From* lowest = Backwards ? from - i - (step - 1) : from + i;
+    for (; i + lanes<C> <= n; i += lanes<C>) {
+      const E* lowest = Backwards ? from - i - (lanes<C> - 1) : from + i;
       prefetch_ahead(lowest, Backwards ? -prefetch_distance : prefetch_distance);
-      hn::StoreU(load_converted<Backwards>(lowest), to_tag(), to + i);
+      const vector<C> v = load_vector(d, lowest);
+      hn::StoreU(Backwards ? hn::Reverse(d, v) : v, d, to + i);
     }
-    // NOLINTNEXTLINE(bugprone-signed-char-misuse): a number, whose sign should extend
-    for (; i < n; ++i) to[i] = static_cast<To>(*(Backwards ? from - i : from + i));
+    return i;
+  }
+
+  static void load(const void* first, std::ptrdiff_t step, std::size_t n, C* to) {
+    const auto* from = static_cast<const E*>(first);
+    std::size_t i = 0;
+    if constexpr (vectorised) {
+      if (step == 1) i = load_vectors<false>(from, to, n);
+      if (step == -1) i = load_vectors<true>(from, to, n);
+    }
+    for (; i < n; ++i) {
+      const E* element = from + static_cast<std::ptrdiff_t>(i) * step;
+      if constexpr (std::same_as<E, bool>) {
+        to[i] = *reinterpret_cast<const lane*>(element) != 0;
+      } else {
+        to[i] = static_cast<C>(static_cast<W>(*element));  // NOLINT(bugprone-signed-char-misuse)
+      }
+    }
+  }
+
+  static HWY_INLINE void store_each(const C* from, E* to, std::ptrdiff_t step, std::size_t i,
+                                    std::size_t end) {
+    for (; i < end; ++i)
+      to[static_cast<std::ptrdiff_t>(i) * step] = static_cast<E>(static_cast<W>(from[i]));
   }
 
   template <bool Backwards>
-  static void store(const From* from, To* to, std::size_t n, bool bypass_cache) {
-    const auto ragged = [=](std::size_t i, std::size_t end) {
-      for (; i < end; ++i) *(Backwards ? to - i : to + i) = static_cast<To>(from[i]);
-    };
+  static HWY_INLINE void store_vectors(const C* from, E* to, std::size_t n, stores how) {
+    using stored = hn::Rebind<lane, tag<C>>;
     store_values<Backwards>(
-        to_tag(), to, n, bypass_cache ? stores::streamed : stores::unaligned, ragged,
-        [=](std::size_t i) HWY_ATTR { return load_converted<Backwards>(from + i); });
+        stored(), reinterpret_cast<lane*>(to), n, how,
+        [=](std::size_t i, std::size_t end)
+            HWY_ATTR { store_each(from, to, Backwards ? -1 : 1, i, end); },
+        [=](std::size_t i) HWY_ATTR {
+          const vector<C> v = hn::LoadU(tag<C>(), from + i);
+          return narrowed(stored(), Backwards ? hn::Reverse(tag<C>(), v) : v);
+        });
+  }
+
+  static void store(const C* from, void* first, std::ptrdiff_t step, std::size_t n,
+                    bool bypass_cache) {
+    auto* to = static_cast<E*>(first);
+    if constexpr (vectorised) {
+      // A scan's strips end at a cache line only for elements of 4 bytes and more.
+      const stores how = bypass_cache && sizeof(E) >= 4 ? stores::streamed : stores::unaligned;
+      if (step == 1) return store_vectors<false>(from, to, n, how);
+      if (step == -1) return store_vectors<true>(from, to, n, how);
+    } else if constexpr (std::same_as<E, C>) {
+      if (step == 1) return static_cast<void>(std::copy_n(from, n, to));
+    }
+    store_each(from, to, step, 0, n);
   }
 };
+
+template <class C>
+struct pick_conversion {
+  template <class E>
+  constexpr conversion<C> operator()(detail::element<E>) const {
+    if constexpr (!detail::convertible<E, C>) {
+      return {};
+    } else if constexpr (std::same_as<E, bool>) {
+      return {converter<E, C>::load};
+    } else {  // a store is blind to sign
+      using stored = std::conditional_t<std::integral<E>, detail::unsigned_of<sizeof(E)>, E>;
+      return {converter<E, C>::load, converter<stored, C>::store};
+    }
+  }
+};
+
+/// By the index of the element type.
+template <class C>
+inline constexpr auto conversions = detail::map_elements(pick_conversion<C>());
 
 }  // namespace upsweep::simd::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-namespace upsweep::simd {
+namespace upsweep::detail {
 
-template <class From, class To>
-void load_converted(const From* from, To* to, std::size_t n, bool backwards) {
-  (backwards ? UPSWEEP_DISPATCH(converter<To(From)>::template load<true>)
-             : UPSWEEP_DISPATCH(converter<To(From)>::template load<false>))(from, to, n);
+template <class C>
+const auto& conversion_of(element_type type) {
+  using namespace simd;
+  return (*UPSWEEP_DISPATCH(conversions<C>))[type.index];
 }
 
-template <class From, class To>
-void store_converted(const From* from, To* to, std::size_t n, bool backwards, bool bypass_cache) {
-  (backwards
-       ? UPSWEEP_DISPATCH(converter<To(From)>::template store<true>)
-       : UPSWEEP_DISPATCH(converter<To(From)>::template store<false>))(from, to, n, bypass_cache);
+template <class C>
+void any_array::load_as(std::size_t first, std::size_t n, C* to) const {
+  conversion_of<C>(type).load(address(first), step, n, to);
 }
 
-// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types
-#define UPSWEEP_LOADS(From, To) template void load_converted(const From*, To*, std::size_t, bool);
-#define UPSWEEP_STORES(From, To) \
-  template void store_converted(const From*, To*, std::size_t, bool, bool);
+template <class C>
+void any_array::store_as(std::size_t first, std::size_t n, const C* from, bool bypass_cache) const {
+  conversion_of<C>(type).store(from, address(first), step, n, bypass_cache);
+}
+
+// NOLINTBEGIN(bugprone-macro-parentheses): the argument is a type
+#define UPSWEEP_INSTANTIATE(C)                                          \
+  template void any_array::load_as(std::size_t, std::size_t, C*) const; \
+  template void any_array::store_as(std::size_t, std::size_t, const C*, bool) const;
 // NOLINTEND(bugprone-macro-parentheses)
-#define UPSWEEP_LOADS_BITS(Bits, To) \
-  UPSWEEP_LOADS(std::int##Bits##_t, To) UPSWEEP_LOADS(std::uint##Bits##_t, To)
+UPSWEEP_INSTANTIATE(std::uint32_t)
+UPSWEEP_INSTANTIATE(std::uint64_t)
+UPSWEEP_INSTANTIATE(float)
+UPSWEEP_INSTANTIATE(double)
+UPSWEEP_INSTANTIATE(long double)
+UPSWEEP_INSTANTIATE(std::complex<float>)
+UPSWEEP_INSTANTIATE(std::complex<double>)
+UPSWEEP_INSTANTIATE(std::complex<long double>)
 
-UPSWEEP_LOADS_BITS(8, std::uint32_t)
-UPSWEEP_LOADS_BITS(16, std::uint32_t)
-UPSWEEP_LOADS_BITS(32, std::uint32_t)
-UPSWEEP_LOADS_BITS(8, std::uint64_t)
-UPSWEEP_LOADS_BITS(16, std::uint64_t)
-UPSWEEP_LOADS_BITS(32, std::uint64_t)
-UPSWEEP_LOADS_BITS(64, std::uint64_t)
-UPSWEEP_LOADS(float, float)
-UPSWEEP_LOADS(float, double)
-UPSWEEP_LOADS(double, double)
-UPSWEEP_STORES(std::uint32_t, std::uint32_t)
-UPSWEEP_STORES(std::uint64_t, std::uint64_t)
-UPSWEEP_STORES(float, float)
-UPSWEEP_STORES(double, float)
-UPSWEEP_STORES(double, double)
-
-}  // namespace upsweep::simd
+}  // namespace upsweep::detail
 #endif

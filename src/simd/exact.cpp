@@ -1,8 +1,7 @@
-// Kernels for the exact operators: integer arithmetic, minimum, maximum and the bitwise ones.
+// Kernels for the exact operators, by their vector forms where they have them.
 #include "simd/targets.hpp"
 
 #include "simd/kernel.hpp"
-#include "simd/lanes.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "simd/exact.cpp"
@@ -23,7 +22,7 @@ struct exact_kernel {
 
   static constexpr T identity = operator_traits<Op, T>::identity();
 
-  static constexpr bool vectorised = vectorises<Op, T>;
+  static constexpr bool vectorised = vectorises<Op, T> && commutative_on<Op, T>;
 
   struct after {
     T before;
@@ -111,16 +110,17 @@ HWY_AFTER_NAMESPACE();
 namespace upsweep::simd {
 
 template <class Op, class T>
-const kernel<order::any<T, Op>>& kernel_for(order::any<T, Op>) {
+const kernel<order::any<T, Op>>* exact_kernel_for() {
   using Order = order::any<T, Op>;
-  return *UPSWEEP_DISPATCH(exact_kernel<Order>::table);
+  if constexpr (detail::has_kernel<Op, T> && exact_on<Op, T>) {
+    return UPSWEEP_DISPATCH(exact_kernel<Order>::table);
+  }
+  return nullptr;
 }
 
-// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types
-#define UPSWEEP_INSTANTIATE(Op, T) \
-  template const kernel<order::any<T, Op>>& kernel_for(order::any<T, Op>);
-// NOLINTEND(bugprone-macro-parentheses)
-UPSWEEP_EXACT_LANES(UPSWEEP_INSTANTIATE)
+// NOLINTNEXTLINE(bugprone-macro-parentheses): the arguments are types
+#define UPSWEEP_INSTANTIATE(Op, T) template const kernel<order::any<T, Op>>* exact_kernel_for();
+UPSWEEP_KERNELS(UPSWEEP_INSTANTIATE)
 
 }  // namespace upsweep::simd
 #endif

@@ -5,6 +5,7 @@
 #include <array>
 #include <cstdint>
 #include <cstdlib>
+#include <optional>
 #include <stdexcept>
 #include <string>
 
@@ -23,17 +24,26 @@ constexpr std::array<isa_entry, 5> isa_table{{{isa::scalar, "scalar", HWY_SCALAR
                                               {isa::avx512, "avx512", HWY_AVX3},
                                               {isa::neon, "neon", UPSWEEP_NEON}}};
 
-isa best_within(isa cap) {
+bool runs_here(const isa_entry& entry) {
+  // Every AArch64 processor has NEON, though Highway 1.0.3 reports it only along with AES.
+  const std::int64_t usable = ((hwy::SupportedTargets() | UPSWEEP_NEON) & HWY_TARGETS) | HWY_SCALAR;
+  return (usable & entry.target) != 0;
+}
+
+// A worker's first kernel comes here after others have written, so this allocates nothing.
+isa best_within(std::optional<isa> cap) {
   isa best = isa::scalar;
-  for (const isa set : supported_isas()) {
-    if (set <= cap && (set == isa::neon) == (cap == isa::neon)) best = set;
+  for (const isa_entry& entry : isa_table) {
+    const bool within =
+        !cap || (entry.set <= *cap && (entry.set == isa::neon) == (*cap == isa::neon));
+    if (within && runs_here(entry)) best = entry.set;
   }
   return best;
 }
 
 isa isa_from_environment() {
   const char* setting = std::getenv("UPSWEEP_ISA");
-  if (setting == nullptr || *setting == '\0') return supported_isas().back();
+  if (setting == nullptr || *setting == '\0') return best_within({});
   for (const isa_entry& entry : isa_table) {
     if (entry.name == setting) return best_within(entry.set);
   }
@@ -49,11 +59,9 @@ std::atomic<int> simd::chosen_isa = -1;
 std::string_view isa_name(isa set) { return isa_table.at(static_cast<std::size_t>(set)).name; }
 
 std::vector<isa> supported_isas() {
-  // Every AArch64 processor has NEON, though Highway 1.0.3 reports it only along with AES.
-  const std::int64_t usable = ((hwy::SupportedTargets() | UPSWEEP_NEON) & HWY_TARGETS) | HWY_SCALAR;
   std::vector<isa> sets;
   for (const isa_entry& entry : isa_table) {
-    if ((usable & entry.target) != 0) sets.push_back(entry.set);
+    if (runs_here(entry)) sets.push_back(entry.set);
   }
   return sets;
 }

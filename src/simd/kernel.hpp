@@ -1,10 +1,10 @@
-// What the scan layer needs from an instruction set, for one operator on one lane type.
+// What the scan layer needs from an instruction set, for one operator on one compute type.
 #pragma once
 
 #include <algorithm>
 #include <cstddef>
 
-#include <upsweep/order/accumulator.hpp>
+#include <upsweep/detail/scan/compiled.hpp>
 
 namespace upsweep::simd {
 
@@ -31,13 +31,17 @@ struct kernel {
 
 /// The kernel of the active instruction set. Each source file instantiates its own orders.
 template <class Op, class T>
-const kernel<order::any<T, Op>>& kernel_for(order::any<T, Op>);
+const kernel<order::any<T, Op>>* exact_kernel_for();
+template <class Op, class T>
+const kernel<order::any<T, Op>>& kernel_for(order::any<T, Op>) {
+  return *exact_kernel_for<Op, T>();
+}
 template <class T>
 const kernel<order::sum<T>>& kernel_for(order::sum<T>) requires std::floating_point<T>;
 const kernel<order::product<double>>& kernel_for(order::product<double>);
 const kernel<order::log_sum>& kernel_for(order::log_sum);
 
-/// The reference order as a kernel: for the ends of an array, and for types without vector lanes.
+/// The reference order as a kernel: for the ends of an array, and for orders with no other.
 template <class Order>
 struct reference_kernel {
   using T = typename Order::value_type;
@@ -80,7 +84,7 @@ struct reference_kernel {
 };
 
 template <class Order>
-const kernel<Order>& kernel_for(Order) requires detail::complex_number<typename Order::value_type> {
+const kernel<Order>& kernel_for(Order) {
   using reference = reference_kernel<Order>;
   static constexpr kernel<Order> table{reference::scan, reference::stage,
                                        reference::template finish<reference::scan>, false};

@@ -1,10 +1,9 @@
-// The built-in operators on vectors. Included once for each instruction set.
+// The vector forms of the catalogues' operators and element types, each from the end of its own
+// header. Included once for each instruction set.
 
 #include <concepts>
-#include <limits>
-#include <type_traits>
 
-#include <upsweep/operators/traits.hpp>
+#include <upsweep/operators/catalogue.hpp>
 
 #if defined(UPSWEEP_SIMD_OPERATORS_INL) == defined(HWY_TARGET_TOGGLE)
 #ifdef UPSWEEP_SIMD_OPERATORS_INL
@@ -18,68 +17,58 @@
 HWY_BEFORE_NAMESPACE();
 namespace upsweep::simd::HWY_NAMESPACE {
 
-/// One lane gains nothing from vector code, and few targets multiply 64-bit integer lanes.
+/// Op on vectors of T, with the bits of the scalar code. It may have `combine(a, b)`, `lift(v)`,
+/// and `float_keys`, a form of its own in which a scan combines floats.
 template <class Op, class T>
-inline constexpr bool vectorises =
-    lanes<T> > 1 && !(std::same_as<Op, multiplies> && std::integral<T> && sizeof(T) == 8);
+struct vector_form {};
 
-/// combine() takes vectors that encode() made, and decode() gives the values back.
+/// For an element type that is stored narrow: `widen(d, bits)` and `narrow(d, v)`, between vectors
+/// of its compute type and of unsigned integers that hold its bits.
+template <class E>
+struct vector_conversion {
+  static constexpr bool missing = true;
+};
+
+#define UPSWEEP_VECTOR_FORMS
+#include <upsweep/elements/catalogue.hpp>
+#include <upsweep/operators/catalogue.hpp>
+#undef UPSWEEP_VECTOR_FORMS
+
+template <class E>
+concept has_vector_conversion = !requires {
+  vector_conversion<E>::missing;
+};
+
+/// One lane gains nothing from vector code.
 template <class Op, class T>
-struct vector_operator {
-  // Highway's Min and Max treat NaN and zeros differently on each target. So floats are compared
-  // as integers that sort the same way, with NaN as the one that wins.
-  static constexpr bool as_integers =
-      std::floating_point<T> && detail::one_of<Op, minimum, maximum>;
+concept vectorises = HWY_TARGET != HWY_SCALAR&& std::is_arithmetic_v<T>&& requires {
+  &vector_form<Op, T>::template combine<vector<T>>;
+};
 
+template <class Op, class T>
+struct plain_keys : vector_form<Op, T> {
   template <class V>
   static HWY_INLINE V encode(V v) {
-    if constexpr (as_integers) {
-      using I = hwy::MakeSigned<T>;
-      const hn::DFromV<V> d;
-      const hn::RebindToSigned<decltype(d)> di;
-      const I winner = std::same_as<Op, maximum> ? hwy::LimitsMax<I>() : hwy::LimitsMin<I>();
-      return hn::IfThenElse(hn::Eq(v, v), decode(v), hn::BitCast(d, hn::Set(di, winner)));
-    } else {
-      return v;
-    }
+    return v;
   }
-
   template <class V>
   static HWY_INLINE V decode(V v) {
-    if constexpr (as_integers) {  // flips the magnitude bits of negative numbers
-      const hn::DFromV<V> d;
-      const auto sign = hn::BroadcastSignBit(hn::BitCast(hn::RebindToSigned<decltype(d)>(), v));
-      return hn::Xor(v, hn::Abs(hn::BitCast(d, sign)));
-    } else {
-      return v;
-    }
-  }
-
-  template <class V>
-  static HWY_INLINE V combine(V a, V b) {
-    if constexpr (as_integers) {
-      const hn::DFromV<V> d;
-      const hn::RebindToSigned<decltype(d)> di;
-      using integers = vector_operator<Op, hwy::MakeSigned<T>>;
-      return hn::BitCast(d, integers::combine(hn::BitCast(di, a), hn::BitCast(di, b)));
-    } else if constexpr (std::same_as<Op, plus>) {
-      return hn::Add(a, b);
-    } else if constexpr (std::same_as<Op, multiplies>) {
-      return hn::Mul(a, b);
-    } else if constexpr (std::same_as<Op, minimum>) {
-      return hn::Min(a, b);
-    } else if constexpr (std::same_as<Op, maximum>) {
-      return hn::Max(a, b);
-    } else if constexpr (std::same_as<Op, bit_and>) {
-      return hn::And(a, b);
-    } else if constexpr (std::same_as<Op, bit_or>) {
-      return hn::Or(a, b);
-    } else {
-      static_assert(std::same_as<Op, bit_xor>);
-      return hn::Xor(a, b);
-    }
+    return v;
   }
 };
+
+template <class Op, class T>
+auto keys_for() {
+  if constexpr (std::floating_point<T> && requires { typename vector_form<Op, T>::float_keys; }) {
+    return typename vector_form<Op, T>::float_keys();
+  } else {
+    return plain_keys<Op, T>();
+  }
+}
+
+/// What a scan uses: combine() takes vectors that encode() made, and decode() gives values back.
+template <class Op, class T>
+using vector_operator = decltype(keys_for<Op, T>());
 
 }  // namespace upsweep::simd::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();

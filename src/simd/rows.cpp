@@ -1,6 +1,7 @@
 #include "simd/targets.hpp"
 
-#include "simd/lanes.hpp"
+#include <upsweep/detail/scan/compiled.hpp>
+
 #include "simd/rows.hpp"
 
 #undef HWY_TARGET_INCLUDE
@@ -97,7 +98,9 @@ namespace upsweep::simd {
 template <class Op, class T>
 void combine_rows(const row_step<T>& step, const T* in, T* out, std::size_t width,
                   std::ptrdiff_t ahead, bool bypass_cache) {
-  UPSWEEP_DISPATCH(row_kernel<T(Op)>::run)(step, in, out, width, ahead, bypass_cache);
+  if constexpr (detail::has_row_kernel<Op, T>) {
+    UPSWEEP_DISPATCH(row_kernel<T(Op)>::run)(step, in, out, width, ahead, bypass_cache);
+  }
 }
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types
@@ -105,7 +108,7 @@ void combine_rows(const row_step<T>& step, const T* in, T* out, std::size_t widt
   template void combine_rows<Op>(const row_step<T>&, const T*, T*, std::size_t, std::ptrdiff_t, \
                                  bool);
 // NOLINTEND(bugprone-macro-parentheses)
-UPSWEEP_COLUMN_LANES(UPSWEEP_INSTANTIATE)
+UPSWEEP_KERNELS(UPSWEEP_INSTANTIATE)
 
 }  // namespace upsweep::simd
 #endif

@@ -1,8 +1,8 @@
-#include <upsweep/operators/traits.hpp>
+#include <upsweep/operators/catalogue.hpp>
 
 #include <string>
 
-#include "support/support.hpp"
+#include "support/catalogue.hpp"
 
 namespace upsweep::test {
 namespace {
@@ -18,16 +18,20 @@ static_assert(has_inverse<plus, unsigned> && !has_inverse<minimum, int>);
 static_assert(plus{}(INT32_MAX, 1) == INT32_MIN);
 static_assert(multiplies{}(std::uint16_t{65535}, std::uint16_t{65535}) == 1);
 
-template <class T, class... Ops>
-void check_identities() {
-  for (const T value : random_values<T>(20, 1)) {
-    EXPECT_TRUE(((Ops{}(traits_of<Ops, T>::identity(), value) == value) && ...)) << +value;
-  }
-}
-
-TEST(Operators, IdentitiesChangeNothing) {
-  check_identities<std::int8_t, plus, multiplies, minimum, maximum, bit_and, bit_or, bit_xor>();
-  check_identities<double, plus, multiplies, minimum, maximum, log_sum_exp>();
+TEST(Operators, TraitsAreTrue) {
+  for_each_pair([]<class Op, class E>(Op, E) {
+    using T = detail::partial_t<Op, E>;
+    const auto op = canonical<T>(Op{});
+    const auto x = sample_values<E>(20, 1);
+    for (std::size_t i = 2; i < x.size(); ++i) {
+      const auto at = [&](std::size_t k) { return detail::lift<T, Op>(E{x[k]}, k); };
+      const T a = at(i - 2), b = at(i - 1), c = at(i);
+      const T identity = traits_of<Op, T>::identity();
+      EXPECT_TRUE(op(identity, a) == a && op(a, identity) == a);
+      EXPECT_TRUE((!commutative_on<Op, T> || op(a, b) == op(b, a)));
+      EXPECT_TRUE((!exact_on<Op, T> || op(op(a, b), c) == op(a, op(b, c))));
+    }
+  });
 }
 
 TEST(Operators, InversesCancel) {

@@ -160,7 +160,8 @@ TEST(Isa, AStreamedPartOfAVectorWritesNothingElse) {
   for_each_isa([&] {
     for (const bool backwards : {false, true}) {
       alignas(simd::cache_line) float room[96] = {};
-      simd::store_converted(from.data(), room + (backwards ? 79 : 16), 64, backwards, true);
+      detail::any_array(room + (backwards ? 79 : 16), backwards ? -1 : 1)
+          .store(0, 64, from.data(), true);
       for (int i = 0; i < 96; ++i) ASSERT_EQ(room[i], i >= 16 && i < 80 ? 1 : 0) << i;
     }
   });

@@ -3,7 +3,7 @@
 #include <cstring>
 #include <vector>
 
-#include <upsweep/detail/simd/convert.hpp>
+#include <upsweep/detail/elements/any_array.hpp>
 #include <upsweep/detail/simd/copy.hpp>
 
 #include "support/support.hpp"
@@ -37,7 +37,7 @@ TEST(Store, StreamsNarrowedValuesInEitherDirection) {
           for (std::size_t i = 0; i < n; ++i) {
             expected[backwards ? start - i : start + i] = static_cast<float>(from[i]);
           }
-          store_converted(from.data(), &actual[start], n, backwards, true);
+          detail::any_array(&actual[start], backwards ? -1 : 1).store(0, n, from.data(), true);
           ASSERT_EQ(actual, expected) << n << " values at " << start;
         }
       }

@@ -5,6 +5,7 @@
 #include <optional>
 #include <vector>
 
+#include <upsweep/operators/catalogue.hpp>
 #include <upsweep/order/accumulator.hpp>
 
 namespace upsweep::test {

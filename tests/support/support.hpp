@@ -3,11 +3,13 @@
 
 #include <gtest/gtest.h>
 
+#include <complex>
 #include <cstddef>
 #include <cstdint>
 #include <cstdlib>
 #include <cstring>
 #include <fstream>
+#include <limits>
 #include <type_traits>
 #include <vector>
 
@@ -52,6 +54,19 @@ inline bool same_bytes(const void* a, const void* b, std::size_t n) {
   return std::memcmp(a, b, n) == 0;
 }
 
+/// Whether two values have the same bits, NaN payloads and padding aside.
+template <class T>
+bool identical(const T& a, const T& b) {
+  if constexpr (requires { a.imag(); }) {
+    return identical(a.real(), b.real()) && identical(a.imag(), b.imag());
+  } else {
+    const bool padded =
+        std::is_same_v<T, long double> && std::numeric_limits<long double>::digits == 64;
+    return same_bytes(&a, &b, padded ? 10 : sizeof a) ||
+           (a != a && b != b);  // NOLINT(misc-redundant-expression)
+  }
+}
+
 /// Whether two vectors or spans of numbers hold the same bits, NaN payloads aside.
 template <class A, class B>
 testing::AssertionResult same_bits(const A& actual, const B& expected) {
@@ -65,10 +80,10 @@ testing::AssertionResult same_bits(const A& actual, const B& expected) {
     return testing::AssertionSuccess();
   }
   for (std::size_t i = 0; i < actual.size(); ++i) {
-    const bool both_nan = a[i] != a[i] && b[i] != b[i];  // NOLINT(misc-redundant-expression)
-    if (!both_nan && !same_bytes(a + i, b + i, sizeof *a)) {
+    if (!identical(a[i], b[i])) {
       return testing::AssertionFailure()
-             << "at " << i << " of " << actual.size() << ": " << +a[i] << ", not " << +b[i];
+             << "at " << i << " of " << actual.size() << ": " << testing::PrintToString(a[i])
+             << ", not " << testing::PrintToString(b[i]);
     }
   }
   return testing::AssertionSuccess();

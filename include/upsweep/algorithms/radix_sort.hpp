@@ -11,7 +11,7 @@
 #include <vector>
 
 #include <upsweep/detail/scan/checks.hpp>
-#include <upsweep/operators/traits.hpp>
+#include <upsweep/operators/catalogue.hpp>
 #include <upsweep/parallel/threads.hpp>
 
 namespace upsweep {

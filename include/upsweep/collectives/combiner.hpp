@@ -8,7 +8,7 @@
 #include <type_traits>
 
 #include <upsweep/collectives/selection.hpp>
-#include <upsweep/operators/traits.hpp>
+#include <upsweep/operators/catalogue.hpp>
 
 namespace upsweep::collectives {
 

@@ -9,7 +9,7 @@
 #include <span>
 
 #include <upsweep/detail/parallel/team.hpp>
-#include <upsweep/operators/traits.hpp>
+#include <upsweep/operators/catalogue.hpp>
 
 namespace upsweep {
 namespace detail {

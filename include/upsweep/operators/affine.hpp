@@ -5,7 +5,7 @@
 
 #include <concepts>
 
-#include <upsweep/operators/traits.hpp>
+#include <upsweep/operators/catalogue.hpp>
 
 namespace upsweep {
 namespace detail {

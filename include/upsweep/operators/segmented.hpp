@@ -1,7 +1,7 @@
 // The (value, flag) operator, which makes any scan, network or collective a segmented one.
 #pragma once
 
-#include <upsweep/operators/traits.hpp>
+#include <upsweep/operators/catalogue.hpp>
 
 namespace upsweep {
 

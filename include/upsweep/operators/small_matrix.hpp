@@ -3,7 +3,7 @@
 
 #include <cstddef>
 
-#include <upsweep/operators/builtin.hpp>
+#include <upsweep/operators/catalogue.hpp>
 
 namespace upsweep {
 

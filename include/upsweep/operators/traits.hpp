@@ -1,13 +1,20 @@
-// What algorithms may assume of an operator on a type: exact, commutative, identity, inverse.
+// What an operator is, and what algorithms may assume of it on a type.
+//
+// An operator lifts each element to a partial, combines two partials, and lowers a partial to an
+// output. Most need only the combine, `op(a, b)`. The other two are optional static members:
+//   lift(x) or lift(x, index)  the index counts from the start of the array, slice or segment
+//   lower(partial)
+// An adaptor has no combine of its own: it says `using combines_as = Op`, and holds an `Op op`.
 #pragma once
 
-#include <complex>
 #include <concepts>
-#include <functional>
+#include <cstdint>
 #include <type_traits>
 #include <utility>
 
-#include <upsweep/operators/builtin.hpp>
+#include <upsweep/elements/traits.hpp>
+#include <upsweep/order/any.hpp>
+#include <upsweep/order/tiled.hpp>
 
 namespace upsweep {
 
@@ -16,6 +23,19 @@ template <class Op, class T>
 concept operator_on = std::copy_constructible<Op> && requires(const Op& op, const T& value) {
   static_cast<T>(op(value, value));
 };
+
+/// Specialise this to describe an operator on partials of T. Every member is optional:
+///   static constexpr bool exact;        // no grouping changes the result
+///   static constexpr bool commutative;  // op(a, b) has the bits of op(b, a)
+///   static T identity();
+///   static T inverse(const T&);         // op(inverse(a), a) is the identity, up to rounding
+/// An operator of the catalogue is defined on the types for which it has an identity. It may add:
+///   static constexpr bool wraps;    // on integers, blind to sign and to higher bits
+///   static constexpr bool grows;    // totals outgrow the elements, so integers default to 64 bits
+///   static constexpr bool selects;  // the result is an operand, chosen by their order
+///   using order_type;               // its grouping where it rounds, in place of order::tiled
+template <class Op, class T>
+struct operator_traits {};
 
 /// An operator that does not round, so that any grouping will do. Made by exact().
 template <class Op>
@@ -38,116 +58,77 @@ constexpr exact_operator<Op> exact(Op op) {
 
 namespace detail {
 
-template <class T, class... Options>
-concept one_of = (std::same_as<T, Options> || ...);
-
-template <class T>
-concept complex_number =
-    one_of<T, std::complex<float>, std::complex<double>, std::complex<long double>>;
-
-template <class T>
-concept number = std::is_arithmetic_v<T> || complex_number<T>;
-
-// Whether the standard library counts this as an integer depends on the dialect.
-__extension__ using int128 = __int128;
-
-template <class T>
-concept any_integer = std::integral<T> || std::same_as<T, int128>;
-
-/// A number, or the integer that holds a sum of 64-bit ones.
-template <class T>
-concept scalar = number<T> || any_integer<T>;
-
-template <class Op>
-concept builtin_operator =
-    one_of<Op, plus, multiplies, minimum, maximum, bit_and, bit_or, bit_xor, log_sum_exp>;
-
-template <class Op, template <class> class Standard, class T>
-concept standard = one_of<Op, Standard<void>, Standard<T>>;
-
 template <class Op>
 inline constexpr bool declared_exact = false;
 template <class Op>
 inline constexpr bool declared_exact<exact_operator<Op>> = true;
 
-}  // namespace detail
+template <class Op>
+concept adaptor = requires {
+  typename Op::combines_as;
+};
 
-/// upsweep's own operator where `op` is `std::plus<>` or a relative on numbers; otherwise `op`.
-template <class T, class Op>
-constexpr auto canonical(Op op) {
-  if constexpr (!detail::scalar<T>) {
-    return op;
-  } else if constexpr (detail::standard<Op, std::plus, T>) {
-    return plus{};
-  } else if constexpr (detail::standard<Op, std::multiplies, T>) {
-    return multiplies{};
-  } else if constexpr (detail::standard<Op, std::bit_and, T>) {
-    return bit_and{};
-  } else if constexpr (detail::standard<Op, std::bit_or, T>) {
-    return bit_or{};
-  } else if constexpr (detail::standard<Op, std::bit_xor, T>) {
-    return bit_xor{};
-  } else if constexpr (detail::declared_exact<Op>) {
-    // A built-in operator's kernel is as fast as any other grouping.
-    if constexpr (detail::builtin_operator<decltype(canonical<T>(op.op))>) {
-      return canonical<T>(op.op);
-    } else {
-      return op;
-    }
+/// The part of `op` that combines.
+template <class Op>
+constexpr auto combine_of(Op op) {
+  if constexpr (adaptor<Op>) {
+    return detail::combine_of(std::move(op.op));
+  } else if constexpr (declared_exact<Op>) {
+    return upsweep::exact(detail::combine_of(std::move(op.op)));
   } else {
     return op;
   }
 }
 
-template <class Op, class T>
-using canonical_t = decltype(canonical<T>(std::declval<Op>()));
+template <class Op>
+using combine_t = decltype(detail::combine_of(std::declval<Op>()));
 
-/// Specialise this to describe an operator of your own. Every member is optional:
-///   static constexpr bool exact;        // no grouping changes the result
-///   static constexpr bool commutative;  // op(a, b) has the bits of op(b, a)
-///   static T identity();
-///   static T inverse(const T&);         // op(inverse(a), a) is the identity, up to rounding
-template <class Op, class T>
-struct operator_traits {};
+/// Gives, as `type`, the operator that a standard function object stands for on the number T.
+template <class Standard, class T>
+struct stands_for : std::type_identity<Standard> {};
 
 template <class Op, class T>
-struct operator_traits<exact_operator<Op>, T> : operator_traits<canonical_t<Op, T>, T> {
-  static constexpr bool exact = true;
+concept has_own_order = requires {
+  typename operator_traits<Op, T>::order_type;
 };
 
-template <detail::builtin_operator Op, detail::scalar T>
-struct operator_traits<Op, T> {
-  static constexpr bool exact = detail::any_integer<T> || detail::one_of<Op, minimum, maximum>;
-  static constexpr bool commutative = true;
+template <class Op, class T>
+concept known_exact = operator_traits<Op, T>::exact;
 
-  UPSWEEP_ANY_CALLEE
-  UPSWEEP_HOST_DEVICE static constexpr T identity() {
-    if constexpr (std::same_as<Op, multiplies>) {
-      return T(1);
-    } else if constexpr (std::same_as<Op, minimum>) {
-      return detail::highest<T>;
-    } else if constexpr (detail::one_of<Op, maximum, log_sum_exp>) {
-      return detail::lowest<T>;
-    } else if constexpr (std::same_as<Op, bit_and>) {
-      return static_cast<T>(-1);
-    } else {
-      return T(0);
-    }
-  }
+}  // namespace detail
 
-  static constexpr T inverse(const T& value) requires(std::same_as<Op, bit_xor> ||
-                                                      (std::same_as<Op, plus> &&
-                                                       !std::same_as<T, bool>)) {
-    if constexpr (std::same_as<Op, bit_xor>) {
-      return value;
+/// The combine of `op` on T: upsweep's own where that is `std::plus<>` or a relative on numbers.
+template <class T, class Op>
+constexpr auto canonical(Op op) {
+  if constexpr (!std::same_as<detail::combine_t<Op>, Op>) {
+    return upsweep::canonical<T>(detail::combine_of(std::move(op)));
+  } else if constexpr (!detail::scalar<T>) {
+    return op;
+  } else if constexpr (detail::declared_exact<Op>) {
+    // A kernel of the operator's own is as fast as any other grouping.
+    using Inner = decltype(upsweep::canonical<T>(op.op));
+    if constexpr (detail::has_own_order<Inner, T> || detail::known_exact<Inner, T>) {
+      return upsweep::canonical<T>(std::move(op.op));
     } else {
-      return multiplies{}(value, static_cast<T>(-1));
+      return op;
     }
+  } else if constexpr (std::same_as<typename detail::stands_for<Op, T>::type, Op>) {
+    return op;
+  } else {
+    return typename detail::stands_for<Op, T>::type{};
   }
-};
+}
+
+template <class Op, class T>
+using canonical_t = decltype(upsweep::canonical<T>(std::declval<Op>()));
 
 template <class Op, class T>
 using traits_of = operator_traits<canonical_t<Op, T>, T>;
+
+template <class Op, class T>
+struct operator_traits<exact_operator<Op>, T> : traits_of<Op, T> {
+  static constexpr bool exact = true;
+};
 
 template <class Op, class T>
 concept exact_on = traits_of<Op, T>::exact;
@@ -165,4 +146,38 @@ concept has_inverse = requires(const T& value) {
   traits_of<Op, T>::inverse(value);
 };
 
+namespace detail {
+
+template <class Op, class T>
+concept wraps = integer<T> && traits_of<Op, T>::wraps;
+
+template <class Op, class T>
+concept grows = traits_of<Op, T>::grows;
+
+template <class Op, class T>
+concept selects = traits_of<Op, T>::selects;
+
+template <class Op, class T, class... Options>
+concept acts_as = one_of<canonical_t<Op, T>, Options...>;
+
+}  // namespace detail
+
+namespace order {
+
+/// The order in which `op`, a canonical operator, combines values of T.
+template <class T, class Op>
+constexpr auto choose([[maybe_unused]] Op op) {
+  if constexpr (exact_on<Op, T>) {
+    return any<T, Op>{{std::move(op)}};
+  } else if constexpr (detail::has_own_order<Op, T>) {
+    return typename operator_traits<Op, T>::order_type{};
+  } else {
+    return tiled<plain_algebra<T, Op>>{{std::move(op)}};
+  }
+}
+
+template <class T, class Op>
+using order_of = decltype(order::choose<T>(std::declval<canonical_t<Op, T>>()));
+
+}  // namespace order
 }  // namespace upsweep

@@ -5,44 +5,14 @@
 // changes only at the end of a unit. Tiles can therefore be scanned anywhere, in any sequence.
 #pragma once
 
-#include <concepts>
 #include <cstdint>
 #include <optional>
-#include <type_traits>
 #include <utility>
 
-#include <upsweep/operators/traits.hpp>
-#include <upsweep/order/any.hpp>
-#include <upsweep/order/log_sum.hpp>
-#include <upsweep/order/product.hpp>
-#include <upsweep/order/sum.hpp>
-#include <upsweep/order/tiled.hpp>
+#include <upsweep/order/blocks.hpp>
 
 UPSWEEP_BEGIN_OPTIONALS
 namespace upsweep::order {
-
-/// The order in which `op`, a canonical operator, combines values of T. Products and log-sum-exp
-/// of `float` are computed in `double`, and each output is rounded once.
-template <class T, class Op>
-constexpr auto choose(Op op) {
-  constexpr bool rounds = std::floating_point<T> || detail::complex_number<T>;
-  if constexpr (exact_on<Op, T>) {
-    return any<T, Op>{{std::move(op)}};
-  } else if constexpr (rounds && std::same_as<Op, plus>) {
-    return sum<T>{};
-  } else if constexpr (std::floating_point<T> && std::same_as<Op, multiplies>) {
-    return product<std::common_type_t<T, double>>{};
-  } else if constexpr (rounds && std::same_as<Op, multiplies>) {
-    return complex_product<std::common_type_t<typename T::value_type, double>>{};
-  } else if constexpr (std::floating_point<T> && std::same_as<Op, log_sum_exp>) {
-    return nested<log_sum_algebra<std::common_type_t<T, double>>>{};
-  } else {
-    return tiled<plain_algebra<T, Op>>{{std::move(op)}};
-  }
-}
-
-template <class T, class Op>
-using order_of = decltype(choose<T>(std::declval<Op>()));
 
 template <class Order>
 struct accumulator {

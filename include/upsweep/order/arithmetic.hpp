@@ -2,9 +2,8 @@
 #pragma once
 
 #include <cstdint>
-#include <cstring>
 
-#include <upsweep/detail/times.hpp>
+#include <upsweep/detail/numbers.hpp>
 
 namespace upsweep::order {
 
@@ -13,16 +12,12 @@ using detail::times;
 inline constexpr int fraction_bits = 52;
 inline constexpr std::int64_t exponent_bias = 1023;
 
-UPSWEEP_HOST_DEVICE inline std::uint64_t to_bits(double value) {
-  std::uint64_t bits = 0;
-  std::memcpy(&bits, &value, sizeof bits);
-  return bits;
+UPSWEEP_HOST_DEVICE inline auto to_bits(double value) {
+  return detail::bit_cast<std::uint64_t>(value);
 }
 
-UPSWEEP_HOST_DEVICE inline double from_bits(std::uint64_t bits) {
-  double value = 0;
-  std::memcpy(&value, &bits, sizeof bits);
-  return value;
+UPSWEEP_HOST_DEVICE inline auto from_bits(std::uint64_t bits) {
+  return detail::bit_cast<double>(bits);
 }
 
 /// 2 to the power `exponent`, which must be in [-1022, 1023].

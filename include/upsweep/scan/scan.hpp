@@ -62,13 +62,13 @@ template <class In, class Op, class Init, class Body>
 reduce_t<In, Op, Init> total_from(const Init& init, const Body& body) {
   using total_type = reduce_t<In, Op, Init>;
   return detail::with_init<std::ranges::range_value_t<In>, total_type, Op>(
-      init, true, [&](const auto& start) { return static_cast<total_type>(body(start)); });
+      init, true, [&](const auto& start) { return detail::lower<total_type, Op>(body(start)); });
 }
 
 template <class In, class Op, class T>
 T reduce_range(threads limit, In& x, Op op, const T* init) {
   using backend = backend_for<T, Op>;
-  auto state = backend::start(canonical<T>(std::move(op)), init);
+  auto state = backend::start(std::move(op), init);
   backend::fold(limit, state, std::ranges::begin(x), std::ranges::size(x));
   return state.last ? backend::total(state) : empty_total<T, Op>();
 }
@@ -106,7 +106,7 @@ void scan_range(threads limit, In& x, Out& y, Op op, const T* init, bool exclusi
   if constexpr (requires { backend::scan_array(limit, in, out, n, init, exclusive); }) {
     backend::scan_array(limit, in, out, n, init, exclusive);
   } else {
-    auto state = backend::start(canonical<T>(std::move(op)), init);
+    auto state = backend::start(std::move(op), init);
     backend::scan(limit, state, in, out, n, exclusive);
   }
 }
@@ -141,7 +141,7 @@ void exclusive_scan(threads limit, In&& x, Out&& y, const Init& init, Op op = {}
 /// none, this throws std::invalid_argument.
 template <input_array In, reduce_operator<In> Op = plus>
 [[nodiscard]] reduce_t<In, Op> reduce(threads limit, In&& x, Op op = {}) {
-  return static_cast<reduce_t<In, Op>>(
+  return detail::lower<reduce_t<In, Op>, Op>(
       detail::reduce_range(limit, x, std::move(op), detail::no_init<detail::fold_t<In, Op>>));
 }
 
@@ -171,10 +171,9 @@ void counts_to_offsets(threads limit, In&& counts, Out&& offsets) {
   if constexpr (checked) detail::check_counts<offset_type>(limit, counts);
   using T = std::conditional_t<checked, offset_type, scan_t<In, Out>>;
   using backend = detail::backend_for<T, plus>;
-  const T zero = detail::empty_total<T, plus>();
   detail::check_same_start_or_apart(counts, starts);
-  auto state = backend::start({}, nullptr);
-  state.last.emplace(zero);
+  auto state = backend::start(plus{}, nullptr);
+  state.last.emplace(detail::empty_total<T, plus>());
   backend::scan(limit, state, std::ranges::begin(counts), starts.begin(), n, true);
   *starts.end() = static_cast<offset_type>(backend::total(state));
 }

@@ -7,7 +7,7 @@
 #include <ranges>
 
 #include <upsweep/detail/trees/arguments.hpp>
-#include <upsweep/operators/traits.hpp>
+#include <upsweep/operators/catalogue.hpp>
 #include <upsweep/scan/views.hpp>
 
 namespace upsweep {

@@ -7,8 +7,8 @@
 #include <cstdint>
 
 #include <upsweep/detail/algorithms/recurrence_backend.hpp>
+#include <upsweep/detail/elements/any_array.hpp>
 #include <upsweep/detail/parallel/interrupt.hpp>
-#include <upsweep/detail/simd/convert.hpp>
 #include <upsweep/detail/simd/ieee_scope.hpp>
 
 #include "algorithms/recurrences/kernels.hpp"
@@ -65,7 +65,7 @@ bool is_dropped(const output<T>& out) {
 template <class From, class To>
 void load_as(const From* from, std::ptrdiff_t step, std::size_t count, To* to) {
   if constexpr (regroupable<To>) {
-    if (step == 1 || step == -1) return simd::load_converted(from, to, count, step < 0);
+    if (step == 1 || step == -1) return any_array(from, step).load(0, count, to);
   }
   for (std::size_t i = 0; i < count; ++i) to[i] = static_cast<To>(*element(from, step, i));
 }
@@ -74,7 +74,7 @@ void load_as(const From* from, std::ptrdiff_t step, std::size_t count, To* to) {
 template <class From, class To>
 void store_as(const From* from, std::size_t count, To* to, std::ptrdiff_t step) {
   if constexpr (regroupable<To>) {
-    if (step == 1 || step == -1) return simd::store_converted(from, to, count, step < 0, false);
+    if (step == 1 || step == -1) return any_array(to, step).store(0, count, from);
   }
   for (std::size_t i = 0; i < count; ++i) *element(to, step, i) = static_cast<To>(from[i]);
 }

@@ -45,7 +45,7 @@ class tile_writer {
     if (out_.step > 0) {
       std::swap(free_, leaving_);
     } else {
-      simd::load_converted(free_ + count - 1, leaving_, count, true);
+      any_array(free_ + count - 1, -1).load(0, count, leaving_);
     }
     start_streaming(leaving_, lowest);
   }

@@ -16,7 +16,6 @@
 #include <upsweep/detail/simd/copy.hpp>
 #include <upsweep/detail/simd/memory.hpp>
 #include <upsweep/detail/simd/prefetch.hpp>
-#include <upsweep/simd/isa.hpp>
 
 namespace upsweep::detail {
 
@@ -28,7 +27,6 @@ class backup {
  public:
   explicit backup(std::span<T> y)
       : y_(y), memory_(large() ? idle_backup.exchange(nullptr) : nullptr) {
-    active_isa();  // the first choice allocates, and so must not be left to save()
     if (!memory_ || memory_->size() < y.size_bytes()) {
       memory_ = std::make_unique<simd::scratch_buffer>(y.size_bytes());
     }

@@ -53,7 +53,7 @@ std::complex<T> product_of(std::complex<T> a, std::complex<T> b) {
 template <class Column, class T>
 std::size_t column_bound(const sparse_product<T>& job) {
   constexpr std::size_t first_negative = std::numeric_limits<Column>::max() / 2 + 1;
-  return job.columns.is_signed ? std::min(job.x.size(), first_negative) : job.x.size();
+  return job.columns.type.kind == 'i' ? std::min(job.x.size(), first_negative) : job.x.size();
 }
 
 /// Sums of products over runs of entries. Columns are read as unsigned.

@@ -8,7 +8,7 @@
 #include <utility>
 #include <vector>
 
-#include <upsweep/operators/traits.hpp>
+#include <upsweep/operators/catalogue.hpp>
 
 #include "cli/io/message.hpp"
 #include "cli/scan/convert.hpp"

@@ -5,17 +5,13 @@
 
 #include <algorithm>
 
-#include <upsweep/detail/simd/ieee_scope.hpp>
+#include <upsweep/detail/scan/engine.hpp>
 
 #include "scan/segments/ports.hpp"
 #include "simd/kernel.hpp"
-#include "simd/lanes.hpp"
 
 namespace upsweep::detail {
 namespace {
-
-// As for a plain scan: an output of this size would push itself out of most caches.
-constexpr std::size_t segments_bypass_bytes = std::size_t{16} << 20;
 
 /// One segment of any length, by the plain scan's kernel.
 template <class Order, class T>
@@ -47,16 +43,16 @@ void scan_segment(const simd::kernel<Order>& kernel, ports<T>& io, std::size_t l
 }  // namespace
 
 template <class Op, class T>
-void compiled_segments<Op, T>::run(const segment_job<T>& job, const segment_table& table,
-                                   std::size_t first, std::size_t last) {
+void compiled_segments<Op, T, true>::run(const segment_job<T>& job, const segment_table& table,
+                                         std::size_t first, std::size_t last) {
   const simd::ieee_scope scope;
   const auto& kernel = simd::kernel_for(order::order_of<T, Op>{});
-  short_segments_kernel<T> short_segments = nullptr;
-  if constexpr (has_short_segments_kernel<Op, T>) short_segments = short_segments_for<Op, T>();
+  const short_segments_kernel<T> short_segments = short_segments_for<Op, T>();
 
   const bool reduces = job.output == segment_output::total;
   const std::size_t outputs = reduces ? table.size() : table.elements();
-  const bool bypass = outputs * sizeof(T) >= segments_bypass_bytes && job.out.data != job.in.data;
+  const bool bypass = job.out.packed() != nullptr && job.out.array.data != job.in.array.data &&
+                      bypasses_cache(outputs * sizeof(T), port_strip * sizeof(T));
   const std::size_t begin = table.start(first);
   ports<T> io{job, {job.in, begin, table.start(last)}, {job.out, reduces ? first : begin, bypass}};
   table.for_batches(first, last, [&](std::size_t, const std::size_t* starts, std::size_t count) {
@@ -71,8 +67,7 @@ void compiled_segments<Op, T>::run(const segment_job<T>& job, const segment_tabl
 
 // NOLINTNEXTLINE(bugprone-macro-parentheses): the arguments are types
 #define UPSWEEP_INSTANTIATE(Op, T) template struct compiled_segments<Op, T>;
-UPSWEEP_EXACT_LANES(UPSWEEP_INSTANTIATE)
-UPSWEEP_ROUNDING_LANES(UPSWEEP_INSTANTIATE)
+UPSWEEP_KERNELS(UPSWEEP_INSTANTIATE)
 #undef UPSWEEP_INSTANTIATE
 
 }  // namespace upsweep::detail

@@ -10,7 +10,6 @@
 #include <cstring>
 
 #include <upsweep/detail/scan/segments/compiled.hpp>
-#include <upsweep/detail/simd/convert.hpp>
 #include <upsweep/detail/simd/prefetch.hpp>
 
 namespace upsweep::detail {
@@ -18,20 +17,15 @@ namespace upsweep::detail {
 // Values pass through the ports in strips of this many, so that reads and writes overlap.
 inline constexpr std::size_t port_strip = 256;
 
-/// Storage that starts uninitialised, even for std::complex.
-template <class T, std::size_t N>
-union port_room {
-  port_room() {}  // NOLINT(modernize-use-equals-default)
-  alignas(simd::cache_line) T values[N];
-};
-
 template <class T>
-class inlet {
+class input_port {
  public:
-  inlet(const source<T>& from, std::size_t first, std::size_t last) : source_(from), last_(last) {
-    next = from.data != nullptr ? from.data + first : room_.values;
-    end = from.data != nullptr ? from.data + last : room_.values;
-    end_index_ = from.data != nullptr ? last : first;
+  input_port(const source<T>& from, std::size_t first, std::size_t last)
+      : source_(from), last_(last) {
+    const T* values = from.packed();
+    next = values != nullptr ? values + first : room_.values;
+    end = values != nullptr ? values + last : room_.values;
+    end_index_ = values != nullptr ? last : first;
   }
 
   /// Makes a strip readable from the element at `at`, with zeros after the run, and returns its
@@ -39,11 +33,7 @@ class inlet {
   [[gnu::noinline]] const T* refill(const T* at) {
     const std::size_t first = end_index_ - static_cast<std::size_t>(end - at);
     std::size_t count = std::min(capacity, last_ - first);
-    if (source_.data != nullptr) {
-      std::copy_n(source_.data + first, count, room_.values);
-    } else if (count > 0) {
-      source_.read(first, count, room_.values);
-    }
+    source_.copy(first, count, room_.values);
     if (first + count == last_) {
       std::fill_n(room_.values + count, order::block_size, T());
       count += order::block_size;
@@ -63,13 +53,13 @@ class inlet {
   const source<T>& source_;
   std::size_t last_;
   std::size_t end_index_;
-  port_room<T, capacity + order::block_size> room_;
+  scratch<T, capacity + order::block_size> room_;
 };
 
 template <class T>
-class outlet {
+class output_port {
  public:
-  outlet(const sink<T>& to, std::size_t first, bool bypass_cache)
+  output_port(const sink<T>& to, std::size_t first, bool bypass_cache)
       : sink_(to), index_(first), bypass_cache_(bypass_cache) {
     next = room_.values;
   }
@@ -81,7 +71,8 @@ class outlet {
   /// value is kept. The newest values stay, since loading them would wait for their stores.
   [[gnu::noinline]] T* flush(T* at) {
     const auto held = static_cast<std::size_t>(at - room_.values);
-    const auto address = reinterpret_cast<std::uintptr_t>(sink_.data) / sizeof(T) + index_ + held;
+    const auto address =
+        reinterpret_cast<std::uintptr_t>(sink_.packed()) / sizeof(T) + index_ + held;
     const std::size_t count = held - line - address % line;
     write(count);
     std::memcpy(static_cast<void*>(room_.values), room_.values + count, 2 * line * sizeof(T));
@@ -98,30 +89,21 @@ class outlet {
   static constexpr std::size_t line = simd::cache_line / sizeof(T);
 
   void write(std::size_t count) {
-    if (sink_.data == nullptr) {
-      sink_.write(index_, count, room_.values, false);
-    } else if constexpr (!complex_number<T>) {
-      using raw = std::conditional_t<integer<T>, simd::unsigned_of<sizeof(T)>, T>;
-      simd::store_converted(reinterpret_cast<const raw*>(room_.values),
-                            reinterpret_cast<raw*>(sink_.data + index_), count, false,
-                            bypass_cache_);
-    } else {
-      std::copy_n(room_.values, count, sink_.data + index_);
-    }
+    sink_.write(index_, count, room_.values, bypass_cache_);
     index_ += count;
   }
 
   const sink<T>& sink_;
   std::size_t index_;  // of the first value held
   bool bypass_cache_;
-  port_room<T, 2 * port_strip + 4 * line> room_;
+  scratch<T, 2 * port_strip + 4 * line> room_;
 };
 
 template <class T>
 struct ports {
   const segment_job<T>& job;
-  inlet<T> in;
-  outlet<T> out;
+  input_port<T> in;
+  output_port<T> out;
 };
 
 /// Does up to `count` segments, and returns how many. It stops before one that it cannot do.
@@ -129,11 +111,8 @@ template <class T>
 using short_segments_kernel = std::size_t (*)(ports<T>&, const std::size_t* starts,
                                               std::size_t count);
 
-/// The kernel of the active instruction set, or null if that has no vectors.
+/// The kernel of the active instruction set, or null if it has none for Op on T.
 template <class Op, class T>
 short_segments_kernel<T> short_segments_for();
-
-template <class Op, class T>
-concept has_short_segments_kernel = one_of<Op, plus, minimum, maximum> && !complex_number<T>;
 
 }  // namespace upsweep::detail

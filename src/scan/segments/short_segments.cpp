@@ -6,7 +6,6 @@
 #include "simd/targets.hpp"
 
 #include "scan/segments/ports.hpp"
-#include "simd/lanes.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "scan/segments/short_segments.cpp"
@@ -96,38 +95,31 @@ struct short_segments<Op(T)> {
     return static_cast<std::size_t>(end - starts) - 1;
   }
 
-#if HWY_TARGET == HWY_SCALAR
-  static constexpr detail::short_segments_kernel<T> kernel = nullptr;
-#else
-  static constexpr detail::short_segments_kernel<T> kernel = run;
-#endif
+  static constexpr detail::short_segments_kernel<T> kernel = [] {
+    constexpr bool sums = std::same_as<order::order_of<T, Op>, order::sum<T>>;
+    if constexpr (vectorises<Op, T> && (!rounds || sums))
+      return run;
+    else
+      return nullptr;
+  }();
 };
 
 }  // namespace upsweep::simd::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-namespace upsweep::simd {
-
-template <class Op, class T>
-detail::short_segments_kernel<T> choose_short_segments() {
-  return *UPSWEEP_DISPATCH(short_segments<Op(T)>::kernel);
-}
-
-}  // namespace upsweep::simd
-
 namespace upsweep::detail {
 
 template <class Op, class T>
 short_segments_kernel<T> short_segments_for() {
-  return simd::choose_short_segments<Op, T>();
+  using namespace simd;
+  if constexpr (has_kernel<Op, T> && !complex_number<T>)
+    return *UPSWEEP_DISPATCH(short_segments<Op(T)>::kernel);
+  return nullptr;
 }
 
 #define UPSWEEP_INSTANTIATE(Op, T) template short_segments_kernel<T> short_segments_for<Op, T>();
-UPSWEEP_WRAPPING_LANES(UPSWEEP_INSTANTIATE, plus)
-UPSWEEP_REAL_LANES(UPSWEEP_INSTANTIATE, plus)
-UPSWEEP_ORDERED_LANES(UPSWEEP_INSTANTIATE, minimum)
-UPSWEEP_ORDERED_LANES(UPSWEEP_INSTANTIATE, maximum)
+UPSWEEP_KERNELS(UPSWEEP_INSTANTIATE)
 #undef UPSWEEP_INSTANTIATE
 
 }  // namespace upsweep::detail

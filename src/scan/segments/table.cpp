@@ -49,12 +49,6 @@ bool falls(const U* offsets, std::size_t n) {
          !std::is_sorted(offsets + i, offsets + n + 1);
 }
 
-std::int64_t entry_of(const index_array& offsets, std::size_t i) {
-  const auto bits = offsets.visit([i](const auto* data) -> std::uint64_t { return data[i]; });
-  return offsets.is_signed && !offsets.wide ? static_cast<std::int32_t>(bits)
-                                            : static_cast<std::int64_t>(bits);
-}
-
 [[noreturn]] void refuse_offsets(const index_array& offsets, std::size_t elements,
                                  const char* name) {
   const auto entry = [&](std::size_t i) {
@@ -62,10 +56,10 @@ std::int64_t entry_of(const index_array& offsets, std::size_t i) {
   };
   const auto fault = [&]() -> std::string {
     if (offsets.size == 0) return "there are none";
-    if (entry_of(offsets, 0) != 0) return entry(0);
+    if (offsets.at(0) != 0) return entry(0);
     for (std::size_t i = 1; i < offsets.size; ++i) {
-      if (static_cast<std::uint64_t>(entry_of(offsets, i)) > elements) return entry(i);
-      if (entry_of(offsets, i) < entry_of(offsets, i - 1)) return entry(i - 1) + " and " + entry(i);
+      if (static_cast<std::uint64_t>(offsets.at(i)) > elements) return entry(i);
+      if (offsets.at(i) < offsets.at(i - 1)) return entry(i - 1) + " and " + entry(i);
     }
     return "the last " + entry(offsets.size - 1);
   };
@@ -91,15 +85,16 @@ std::uint64_t pack_heads(const unsigned char* bytes) {
 }  // namespace
 
 std::string index_array::text(std::size_t i) const {
-  const std::int64_t value = entry_of(*this, i);
-  return is_signed ? std::to_string(value) : std::to_string(static_cast<std::uint64_t>(value));
+  const std::int64_t value = at(i);
+  return type.kind == 'i' ? std::to_string(value)
+                          : std::to_string(static_cast<std::uint64_t>(value));
 }
 
 segment_table::segment_table(threads limit, index_array starts, std::size_t elements,
                              const char* name)
     : starts_(starts), size_(starts.size - 1), elements_(elements) {
-  std::atomic<bool> bad = starts.size == 0 || entry_of(starts, 0) != 0 ||
-                          static_cast<std::uint64_t>(entry_of(starts, size_)) != elements;
+  std::atomic<bool> bad = starts.size == 0 || starts.at(0) != 0 ||
+                          static_cast<std::uint64_t>(starts.at(size_)) != elements;
   // With both ends right, a negative offset is a fall when read as unsigned.
   parallel::for_ranges(limit, bad ? 0 : size_, check_grain, [&](auto first, auto last) {
     if (starts.visit([&](const auto* data) { return falls(data + first, last - first); })) {

@@ -12,9 +12,9 @@
 #include <type_traits>
 
 #include <upsweep/algorithms/recurrence_types.hpp>
+#include <upsweep/detail/elements/any_array.hpp>
 #include <upsweep/detail/parallel/function_ref.hpp>
 #include <upsweep/detail/scan/checks.hpp>
-#include <upsweep/detail/simd/convert.hpp>
 #include <upsweep/parallel/threads.hpp>
 #include <upsweep/scan/views.hpp>
 
@@ -112,7 +112,7 @@ class reader<T, Source> {
   void operator()(std::size_t first, std::size_t count, lane_t<T>* to) const {
     iterator from = advanced(first_, first);
     if constexpr (constexpr auto step = float_direction<T, iterator>; step != 0) {
-      simd::load_converted(std::addressof(*from), to, count, step < 0);
+      any_array(std::addressof(*from), step).load(0, count, to);
     } else {
       for (std::size_t i = 0; i < count; ++i, ++from) to[i] = to_lane<T>(*from);
     }
@@ -150,7 +150,7 @@ class writer {
   void operator()(std::size_t first, std::size_t count, const lane_t<T>* from) const {
     iterator to = advanced(first_, first);
     if constexpr (constexpr auto step = float_direction<T, iterator>; step != 0) {
-      simd::store_converted(from, std::addressof(*to), count, step < 0, false);
+      any_array(std::addressof(*to), step).store(0, count, from);
     } else {
       for (std::size_t i = 0; i < count; ++i, ++to) {
         *to = static_cast<std::iter_value_t<iterator>>(static_cast<T>(from[i]));

@@ -11,9 +11,9 @@
 
 #include <upsweep/detail/cuda/platform.cuh>
 #include <upsweep/operators/affine.hpp>
+#include <upsweep/operators/catalogue.hpp>
 #include <upsweep/operators/segmented.hpp>
 #include <upsweep/operators/small_matrix.hpp>
-#include <upsweep/operators/traits.hpp>
 
 namespace upsweep::cuda::detail {
 

@@ -117,9 +117,10 @@ class scan_part {
   void skip_by_summaries(state_type& state, bool sums_up, bool after_all) const {
     using order_type = decltype(state.order);
     using summaries =
-        std::conditional_t<compiled_on<canonical_t<Op, T>, T>, compiled_summaries<order_type>,
+        std::conditional_t<compiled_on<canonical_t<Op, T>, T>,
+                           compiled_summaries<canonical_t<Op, T>, typename order_type::value_type>,
                            generic_summaries<order_type>>;
-    [[maybe_unused]] const scope_for<order_type> scope;
+    [[maybe_unused]] const scope_for<Op, T> scope;
     const split_array split(comm_, n_);
     const tile_run own = split.runs.back();
     raw_array<T> open_tile;

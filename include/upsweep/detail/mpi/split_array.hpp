@@ -11,8 +11,8 @@
 #include <span>
 #include <vector>
 
+#include <upsweep/detail/scan/compiled.hpp>
 #include <upsweep/mpi/communicator.hpp>
-#include <upsweep/order/accumulator.hpp>
 
 namespace upsweep::detail {
 
@@ -81,8 +81,12 @@ struct generic_summaries {
 };
 
 /// The same for the built-in operators, out of reach of the caller's compiler flags.
-template <class Order>
-struct compiled_summaries {
+template <class Op, class C, bool = has_kernel<Op, C> && !exact_on<Op, C>>
+struct compiled_summaries {};
+
+template <class Op, class C>
+struct compiled_summaries<Op, C, true> {
+  using Order = order::order_of<C, Op>;
   using partial_type = typename Order::partial_type;
 
   static void make(const Order& order, tile_run run, const partial_type* totals, partial_type* to);

@@ -2,7 +2,8 @@
 //
 // The type holds every input exactly, and is at least the common type of input and output. An
 // `init` or a coefficient that it cannot hold widens it, or is refused. In, Out and Init are types
-// of elements here, and an Init of `void` means that there is none.
+// of elements here, and an Init of `void` means that there is none. The rule sees elements once
+// they are widened and lifted, and an `init` is a partial.
 #pragma once
 
 #include <concepts>
@@ -12,21 +13,12 @@
 #include <utility>
 
 #include <upsweep/detail/operators/values.hpp>
+#include <upsweep/operators/catalogue.hpp>
 
 namespace upsweep::detail {
 
-template <class Op, class T, class... Options>
-concept acts_as = one_of<canonical_t<Op, T>, Options...>;
-
 template <class Op, class T>
 concept builtin_on = builtin_operator<canonical_t<Op, T>>;
-
-template <class Op, class T>
-concept selects = acts_as<Op, T, minimum, maximum>;
-
-/// Op on T is arithmetic modulo a power of two, whose bits do not depend on signedness.
-template <class Op, class T>
-concept wraps = integer<T> && builtin_on<Op, T> && !selects<Op, T>;
 
 template <class In, class Least>
 auto at_least() {
@@ -111,7 +103,11 @@ auto own_calculation() {
 
 template <class In, class Out, class Op, class Init>
 auto calculation() {
-  if constexpr (scalar<In> && scalar<Out>) {
+  if constexpr (lowers<Op, In>) {
+    return std::type_identity<In>();
+  } else if constexpr (!std::same_as<combine_t<Op>, Op>) {
+    return calculation<In, Out, combine_t<Op>, Init>();
+  } else if constexpr (scalar<In> && scalar<Out>) {
     if constexpr (builtin_on<Op, common_t<In, Out>>) {
       return builtin_calculation<In, Out, Op>();
     } else {
@@ -126,14 +122,16 @@ auto calculation() {
 
 /// What a scan from In to Out accumulates in, unless with_init() has to widen it.
 template <class In, class Out, class Op = plus, class Init = void>
-using calculation_t = typename decltype(calculation<In, Out, Op, Init>())::type;
+using calculation_t =
+    typename decltype(calculation<partial_t<Op, In>, widened_t<Out>, Op, widened_t<Init>>())::type;
 
 template <class In, class Op, class Init>
 auto total() {
-  if constexpr (!scalar<In>) {
+  if constexpr (stored_narrow<In> && std::floating_point<Init>) {
+    return total<widened_t<In>, Op, Init>();
+  } else if constexpr (!scalar<In>) {
     return std::type_identity<In>();
-  } else if constexpr (acts_as<Op, std::int64_t, plus, multiplies> && any_integer<In> &&
-                       sizeof(In) < 8) {
+  } else if constexpr (grows<Op, std::int64_t> && any_integer<In> && sizeof(In) < 8) {
     using wide =
         std::conditional_t<holds<std::uint64_t, In> && integer<In>, std::uint64_t, std::int64_t>;
     return widened_by<In, wide, Op, Init>();
@@ -146,7 +144,9 @@ auto total() {
 
 /// The output's type where there is no output array, as in reduce().
 template <class In, class Op, class Init = void>
-using total_t = typename decltype(total<In, Op, Init>())::type;
+using total_t =
+    std::conditional_t<lowers<Op, partial_t<Op, In>>, output_t<Op, In>,
+                       typename decltype(total<output_t<Op, In>, combine_t<Op>, Init>())::type>;
 
 /// What sums of products of these numbers, the output among them, are computed in.
 template <scalar... Ts>
@@ -156,32 +156,33 @@ using arithmetic_t =
 /// Op can scan In to Out from an Init.
 template <class Op, class In, class Out, class Init = void,
           class T = calculation_t<In, Out, Op, Init>>
-concept calculates = converts_to<const In&, T> && operator_on<Op, T> &&
-    given_as<std::conditional_t<std::is_void_v<Init>, T, Init>, T>;
+concept calculates = converts_to < const partial_t<Op, In>
+&, T > &&operator_on<combine_t<Op>, T>&&
+           given_as<std::conditional_t<std::is_void_v<Init>, T, Init>, T>;
 
 /// Whether `init` lies beyond all of T, on the side where it loses to every element.
 template <class T, class Op, class Init>
 bool never_selected(const Init& init) {
-  if constexpr (std::floating_point<Init>) {
-    if (is_nan(init)) return false;
-  }
+  if (detail::is_nan(init)) return false;
   using both = holding_t<T, Init>;
   const auto edge = static_cast<both>(traits_of<Op, T>::identity());
-  return acts_as<Op, T, minimum> ? static_cast<both>(init) > edge : static_cast<both>(init) < edge;
+  return canonical_t<Op, T>{}(static_cast<both>(init), edge) == edge;
 }
 
 /// Returns `body(start)`, where `start` is `init` in the type to accumulate in: calculation_t if
 /// that has its value, or else a wider one. Throws std::invalid_argument if a wider one would not
 /// help. `shown` says whether `init` itself may be an output.
-template <class In, class Out, class Op, class Init, class Body>
+template <class Element, class Output, class Op, class Init, class Body>
 decltype(auto) with_init(const Init& given, [[maybe_unused]] bool shown, const Body& body) {
-  using T = calculation_t<In, Out, Op, Init>;
+  using T = calculation_t<Element, Output, Op, Init>;
+  using In = partial_t<Op, Element>;
+  using Out = std::conditional_t<lowers<Op, In>, In, widened_t<Output>>;
   const auto& init = detail::unwrapped<T>(given);
   using V = std::remove_cvref_t<decltype(init)>;
   if constexpr (scalar<In> && scalar<Out> && scalar<V> && !holds<T, V>) {
     if (!detail::fits<T>(init)) {
       if constexpr (wraps<Op, T> && any_integer<V>) {
-        constexpr bool masks = acts_as<Op, T, bit_and, bit_or, bit_xor>;
+        constexpr bool masks = !grows<Op, T>;
         if (detail::fits<Out>(init) || (masks && (detail::fits<std::make_signed_t<T>>(init) ||
                                                   detail::fits<std::make_unsigned_t<T>>(init)))) {
           return body(static_cast<T>(init));

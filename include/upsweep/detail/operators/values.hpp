@@ -5,24 +5,14 @@
 #include <complex>
 #include <concepts>
 #include <cstdint>
-#include <cstring>
 #include <limits>
 #include <stdexcept>
 #include <string>
 #include <type_traits>
 
-#include <upsweep/operators/traits.hpp>
+#include <upsweep/detail/numbers.hpp>
 
 namespace upsweep::detail {
-
-template <class T>
-struct part_of : std::type_identity<T> {};
-template <complex_number T>
-struct part_of<T> : std::type_identity<typename T::value_type> {};
-
-/// The type of the parts of a complex T; otherwise T.
-template <class T>
-using part_t = typename part_of<T>::type;
 
 template <class T, class V>
 constexpr bool has_values_of() {
@@ -42,9 +32,6 @@ concept holds = std::same_as<T, V> || requires {
   requires scalar<T> && scalar<V>;
   requires has_values_of<T, V>();  // apart, or clang 14 instantiates it for any type
 };
-
-template <bool Complex, class Part>
-using number_of = std::conditional_t<Complex, std::complex<Part>, Part>;
 
 /// std::common_type, which for complex numbers widens the parts too.
 template <class... Ts>
@@ -68,16 +55,6 @@ auto holding() {
 /// give `double`, and a 64-bit integer and a float give `long double`.
 template <scalar... Ts>
 using holding_t = typename decltype(holding<Ts...>())::type;
-
-/// Reads the bits, so that -ffast-math cannot assume the answer, and no comparison traps.
-template <std::floating_point T>
-bool is_nan(T value) {
-  const volatile auto seen = static_cast<double>(value);
-  const double copy = seen;
-  std::uint64_t bits = 0;
-  std::memcpy(&bits, &copy, sizeof bits);
-  return bits << 1 > std::uint64_t{0x7ff} << 53;
-}
 
 /// Whether T has this very value. Every floating-point type has NaN and the infinities.
 template <scalar T, scalar V>
@@ -164,11 +141,5 @@ T exactly(const V& value, [[maybe_unused]] const char* what) {
   }
   return static_cast<T>(plain);
 }
-
-/// A cast from V makes a whole T. One to an aggregate could fill the first member alone.
-template <class V, class T>
-concept converts_to = std::convertible_to<V, T> ||
-    (std::constructible_from<T, V> &&
-     (!std::is_aggregate_v<T> || requires(V value) { value.operator T(); }));
 
 }  // namespace upsweep::detail

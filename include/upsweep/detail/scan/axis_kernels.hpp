@@ -21,10 +21,10 @@ inline constexpr std::size_t slice_share = std::size_t{1} << 16;
 // Interleaved slices take turns in bands of this many.
 inline constexpr std::size_t band_size = 32;
 
-/// Whether scan_columns() has Op on T.
-template <class Op, class T>
+/// Whether scan_columns() has Op on T. It reads across slices, so cannot give a lift its index.
+template <class Op, class T, class In>
 concept scans_columns = compiled_on<Op, T> &&
-    (exact_on<Op, T> || (std::floating_point<T> && std::same_as<Op, plus>));
+    has_row_kernel<canonical_t<Op, T>, compute_t<Op, T>> && !lifts_by_index<Op, In>;
 
 /// Scans adjacent slices, with one in each vector lane. `in` and `out` are indexed by distance. An
 /// exclusive scan with no `init` is as in compiled::scan().
@@ -54,7 +54,7 @@ struct axis_scan {
       kernels.interleaved = {
           .run = by_band, .share = slice_share, .unit = band_size, .most_width = band_size};
     }
-    if (scans_columns<known, T> && slices.across.in[0] != 0) {
+    if (scans_columns<Op, T, In> && slices.across.in[0] != 0) {
       // A panel's rows are long enough to stream, and its state stays in the level 2 cache. Half
       // the greatest width was 15% slower, and twice no faster.
       constexpr std::size_t bytes = std::max<std::size_t>(sizeof(T), 4);
@@ -87,16 +87,10 @@ struct axis_scan {
   }
 
   void scan_slices(const panel& part) const {
-    // The generic back end has no interruption point on one thread.
-    const std::size_t n = slices.length;
-    const std::size_t piece = compiled_on<known, T> || part.team.count() > 1 ? n : slice_share;
     for (std::size_t j = 0; j < part.width; ++j) {
       state_type state = start;
-      for (std::size_t done = 0; done < n; done += piece) {
-        if (done > 0) parallel::interruption_point();
-        advance(part.team, state, part.start.after(j, slices.across), std::min(piece, n - done),
-                slices.count * n);
-      }
+      advance(part.team, state, part.start.after(j, slices.across), slices.length,
+              slices.count * slices.length);
     }
   }
 
@@ -113,13 +107,10 @@ struct axis_scan {
   }
 
   void scan_rows([[maybe_unused]] const panel& part) const {
-    if constexpr (scans_columns<known, T>) {
-      using C = typename backend::lane;
-      const auto read = backend::reader(x);
-      const auto write = backend::writer(y);
-      scan_columns<known, C>(slices, part, start.last,
-                             {backend::template memory_of<const C>(x), read},
-                             {backend::template memory_of<C>(y), write, 0, in_place}, exclusive);
+    if constexpr (scans_columns<Op, T, In>) {
+      using C = compute_t<Op, T>;
+      scan_columns<known, C>(slices, part, start.last, reader<T, C, const In*, Op>{x},
+                             writer<T, C, Out*, Op>{y, in_place}, exclusive);
     }
   }
 };
@@ -130,13 +121,12 @@ void scan_axis(threads limit, const strided<In>& x, const strided<Out>& y, axis 
   static_assert(!std::is_const_v<Out>, "upsweep: the output of a scan cannot be const");
   const bool in_place =
       check_same_view_or_apart(x.layout().over(x.data()), y.layout().over(y.data()));
-  axis_scan<T, Op, std::remove_const_t<In>, Out>{
-      x.data(),
-      y.data(),
-      in_place,
-      slice_set(along.index, y.layout(), {&x.layout()}),
-      backend_for<T, Op>::start(canonical<T>(std::move(op)), init),
-      exclusive}
+  axis_scan<T, Op, std::remove_const_t<In>, Out>{x.data(),
+                                                 y.data(),
+                                                 in_place,
+                                                 slice_set(along.index, y.layout(), {&x.layout()}),
+                                                 backend_for<T, Op>::start(std::move(op), init),
+                                                 exclusive}
       .run(limit);
 }
 

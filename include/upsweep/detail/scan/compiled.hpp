@@ -5,72 +5,77 @@
 #include <complex>
 #include <cstddef>
 #include <cstdint>
-#include <optional>
 #include <type_traits>
 #include <vector>
 
-#include <upsweep/detail/parallel/function_ref.hpp>
-#include <upsweep/detail/simd/convert.hpp>
+#include <upsweep/detail/scan/arrays.hpp>
 #include <upsweep/order/accumulator.hpp>
 #include <upsweep/parallel/threads.hpp>
 
+/// X(Op, C) for each operator of the catalogue and each compute type, for explicit instantiation.
+/// Only the pairs that has_kernel admits have any code.
+#define UPSWEEP_KERNELS(X) UPSWEEP_OPERATORS(UPSWEEP_COMPUTE_TYPES, X)
+// clang-format off
+#define UPSWEEP_COMPUTE_TYPES(X, Op, ...) \
+  X(Op, std::uint32_t) X(Op, std::uint64_t) X(Op, std::int32_t) X(Op, std::int64_t) \
+  X(Op, float) X(Op, double) X(Op, std::complex<float>) X(Op, std::complex<double>)
+// clang-format on
+
 namespace upsweep::detail {
 
-/// Whether the canonical operator Op on T is compiled.
 template <class Op, class T>
-concept compiled_on =
-    (integer<T> && sizeof(T) <= 8 && builtin_operator<Op> && !std::same_as<Op, log_sum_exp>) ||
-    (one_of<T, float, double> && one_of<Op, plus, multiplies, minimum, maximum, log_sum_exp>) ||
-    (one_of<T, std::complex<float>, std::complex<double>> && one_of<Op, plus, multiplies>);
-
-template <class Op, class T>
-auto lane_for() {
-  if constexpr (integer<T>) {  // wrapping arithmetic is blind to sign, and to bits above its own
-    using U = simd::unsigned_of<std::max<std::size_t>(sizeof(T), 4)>;
-    constexpr bool ordered = one_of<Op, minimum, maximum> && std::is_signed_v<T>;
-    return std::conditional_t<ordered, std::make_signed_t<U>, U>{};
+auto compute_type_for() {
+  if constexpr (wraps<Op, T> || (integer<T> && selects<Op, T>)) {
+    constexpr std::size_t bytes = std::max<std::size_t>(sizeof(T), 4);
+    return std::type_identity<integer_of<bytes, std::is_signed_v<T> && !wraps<Op, T>>>();
   } else {
-    return typename order::order_of<T, Op>::value_type{};
+    return std::type_identity<fixed_t<typename order::order_of<T, Op>::value_type>>();
   }
 }
 
 /// The type in which the kernels compute Op on T.
 template <class Op, class T>
-using lane_t = decltype(lane_for<Op, T>());
+using compute_t = typename decltype(compute_type_for<Op, T>())::type;
 
-/// Where a scan's input comes from: an array, or else `read(first, count, to)`.
+// NOLINTNEXTLINE(bugprone-macro-parentheses): the arguments are types
+#define UPSWEEP_IS(T, C) std::same_as<T, C> ||
 template <class T>
-struct source {
-  const T* data = nullptr;
-  function_ref<void(std::size_t, std::size_t, T*)> read;
-};
+inline constexpr bool is_compute_type = UPSWEEP_COMPUTE_TYPES(UPSWEEP_IS, T, ) false;
+#undef UPSWEEP_IS
 
-/// Where its output goes: `write(first, count, from, bypass_cache)`, or straight to `data` if that
-/// is not null.
-template <class T>
-struct sink {
-  T* data = nullptr;
-  function_ref<void(std::size_t, std::size_t, const T*, bool)> write;
-  std::size_t line_start = 0;  // an index whose element is the first written of its cache line
-  bool in_place = false;
-  std::size_t whole = 0;  // the size of the array, if this is one lane of many
-};
-
-/// T is a lane type. The calls are those of generic_backend.
+/// Op's combine on T is compiled.
 template <class Op, class T>
-struct compiled {
-  using state_type = order::accumulator<order::order_of<T, Op>>;
+concept compiled_on =
+    number<T> && sizeof(part_t<T>) <= 8 &&
+    builtin_operator<canonical_t<Op, T>>&& has_identity<Op, T>&& is_compute_type<compute_t<Op, T>>;
+
+/// Op is canonical, and C is what it is computed in.
+template <class Op, class C>
+concept has_kernel =
+    compiled_on<Op, C> && std::same_as<canonical_t<Op, C>, Op> && std::same_as<compute_t<Op, C>, C>;
+
+/// Its kernel can also take many slices side by side.
+template <class Op, class C>
+concept has_row_kernel = has_kernel<Op, C> && !complex_number<C> &&
+                         (exact_on<Op, C> || std::same_as<order::order_of<C, Op>, order::sum<C>>);
+
+template <class Op, class C, bool = has_kernel<Op, C>>
+struct compiled {};
+
+/// The calls are those of generic_backend.
+template <class Op, class C>
+struct compiled<Op, C, true> {
+  using state_type = order::accumulator<order::order_of<C, Op>>;
   using partial_type = typename state_type::partial_type;
 
-  static state_type start(const T* init);
-  /// An exclusive scan with no `init` starts with T's identity, which joins no later output.
-  static void scan(threads limit, state_type& state, const source<T>& in, const sink<T>& out,
-                   std::size_t n, bool exclusive);
-  static void fold(threads limit, state_type& state, const source<T>& in, std::size_t n,
+  static state_type start(const C* init);
+  static void scan(threads limit, state_type& state, const source<C>& in, const sink<C>& out,
+                   std::size_t n, bool exclusive, std::size_t whole);
+  static void fold(threads limit, state_type& state, const source<C>& in, std::size_t n,
                    std::vector<partial_type>* totals);
 
   /// start() and scan() in one call, with less overhead on short arrays.
-  static void scan_array(threads limit, const T* in, T* out, std::size_t n, const T* init,
+  static void scan_array(threads limit, const C* in, C* out, std::size_t n, const C* init,
                          bool exclusive);
 };
 

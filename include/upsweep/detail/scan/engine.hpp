@@ -11,9 +11,8 @@
 #include <utility>
 #include <vector>
 
+#include <upsweep/detail/operators/scope.hpp>
 #include <upsweep/detail/parallel/blocked_scan.hpp>
-#include <upsweep/detail/simd/ieee_scope.hpp>
-#include <upsweep/detail/simd/long_double_scope.hpp>
 #include <upsweep/order/accumulator.hpp>
 
 UPSWEEP_BEGIN_OPTIONALS
@@ -39,26 +38,6 @@ inline index_range whole_tiles(std::uint64_t position, std::size_t n) {
   const std::size_t head = std::min(n, order::until_start(order::tile_size, position));
   return {head, (n - head) / order::tile_size * order::tile_size};
 }
-
-struct no_scope {};
-
-template <class Order>
-concept long_double_order =
-    one_of<Order, order::sum<long double>, order::sum<std::complex<long double>>,
-           order::product<long double>, order::complex_product<long double>,
-           order::order_of<long double, log_sum_exp>, order::any<long double, minimum>,
-           order::any<long double, maximum>>;
-
-/// Its arithmetic is exact, but each output is rounded to `float` or `double`.
-template <class Order>
-concept wide_integer_order = std::same_as<Order, order::any<int128, plus>>;
-
-/// What a thread holds while it computes in an order that is compiled with the caller's code. A
-/// user's operator runs in the user's floating-point mode.
-template <class Order>
-using scope_for =
-    std::conditional_t<long_double_order<Order>, simd::long_double_scope,
-                       std::conditional_t<wide_integer_order<Order>, simd::ieee_scope, no_scope>>;
 
 /// Advances `state`, which is at the start of a tile, over `tiles`, in chunks of `chunk_size`.
 /// `make_stage()` gives each thread an object with two calls:

@@ -8,7 +8,7 @@
 #include <type_traits>
 #include <vector>
 
-#include <upsweep/operators/traits.hpp>
+#include <upsweep/detail/elements/any_array.hpp>
 #include <upsweep/scan/views.hpp>
 
 namespace upsweep::detail {
@@ -44,16 +44,20 @@ class array_of {
 };
 
 /// Indices of 32 or 64 bits.
-struct index_array {
-  const void* data = nullptr;
+struct index_array : any_array {
   std::size_t size = 0;
-  bool wide = true;
-  bool is_signed = false;
 
   template <integer I>
   static index_array over(const array_of<I>& indices) {
     static_assert(sizeof(I) == 4 || sizeof(I) == 8);
-    return {indices.data(), indices.size(), sizeof(I) == 8, std::is_signed_v<I>};
+    return {indices.data(), indices.size()};
+  }
+
+  /// Index `i`, widened by its sign.
+  [[nodiscard]] std::int64_t at(std::size_t i) const {
+    std::int64_t value = 0;
+    load(i, 1, &value);
+    return value;
   }
 
   /// Index `i`, for a message.
@@ -62,8 +66,8 @@ struct index_array {
   /// Calls `f` with a pointer to the indices as unsigned ones.
   template <class F>
   auto visit(const F& f) const {
-    return wide ? f(static_cast<const std::uint64_t*>(data))
-                : f(static_cast<const std::uint32_t*>(data));
+    return type.size == 8 ? f(static_cast<const std::uint64_t*>(data))
+                          : f(static_cast<const std::uint32_t*>(data));
   }
 };
 

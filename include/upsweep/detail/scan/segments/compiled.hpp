@@ -19,9 +19,11 @@ struct segment_job {
   T empty;        // the total of an empty segment, and the first output of an exclusive scan
 };
 
-/// T is a lane type.
+template <class Op, class T, bool = has_kernel<Op, T>>
+struct compiled_segments {};
+
 template <class Op, class T>
-struct compiled_segments {
+struct compiled_segments<Op, T, true> {
   /// Does the segments in [first, last) on this thread, and touches no element of any other.
   static void run(const segment_job<T>& job, const segment_table& table, std::size_t first,
                   std::size_t last);

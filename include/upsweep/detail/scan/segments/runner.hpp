@@ -15,7 +15,7 @@
 UPSWEEP_BEGIN_OPTIONALS
 namespace upsweep::detail {
 
-/// Op is canonical. With `Reduces`, `out` has an element for each segment. An exclusive scan
+/// With `Reduces`, `out` has an element for each segment. An exclusive scan
 /// with no `init` starts each segment with the identity, which joins no later output.
 template <class T, class Op, class In, class Out, bool Reduces>
 struct segment_runner {
@@ -50,11 +50,14 @@ struct segment_runner {
     }
   }
 
-  [[nodiscard]] T read(std::size_t i) const { return static_cast<T>(*advanced(in, i)); }
+  /// Element `i`, of the segment that starts at `begin`.
+  [[nodiscard]] T read(std::size_t i, std::size_t begin) const {
+    return detail::lift_at<T, Op>(advanced(in, i), i - begin);
+  }
 
   template <class Value>
   void write(std::size_t i, Value&& value) const {
-    *advanced(out, i) = static_cast<stored>(static_cast<T>(std::forward<Value>(value)));
+    *advanced(out, i) = detail::lower<stored, Op>(static_cast<T>(std::forward<Value>(value)));
   }
 
   /// The caller has made sure that there is one, or else that no segment is empty.
@@ -67,14 +70,10 @@ struct segment_runner {
   void scan_alone(threads limit, std::size_t segment, std::size_t begin, std::size_t end) const {
     auto state = backend::start(op, init);
     if constexpr (Reduces) {
-      // The total is rounded here, outside the back end.
-      using scope = std::conditional_t<compiled_on<Op, T> && !std::integral<T>, simd::ieee_scope,
-                                       scope_for<decltype(state.order)>>;
-      [[maybe_unused]] const scope rounding;
+      [[maybe_unused]] const scope_for<Op, T> rounding;  // of the total, outside the back end
       backend::fold(limit, state, advanced(in, begin), end - begin);
       write(segment, std::move(*state.last));
     } else {
-      if (exclusive && init == nullptr) state.last.emplace(*empty_total());
       backend::scan(limit, state, advanced(in, begin), advanced(out, begin), end - begin,
                     exclusive);
     }
@@ -95,26 +94,30 @@ struct segment_runner {
   }
 
   void run(std::size_t first, std::size_t last) const {
-    using value_type = typename backend::value_type;
-    [[maybe_unused]] const scope_for<typename backend::order_type> scope;
+    using order_type = order::order_of<T, Op>;
+    using value_type = typename order_type::value_type;
+    [[maybe_unused]] const scope_for<Op, T> scope;
     auto state = backend::start(op, nullptr);
     const auto scan_one = [&](std::size_t segment, std::size_t begin, std::size_t end) {
-      if (end - begin > short_length) return scan_alone(threads(1), segment, begin, end);
       if (begin == end) {
         if constexpr (Reduces) write(segment, *empty_total());
+      } else if (compiled_on<Op, T> || end - begin > short_length) {
+        scan_alone(threads(1), segment, begin, end);
       } else if constexpr (exact_on<Op, T>) {
-        T running = init != nullptr ? state.order.combine(*init, read(begin)) : read(begin);
+        T running =
+            init != nullptr ? state.order.combine(*init, read(begin, begin)) : read(begin, begin);
         scan_short(segment, begin, end, [&](std::size_t i) -> const T& {
-          if (i > begin) running = state.order.combine(running, read(i));
+          if (i > begin) running = state.order.combine(running, read(i, begin));
           return running;
         });
       } else {
-        typename backend::order_type::tile tile;
-        typename backend::order_type::carry carry;
+        typename order_type::tile tile;
+        typename order_type::carry carry;
         if (init != nullptr) carry.start(state.order, value_type(*init));
         scan_short(segment, begin, end, [&](std::size_t i) {
           const std::size_t at = (i - begin) % short_length;  // shows that no tile ends here
-          return carry.output(state.order, tile.push(state.order, value_type(read(i)), at), at);
+          return carry.output(state.order, tile.push(state.order, value_type(read(i, begin)), at),
+                              at);
         });
       }
     };
@@ -123,18 +126,18 @@ struct segment_runner {
     });
   }
 
-  void run(std::size_t first, std::size_t last) const requires compiled_on<Op, T> {
-    using lane = typename backend::lane;
-    const auto read_lanes = backend::reader(in);
-    const auto write_lanes = backend::writer(out);
-    const lane empty = backend::to_lane(*empty_total());
-    segment_job<lane> job{exclusive ? segment_output::exclusive : segment_output::inclusive,
-                          {backend::template memory_of<const lane>(in), read_lanes},
-                          {backend::template memory_of<lane>(out), write_lanes},
-                          init != nullptr ? &empty : nullptr,
-                          empty};
-    if constexpr (Reduces) job.output = segment_output::total;
-    compiled_segments<Op, lane>::run(job, table, first, last);
+  // The compiled kernels read across the ends of segments, so cannot give a lift its index.
+  void run(std::size_t first, std::size_t last) const
+      requires(compiled_on<Op, T> && !lifts_by_index<Op, std::iter_value_t<In>>) {
+    using C = compute_t<Op, T>;
+    const reader<T, C, In, Op> from{in};
+    const writer<T, C, Out, Op> to{out};
+    const auto empty = static_cast<C>(*empty_total());  // NOLINT(bugprone-signed-char-misuse)
+    const auto output = Reduces     ? segment_output::total
+                        : exclusive ? segment_output::exclusive
+                                    : segment_output::inclusive;
+    compiled_segments<canonical_t<Op, T>, C>::run(
+        {output, from, to, init != nullptr ? &empty : nullptr, empty}, table, first, last);
   }
 };
 

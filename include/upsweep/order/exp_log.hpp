@@ -1,11 +1,10 @@
-// The order of log-sum-exp. It has its own exp and log1p, free of branches and fused multiplies,
-// so that vector lanes and devices give the bits that scalar code does.
+// exp and log1p, free of branches and fused multiplies, so that vector lanes and devices give the
+// bits that scalar code does.
 #pragma once
 
 #include <cmath>
 
 #include <upsweep/order/arithmetic.hpp>
-#include <upsweep/order/nested.hpp>
 
 namespace upsweep::order {
 
@@ -74,49 +73,5 @@ inline long double select(bool condition, long double a, long double b) {
 }
 inline long double exp_of_gap(long double x) { return std::exp(x); }
 inline long double log_one_plus(long double x) { return std::log1p(x); }
-
-/// While the peak stays, every step is monotonic in `rest`. A new peak adds at least 1 / n of the
-/// total, which is more than rounding can take away.
-template <class T>
-struct log_sum_algebra {
-  using value_type = T;
-
-  /// peak + log(1 + rest): the largest input, and the others' weight beside it.
-  struct partial_type {
-    T peak;
-    T rest;
-  };
-  using block_type = serial_block<partial_type>;
-
-  UPSWEEP_HOST_DEVICE static partial_type lift(T value) { return {value, 0}; }
-  UPSWEEP_HOST_DEVICE static partial_type tidy(partial_type partial) { return partial; }
-
-  UPSWEEP_ANY_CALLEE
-  UPSWEEP_HOST_DEVICE static T lower(const partial_type& partial) {
-    const T sum = partial.peak + log_one_plus(partial.rest);
-    return select(partial.rest == 0, partial.peak, sum);
-  }
-
-  /// The lesser peak's weight beside the greater. This is the costly half of combine(), and needs
-  /// only the peaks, which are a running maximum.
-  UPSWEEP_ANY_CALLEE
-  UPSWEEP_HOST_DEVICE static T weigh(T a, T b) {
-    const T gap = select(b > a, a, b) - select(b > a, b, a);
-    return exp_of_gap(select(a == b, T(0), gap));  // inf - inf is no gap
-  }
-
-  UPSWEEP_ANY_CALLEE
-  UPSWEEP_HOST_DEVICE static partial_type merge(partial_type a, partial_type b, T weight) {
-    const bool rises = b.peak > a.peak;
-    return {select(rises, b.peak, a.peak),
-            select(rises, b.rest, a.rest) + times(1 + select(rises, a.rest, b.rest), weight)};
-  }
-
-  UPSWEEP_HOST_DEVICE static partial_type combine(partial_type a, partial_type b) {
-    return merge(a, b, weigh(a.peak, b.peak));
-  }
-};
-
-using log_sum = nested<log_sum_algebra<double>>;
 
 }  // namespace upsweep::order
