@@ -70,17 +70,27 @@ std::vector<E> sample_values(std::size_t n, std::uint64_t seed) {
   return x;
 }
 
-/// The inclusive scan by the operator's definition: its lift, its combine in the scalar form of its
-/// order, and its lower.
+/// The inclusive scan by the operator's definition: its lift, its combine, and its lower. That is
+/// the plain loop or, where it rounds, the scalar form of its order.
 template <class Op, class E, class Out = detail::output_t<Op, E>>
 std::vector<Out> by_definition(const std::vector<E>& x) {
   using T = detail::partial_t<Op, E>;
-  order::accumulator running(order::choose<T>(canonical<T>(Op{})));
-  std::vector<Out> y;
-  y.reserve(x.size());
-  for (const E value : x) {
-    const T partial = detail::lift<T, Op>(value, y.size());
-    y.push_back(detail::lower<Out, Op>(static_cast<T>(running.push(partial))));
+  const auto op = canonical<T>(Op{});
+  auto running = [&] {
+    if constexpr (exact_on<Op, T>) {
+      return T{};
+    } else {
+      return order::accumulator(order::choose<T>(op));
+    }
+  }();
+  std::vector<Out> y(x.size());
+  for (std::size_t i = 0; i < x.size(); ++i) {
+    const T partial = detail::lift<T, Op>(E{x[i]}, i);
+    if constexpr (exact_on<Op, T>) {
+      y[i] = detail::lower<Out, Op>(running = i == 0 ? partial : op(running, partial));
+    } else {
+      y[i] = detail::lower<Out, Op>(static_cast<T>(running.push(partial)));
+    }
   }
   return y;
 }
