@@ -42,8 +42,7 @@ void expect_shifted(T first, T other, Op op) {
       EXPECT_TRUE(same_bits(parts_of(y), parts_of(expected))) << "streamed";
 
       y.assign(lanes * n, other);
-      const detail::segment_table table(threads(), {starts.data(), starts.size(), true, false},
-                                        y.size(), "");
+      const detail::segment_table table(threads(), {starts.data(), starts.size()}, y.size(), "");
       detail::run_segments<false>(threads(), table, rows, y, op, no_init, true);
       EXPECT_TRUE(same_bits(parts_of(y), parts_of(expected_rows))) << "segments";
 
