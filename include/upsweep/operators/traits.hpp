@@ -33,6 +33,7 @@ concept operator_on = std::copy_constructible<Op> && requires(const Op& op, cons
 ///   static constexpr bool wraps;    // on integers, blind to sign and to higher bits
 ///   static constexpr bool grows;    // totals outgrow the elements, so integers default to 64 bits
 ///   static constexpr bool selects;  // the result is an operand, chosen by their order
+///   static constexpr bool locates;  // the output is the index of such an operand, or -1 of none
 ///   using order_type;               // its grouping where it rounds, in place of order::tiled
 template <class Op, class T>
 struct operator_traits {};
@@ -156,6 +157,9 @@ concept grows = traits_of<Op, T>::grows;
 
 template <class Op, class T>
 concept selects = traits_of<Op, T>::selects;
+
+template <class Op, class T>
+concept locates = traits_of<Op, T>::locates;
 
 template <class Op, class T, class... Options>
 concept acts_as = one_of<canonical_t<Op, T>, Options...>;
