@@ -1,4 +1,6 @@
-upsweep_add_test(operators operators_test.cpp values_test.cpp)
+# An operator or a type brings its own test, and needs no line here.
+file(GLOB sources CONFIGURE_DEPENDS *_test.cpp)
+upsweep_add_test(operators ${sources})
 
 # A program for each set of flags, since the linker would keep one copy of each operator.
 function(add_unfused_test name)

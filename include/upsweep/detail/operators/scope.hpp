@@ -20,9 +20,11 @@ using arithmetic_scope = std::conditional_t<
     std::integral<T> && sizeof(T) <= 8, no_scope,
     std::conditional_t<std::same_as<part_t<T>, long double>, both_scopes, simd::ieee_scope>>;
 
-/// That for an operator of the catalogue on its own types. A user's runs in the user's mode.
+/// That for an operator of the catalogue on its own types. Any other runs in the user's mode.
 template <class Op, class T>
-using scope_for = std::conditional_t<builtin_operator<canonical_t<Op, T>> && has_identity<Op, T>,
-                                     arithmetic_scope<T>, no_scope>;
+using scope_for =
+    std::conditional_t<builtin_operator<canonical_t<Op, T>> &&
+                           (scalar<T> || catalogued<T> || lowers<canonical_t<Op, T>, T>),
+                       arithmetic_scope<T>, no_scope>;
 
 }  // namespace upsweep::detail
