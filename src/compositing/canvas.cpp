@@ -43,7 +43,7 @@ void canvas::start(const frame& request, const partition& cells, const pixel_rul
   }
   background_.depth.fill(request.far_depth);
   const bool shows = !z_buffer && std::memcmp(color, clear.data(), rules.color_bytes) != 0;
-  over_background_ = shows ? kernels_for(rules.color_bytes).over : nullptr;
+  over_background_ = shows ? rules_for(operation::over, request.format).combine : nullptr;
 }
 
 std::size_t canvas::write(std::size_t cell, const sparse_cell& front, const sparse_cell& back) {

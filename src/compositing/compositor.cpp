@@ -104,7 +104,7 @@ struct compositor::state {
     comm.executor().reserve(plans.most_steps(cells.bands()));
     store.reserve(cells, pixel_bytes, plans.most_scratch(cells.bands()));
     share.reserve(cells.strips_in_piece());
-    kernels = &kernels_for(color_bytes_of(request.format));
+    rules = rules_for(request.what, request.format);
   }
 
   void agree(const compositing::frame& request) {
@@ -114,18 +114,10 @@ struct compositor::state {
       return declare(request, comm.rank());
     });
     order_by_position(declared, rank_at);
-  }
-
-  [[nodiscard]] compositing::pixel_rules rules_for(const compositing::frame& request) const {
-    using compositing::operation;
-    if (request.what != operation::nearest) {
-      return {kernels->color_bytes, kernels->find_colored,
-              request.what == operation::over ? kernels->over : kernels->maximum};
-    }
+    if (request.what != compositing::operation::nearest) return;
     // A finished cell travels without its depths unless the root wants them.
     const bool keeps_depths = request.root != no_root && declared[request.root].wants_depths;
-    return {kernels->color_bytes, kernels->find_near, kernels->nearest,
-            static_cast<std::uint32_t>(comm.size()) + (keeps_depths ? 1 : 0)};
+    rules.depth_layers = static_cast<std::uint32_t>(comm.size()) + (keeps_depths ? 1 : 0);
   }
 
   void list_share(int position) {
@@ -142,7 +134,7 @@ struct compositor::state {
   compositing::partition cells;
   compositing::planner plans{how};
   compositing::cell_store store;
-  const compositing::pixel_kernels* kernels = nullptr;
+  compositing::pixel_rules rules;
   std::vector<compositing::declaration> declared =
       std::vector<compositing::declaration>(comm.size());
   std::vector<int> rank_at = std::vector<int>(comm.size());
@@ -171,7 +163,7 @@ void compositor::run(const compositing::frame& request) {
                     .commutes = request.what == compositing::operation::maximum});
   s.share.clear();
   if (request.root == no_root) s.list_share(position);
-  s.store.start(request, s.cells, s.rules_for(request), s.account);
+  s.store.start(request, s.cells, s.rules, s.account);
 
   frame_statistics& account = s.account = {.setup_seconds = MPI_Wtime() - began};
   mpi::executor& runner = s.comm.executor();

@@ -4,7 +4,6 @@
 #include <bit>
 #include <cstring>
 
-#include <upsweep/compositing/pixels.hpp>
 #include <upsweep/detail/simd/prefetch.hpp>
 #include <upsweep/operators/catalogue.hpp>
 
@@ -15,32 +14,17 @@
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
+#include "simd/combine-inl.hpp"
+
 HWY_BEFORE_NAMESPACE();
 namespace upsweep::compositing::HWY_NAMESPACE {
 
-namespace hn = hwy::HWY_NAMESPACE;
+using namespace simd::HWY_NAMESPACE;
 
 using floats = hn::ScalableTag<float>;
 using words = hn::ScalableTag<std::uint32_t>;
 using octets = hn::ScalableTag<std::uint8_t>;
 inline constexpr std::size_t word_lanes = hn::MaxLanes(words());
-
-// 8-bit pixels may lie at any address, so colours are read and written as bytes.
-template <class T>
-HWY_INLINE T read(const std::byte* at) {
-  T value;
-  std::memcpy(&value, at, sizeof value);
-  return value;
-}
-
-template <class D>
-HWY_INLINE hn::Vec<D> load(D d, const std::byte* at) {
-#if HWY_TARGET == HWY_SCALAR
-  return hn::Set(d, read<hn::TFromD<D>>(at));
-#else
-  return hn::BitCast(d, hn::LoadU(octets(), reinterpret_cast<const std::uint8_t*>(at)));
-#endif
-}
 
 // ---- Finding what is drawn. A test looks at 32-bit words, `words_in_pixel` to a pixel.
 
@@ -51,14 +35,14 @@ struct is_colored {
 
   static const std::byte* plane(const_planes pixels) { return pixels.color; }
   static HWY_INLINE bool one(const std::byte* at, float) {
-    return (read<std::uint32_t>(at) & value_bits) != 0;
+    return (read_bytes<std::uint32_t>(at) & value_bits) != 0;
   }
   static HWY_INLINE auto many(const std::byte* at, float) {
-    const auto bits = hn::And(load(words(), at), hn::Set(words(), value_bits));
+    const auto bits = hn::And(load_bytes(words(), at), hn::Set(words(), value_bits));
     return hn::Not(hn::Eq(bits, hn::Zero(words())));
   }
   /// Not zero if any word might pass.
-  static HWY_INLINE auto hint(const std::byte* at, float) { return load(words(), at); }
+  static HWY_INLINE auto hint(const std::byte* at, float) { return load_bytes(words(), at); }
 };
 
 struct is_near {
@@ -67,9 +51,9 @@ struct is_near {
   static const std::byte* plane(const_planes pixels) {
     return reinterpret_cast<const std::byte*>(pixels.depth);
   }
-  static HWY_INLINE bool one(const std::byte* at, float far) { return read<float>(at) < far; }
+  static HWY_INLINE bool one(const std::byte* at, float far) { return read_bytes<float>(at) < far; }
   static HWY_INLINE auto many(const std::byte* at, float far) {
-    return hn::RebindMask(words(), hn::Lt(load(floats(), at), hn::Set(floats(), far)));
+    return hn::RebindMask(words(), hn::Lt(load_bytes(floats(), at), hn::Set(floats(), far)));
   }
   static HWY_INLINE auto hint(const std::byte* at, float far) {
     return hn::VecFromMask(words(), many(at, far));
@@ -172,51 +156,32 @@ struct over_32f {
 #endif
 };
 
-struct maximum_8 {
-  using pixel = rgba8;
-  using tag = octets;
-
-  static HWY_INLINE std::uint8_t one(std::uint8_t a, std::uint8_t b, std::uint8_t) {
-    return std::max(a, b);
-  }
-  static HWY_INLINE hn::Vec<tag> many(hn::Vec<tag> a, hn::Vec<tag> b) { return hn::Max(a, b); }
-};
-
-struct maximum_32f {
-  using pixel = rgba32f;
-  using tag = floats;
-
-  static HWY_INLINE float one(float a, float b, float) { return upsweep::maximum{}(a, b); }
-  static HWY_INLINE hn::Vec<tag> many(hn::Vec<tag> a, hn::Vec<tag> b) {
-    // Of two zeros, the sign that both have.
-    return hn::IfThenElse(hn::Eq(a, b), hn::And(a, b),
-                          hn::IfThenElse(hn::Or(hn::Lt(a, b), hn::IsNaN(b)), b, a));
-  }
-};
-
-#if HWY_TARGET != HWY_SCALAR
-template <class V>
-HWY_INLINE void store(V v, std::byte* at) {
-  hn::StoreU(hn::BitCast(octets(), v), octets(), reinterpret_cast<std::uint8_t*>(at));
-}
-#endif
+template <class Pixel>
+using over_for = std::conditional_t<sizeof(Pixel) == 4, over_8, over_32f>;
 
 template <class Op>
-void combine_colors(planes to, const_planes front, const_planes back, std::size_t n) {
+void blend_colors(planes to, const_planes front, const_planes back, std::size_t n) {
   using pixel = typename Op::pixel;
   const std::size_t bytes = n * sizeof(pixel);
   std::size_t i = 0;
 #if HWY_TARGET != HWY_SCALAR
   for (const typename Op::tag d; i + 4 * word_lanes <= bytes; i += 4 * word_lanes) {
-    store(Op::many(load(d, front.color + i), load(d, back.color + i)), to.color + i);
+    store_bytes(Op::many(load_bytes(d, front.color + i), load_bytes(d, back.color + i)),
+                to.color + i);
   }
 #endif
   for (; i < bytes; i += sizeof(pixel)) {
-    const auto a = read<pixel>(front.color + i), b = read<pixel>(back.color + i);
+    const auto a = read_bytes<pixel>(front.color + i), b = read_bytes<pixel>(back.color + i);
     const pixel result{Op::one(a.r, b.r, a.a), Op::one(a.g, b.g, a.a), Op::one(a.b, b.b, a.a),
                        Op::one(a.a, b.a, a.a)};
     std::memcpy(to.color + i, &result, sizeof result);
   }
+}
+
+/// Op on each T of the colours: a whole pixel, or one channel.
+template <class Op, class Pixel, class T = Pixel>
+void combine_colors(planes to, const_planes front, const_planes back, std::size_t n) {
+  combine_arrays<Op, T>(to.color, front.color, back.color, n * (sizeof(Pixel) / sizeof(T)));
 }
 
 template <class Pixel>
@@ -239,8 +204,9 @@ void keep_nearest(planes to, const_planes front, const_planes back, std::size_t 
         choice = hn::MaskFromVec(hn::TableLookupLanes(hn::VecFromMask(d, nearer), spread));
       }
       const std::size_t at = i * sizeof(Pixel) + part * 4 * word_lanes;
-      store(hn::IfThenElse(choice, load(d, back.color + at), load(d, front.color + at)),
-            to.color + at);
+      store_bytes(
+          hn::IfThenElse(choice, load_bytes(d, back.color + at), load_bytes(d, front.color + at)),
+          to.color + at);
     }
   }
 #endif
@@ -251,14 +217,15 @@ void keep_nearest(planes to, const_planes front, const_planes back, std::size_t 
   }
 }
 
-const pixel_kernels& table_for(std::size_t color_bytes) {
-  static constexpr pixel_kernels bytes{sizeof(rgba8),       find_runs<is_colored<rgba8>>,
-                                       find_runs<is_near>,  combine_colors<over_8>,
-                                       keep_nearest<rgba8>, combine_colors<maximum_8>};
-  static constexpr pixel_kernels reals{sizeof(rgba32f),       find_runs<is_colored<rgba32f>>,
-                                       find_runs<is_near>,    combine_colors<over_32f>,
-                                       keep_nearest<rgba32f>, combine_colors<maximum_32f>};
-  return color_bytes == sizeof(rgba8) ? bytes : reals;
+template <class Pixel>
+pixel_rules rules_on(operation what) {
+  static constexpr pixel_rules by_operation[] = {
+      {sizeof(Pixel), find_runs<is_colored<Pixel>>, blend_colors<over_for<Pixel>>},
+      {sizeof(Pixel), find_runs<is_near>, keep_nearest<Pixel>},
+      {sizeof(Pixel), find_runs<is_colored<Pixel>>,
+       combine_colors<maximum, Pixel, decltype(Pixel::a)>},
+  };
+  return by_operation[static_cast<int>(what)];
 }
 
 }  // namespace upsweep::compositing::HWY_NAMESPACE
@@ -267,8 +234,9 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace upsweep::compositing {
 
-const pixel_kernels& kernels_for(std::size_t color_bytes) {
-  return UPSWEEP_DISPATCH(table_for)(color_bytes);
+pixel_rules rules_for(operation what, pixel_format format) {
+  return (format == pixel_format::rgba8 ? UPSWEEP_DISPATCH(rules_on<rgba8>)
+                                        : UPSWEEP_DISPATCH(rules_on<rgba32f>))(what);
 }
 
 }  // namespace upsweep::compositing

@@ -4,6 +4,8 @@
 #include <cstddef>
 #include <cstdint>
 
+#include <upsweep/compositing/compositor.hpp>
+
 namespace upsweep::compositing {
 
 /// Pixels side by side. `depth` is null outside a z-buffer, and where depths are not wanted.
@@ -31,14 +33,16 @@ using run_finder = std::size_t (*)(const_planes pixels, std::size_t n, float far
 /// `to` may be either operand.
 using pixel_combiner = void (*)(planes to, const_planes front, const_planes back, std::size_t n);
 
-/// For one pixel format.
-struct pixel_kernels {
-  std::size_t color_bytes;
-  run_finder find_colored, find_near;
-  pixel_combiner over, nearest, maximum;
+/// How one frame's pixels are stored and combined.
+struct pixel_rules {
+  std::size_t color_bytes = 0;
+  run_finder find_runs = nullptr;
+  pixel_combiner combine = nullptr;
+  /// A packed cell has depths if it has fewer layers than this.
+  std::uint32_t depth_layers = 0;
 };
 
-/// For the active instruction set.
-const pixel_kernels& kernels_for(std::size_t color_bytes);
+/// For the active instruction set, and cells without depths.
+pixel_rules rules_for(operation what, pixel_format format);
 
 }  // namespace upsweep::compositing

@@ -21,9 +21,9 @@ void blend_locally(std::span<const Pixel> front, std::span<const Pixel> back,
     }
   }
   const simd::ieee_scope exact_mode;
-  compositing::kernels_for(sizeof(Pixel))
-      .over({std::as_writable_bytes(out).data()}, {std::as_bytes(front).data()},
-            {std::as_bytes(back).data()}, out.size());
+  compositing::rules_for(compositing::operation::over, compositing::format_of<Pixel>)
+      .combine({std::as_writable_bytes(out).data()}, {std::as_bytes(front).data()},
+               {std::as_bytes(back).data()}, out.size());
 }
 
 }  // namespace

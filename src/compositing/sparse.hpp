@@ -68,15 +68,6 @@ class overlay {
   std::size_t color_bytes_, at_ = 0;
 };
 
-/// How one frame's pixels are stored and combined.
-struct pixel_rules {
-  std::size_t color_bytes = 0;
-  run_finder find_runs = nullptr;
-  pixel_combiner combine = nullptr;
-  /// A packed cell has depths if it has fewer layers than this.
-  std::uint32_t depth_layers = 0;
-};
-
 /// A packed cell is a header, the ends of its runs, their colours and their depths. A run's ends
 /// take no more room than the empty pixel after it would, so no cell is longer than this.
 std::size_t packed_capacity(std::size_t pixels, std::size_t pixel_bytes);

@@ -62,6 +62,12 @@ std::vector<E> sample_values(std::size_t n, std::uint64_t seed) {
           1);
     } else if constexpr (detail::complex_number<E>) {
       x[i] = E(std::polar(std::abs(real()), 6 * random.unit()));
+    } else if constexpr (detail::one_of<E, rgba8, rgba32f>) {
+      // Faint, and mostly empty, so that late ones still show.
+      const double alpha = (std::same_as<E, rgba8> ? 255 : 1) * random.unit() / 8;
+      const auto channel = [&](double share) { return static_cast<decltype(E::a)>(alpha * share); };
+      if (random.below(n / 32 + 1) != 0) continue;
+      x[i] = {channel(random.unit()), channel(random.unit()), channel(random.unit()), channel(1)};
     } else {
       x[i] = static_cast<E>(n > 20 && i == n - n / 10 ? std::numeric_limits<W>::quiet_NaN()
                                                       : static_cast<W>(real()));

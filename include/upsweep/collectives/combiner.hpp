@@ -1,14 +1,13 @@
 // An operator applied to two arrays element by element, with its types erased.
 #pragma once
 
-#include <complex>
 #include <concepts>
 #include <cstddef>
 #include <memory>
 #include <type_traits>
 
 #include <upsweep/collectives/selection.hpp>
-#include <upsweep/operators/catalogue.hpp>
+#include <upsweep/detail/operators/scope.hpp>
 
 namespace upsweep::collectives {
 
@@ -27,23 +26,19 @@ struct combiner {
 
 namespace upsweep::detail {
 
-/// The compiled kernels, for the pairs that has_combine_kernel admits. Neither the caller's
-/// floating-point mode nor its compiler flags reach them.
-template <class T, class Op>
-void combine_kernel(const void*, void* to, const void* left, const void* right, std::size_t count);
+/// Op and T are in the catalogues, and Op combines T as it is.
+template <class Op, class T>
+concept has_combine_kernel = builtin_operator<Op> && !adaptor<Op> && catalogued<T> &&
+                             defined_on<Op, T> && std::same_as<partial_t<Op, T>, T>;
 
-template <class T, class Op>
-concept has_combine_kernel =
-    (one_of<T, float, double, long double> &&
-     one_of<Op, plus, multiplies, minimum, maximum, log_sum_exp>) ||
-    (complex_number<T> && one_of<Op, plus, multiplies>) ||
-    (one_of<T, signed char, unsigned char, short, unsigned short, int, unsigned, long,
-            unsigned long, long long, unsigned long long> &&
-     one_of<Op, plus, multiplies, minimum, maximum, bit_and, bit_or, bit_xor>);
+/// Neither the caller's floating-point mode nor its compiler flags reach these kernels.
+template <class Op>
+collectives::combiner::function combine_kernel(element_type type);
 
 template <class T, class Op>
 void combine_loop(const void* context, void* to, const void* left, const void* right,
                   std::size_t count) {
+  [[maybe_unused]] const scope_for<Op, T> mode;
   const Op& op = *static_cast<const Op*>(context);
   const auto* a = static_cast<const T*>(left);
   const auto* b = static_cast<const T*>(right);
@@ -63,10 +58,10 @@ namespace upsweep::collectives {
 template <class T, operator_on<T> Op>
 combiner make_combiner(const Op& op) {
   using Canonical = canonical_t<Op, T>;
-  constexpr bool builtin = detail::builtin_operator<Canonical> && detail::number<T>;
+  constexpr bool builtin = detail::builtin_operator<Canonical> && has_identity<Op, T>;
   constexpr operator_class kind{exact_on<Op, T>, commutative_on<Op, T>, builtin};
-  if constexpr (detail::has_combine_kernel<T, Canonical>) {
-    return {detail::combine_kernel<T, Canonical>, nullptr, sizeof(T), kind};
+  if constexpr (detail::has_combine_kernel<Canonical, T>) {
+    return {detail::combine_kernel<Canonical>(detail::element_of<T>), nullptr, sizeof(T), kind};
   } else if constexpr (builtin) {
     static constexpr Canonical own{};
     return {detail::combine_loop<T, Canonical>, &own, sizeof(T), kind};

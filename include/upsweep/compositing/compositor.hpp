@@ -54,6 +54,10 @@ namespace compositing {
 enum class operation : int { over, nearest, maximum };
 enum class pixel_format : int { rgba8, rgba32f };
 
+template <class Pixel>
+inline constexpr auto format_of = sizeof(Pixel) == sizeof(rgba8) ? pixel_format::rgba8
+                                                                 : pixel_format::rgba32f;
+
 /// A frame with its pixel type erased. `background` is one pixel, or null for none.
 struct frame {
   operation what = operation::over;
@@ -143,10 +147,8 @@ class compositor {
   void typed(compositing::operation what, std::span<const Pixel> pixels,
              std::span<const float> depths, int position, std::span<Pixel> image, int root,
              const frame_options<Pixel>& options) {
-    using compositing::pixel_format;
-    run({what, sizeof(Pixel) == sizeof(rgba8) ? pixel_format::rgba8 : pixel_format::rgba32f,
-         std::as_bytes(pixels), depths, options.drawn, position, root,
-         std::as_writable_bytes(image), options.depth_image, &options.background,
+    run({what, compositing::format_of<Pixel>, std::as_bytes(pixels), depths, options.drawn,
+         position, root, std::as_writable_bytes(image), options.depth_image, &options.background,
          options.far_depth});
   }
 

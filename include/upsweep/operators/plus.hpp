@@ -57,6 +57,8 @@ struct stands_for<std::plus<Operand>, T> : std::type_identity<plus> {
 #ifdef UPSWEEP_VECTOR_FORMS
 template <class T>
 struct vector_form<plus, T> {
+  using lane = detail::part_t<T>;
+
   template <class V>
   static HWY_INLINE V combine(V a, V b) {
     return hn::Add(a, b);
