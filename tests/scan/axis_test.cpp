@@ -130,6 +130,36 @@ TEST(Axis, PartsOfOneMatrixThatAreApart) {
   EXPECT_THROW(upsweep::inclusive_scan(part(0, 2), part(1, 2), axis(0)), std::invalid_argument);
 }
 
+TEST(Axis, NoOverlapIsMissed) {
+  random_bits random(3);
+  std::vector<int> room(200);
+  const shape_type shape{2, 1, 3};
+  int accepted = 0;
+  for (int trial = 0; trial < 3000; ++trial) {
+    const auto view = [&] {
+      std::vector<std::ptrdiff_t> strides(shape.size());
+      for (auto& stride : strides) stride = static_cast<std::ptrdiff_t>(random.below(17)) - 8;
+      return strided(&room[90 + random.below(20)], shape, strides);
+    };
+    const auto x = view();
+    const auto y = view();
+    try {
+      upsweep::inclusive_scan(x, y, axis(0), maximum{});
+    } catch (const std::invalid_argument&) {
+      continue;
+    }
+    ++accepted;
+    for (std::size_t i = 0; i < y.size(); ++i) {
+      for (std::size_t j = 0; j < y.size(); ++j) {
+        if (i == j) continue;
+        ASSERT_NE(y.data() + offset_of(y, i), y.data() + offset_of(y, j));
+        ASSERT_NE(y.data() + offset_of(y, i), x.data() + offset_of(x, j));
+      }
+    }
+  }
+  EXPECT_GT(accepted, 500);
+}
+
 TEST(Axis, BadArgumentsWriteNothing) {
   std::vector x(4, 1);
   std::vector y(4, 7);
