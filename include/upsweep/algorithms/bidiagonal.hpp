@@ -10,10 +10,10 @@ namespace detail::recurrence {
 /// diagonal[i] * x[i] + off[i-1] * x[i-1] = right[i]. `upper` says that the rows run backwards.
 template <class T>
 struct bidiagonal_system {
-  input<T> diagonal;
-  input<T> off;
-  input<T> right;
-  output<T> x;
+  source<T> diagonal;
+  source<T> off;
+  source<T> right;
+  sink<T> x;
   std::size_t size;
   bool upper;
 };
@@ -25,12 +25,13 @@ template <class T, class D, class E, class B, class X>
 void solve_bidiagonal(threads limit, D diagonal, E off, B right, X x, bool upper) {
   static_assert(number<T> && !std::integral<T>, "a solve needs real or complex floats");
   const std::size_t n = diagonal.size();
-  const reader<T, D> from_diagonal(diagonal, "the diagonal", n);
-  const reader<T, E> from_off(off, "the off-diagonal", n > 0 ? n - 1 : 0);
-  const reader<T, B> from_right(right, "the right-hand side", n);
-  const writer<T, X> to(x, n, diagonal, right);
+  const auto from_diagonal = recurrence::reader_of<T>(diagonal, "the diagonal", n);
+  const auto from_off = recurrence::reader_of<T>(off, "the off-diagonal", n > 0 ? n - 1 : 0);
+  const auto from_right = recurrence::reader_of<T>(right, "the right-hand side", n);
+  const auto to = recurrence::writer_of<T>(x, n, diagonal, right);
   check_apart(off, x, "the output overlaps the off-diagonal");
-  substitute<T>(to.allow(limit), {from_diagonal, from_off, from_right, to, n, upper});
+  substitute<T>(writers_of<std::ranges::iterator_t<X>>(limit),
+                {from_diagonal, from_off, from_right, to, n, upper});
 }
 
 }  // namespace detail::recurrence

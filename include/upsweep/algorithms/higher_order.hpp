@@ -7,7 +7,7 @@ namespace upsweep {
 namespace detail::recurrence {
 
 template <class T>
-void filter(threads limit, const number_list& a, const input<T>& b, const output<T>& y,
+void filter(threads limit, const number_list& a, const source<T>& b, const sink<T>& y,
             std::size_t size, const number_list& initial);
 
 }  // namespace detail::recurrence
@@ -28,9 +28,9 @@ void higher_order_recurrence(threads limit, const detail::recurrence::number_lis
   }
   const auto solve_in = [&]<class T>(T) {
     const std::size_t n = std::ranges::size(b);
-    const impl::reader<T, std::remove_reference_t<B>> from(b, "b", n);
-    const impl::writer<T, std::remove_reference_t<Y>> to(y, n, b);
-    impl::filter<T>(to.allow(limit), a, from, to, n, initial);
+    const auto from = impl::reader_of<T>(b, "b", n);
+    const auto to = impl::writer_of<T>(y, n, b);
+    impl::filter<T>(detail::writers_of<std::ranges::iterator_t<Y>>(limit), a, from, to, n, initial);
   };
   impl::in_type_for<recurrence_t<Y, B>>(solve_in, a, initial);
 }

@@ -10,8 +10,8 @@ namespace detail::recurrence {
 
 /// values[j] = the polynomial of `length` coefficients at points[j], for j in [0, count).
 template <class T>
-void evaluate(threads limit, const input<T>& coefficients, std::size_t length,
-              const input<T>& points, const output<T>& values, std::size_t count);
+void evaluate(threads limit, const source<T>& coefficients, std::size_t length,
+              const source<T>& points, const sink<T>& values, std::size_t count);
 
 }  // namespace detail::recurrence
 
@@ -40,11 +40,12 @@ void polyval(threads limit, C&& coefficients, X&& points, Y&& values) {
   using T = recurrence_t<Y, C, X>;
   const std::size_t length = std::ranges::size(coefficients);
   const std::size_t count = std::ranges::size(points);
-  const impl::reader<T, std::remove_reference_t<C>> from_c(coefficients, "coefficients", length);
-  const impl::reader<T, std::remove_reference_t<X>> from_x(points, "points", count);
-  const impl::writer<T, std::remove_reference_t<Y>> to(values, count, points);
+  const auto from_c = impl::reader_of<T>(coefficients, "coefficients", length);
+  const auto from_x = impl::reader_of<T>(points, "points", count);
+  const auto to = impl::writer_of<T>(values, count, points);
   detail::check_apart(coefficients, values, "the output overlaps the coefficients");
-  impl::evaluate<impl::lane_t<T>>(to.allow(limit), from_c, length, from_x, to, count);
+  impl::evaluate<impl::compute_type<T>>(detail::writers_of<std::ranges::iterator_t<Y>>(limit),
+                                        from_c, length, from_x, to, count);
 }
 
 /// y[i] = polyval of the first i + 1 coefficients. All but the last are the quotient of the

@@ -12,11 +12,11 @@ concept solvable = supported<T> && coefficients_for<A, T> && given_as<Initial, T
 /// Integers wrap, and the type of the others was chosen to have this value. That leaves a fraction
 /// given for an integer, which is refused.
 template <class T, class Initial>
-lane_t<T> first_state(const Initial& initial) {
+compute_type<T> first_state(const Initial& initial) {
   if constexpr (std::integral<T> && std::floating_point<Initial>) {
-    return to_lane<T>(detail::exactly<T>(initial, "the initial value"));
+    return to_compute_type<T>(detail::exactly<T>(initial, "the initial value"));
   } else {
-    return to_lane<T>(initial);
+    return to_compute_type<T>(initial);
   }
 }
 
@@ -37,11 +37,11 @@ void linear_recurrence(threads limit, A&& a, B&& b, Y&& y, const Initial& initia
   const auto& start = detail::unwrapped<recurrence_t<Y, A, B>>(initial);
   const auto solve_in = [&]<class T>(T) {
     const std::size_t n = std::ranges::size(b);
-    const impl::reader<T, std::remove_reference_t<A>> from_a(a, "the array of coefficients", n);
-    const impl::reader<T, std::remove_reference_t<B>> from_b(b, "b", n);
-    const impl::writer<T, std::remove_reference_t<Y>> to(y, n, a, b);
-    impl::solve<impl::lane_t<T>>(to.allow(limit),
-                                 {from_a, from_b, to, n, impl::first_state<T>(start)});
+    const auto from_a = impl::reader_of<T>(a, "the array of coefficients", n);
+    const auto from_b = impl::reader_of<T>(b, "b", n);
+    const auto to = impl::writer_of<T>(y, n, a, b);
+    impl::solve<impl::compute_type<T>>(detail::writers_of<std::ranges::iterator_t<Y>>(limit),
+                                       {from_a, from_b, to, n, impl::first_state<T>(start)});
   };
   impl::in_type_for<recurrence_t<Y, A, B>>(solve_in, a, start);
 }

@@ -22,7 +22,7 @@ void check_pivots(threads limit, const bidiagonal_system<T>& system) {
     scratch<T> room;
     for (; first < last; first += strip_length<T>) {
       const std::size_t count = std::min(strip_length<T>, last - first);
-      const T* pivots = read(system.diagonal, first, count, room.values);
+      const T* pivots = system.diagonal.read(first, count, room.values);
       const std::size_t at = std::find(pivots, pivots + count, T(0)) - pivots;
       if (at < count) return first + at;
     }

@@ -25,15 +25,15 @@ constexpr std::size_t history_size(std::size_t order, std::size_t count) {
 
 /// The plain loop over [first, last). `history` starts with the last values, oldest first.
 template <class T>
-void filter_serially(std::span<const T> a, const input<T>& b, const output<T>& y, std::size_t first,
+void filter_serially(std::span<const T> a, const source<T>& b, const sink<T>& y, std::size_t first,
                      std::size_t last, std::vector<T>& history) {
   const std::size_t order = a.size();
   const std::size_t strip = history.size() - order;
   for (; first < last; first += strip) {
     const std::size_t count = std::min(strip, last - first);
-    copy_in(b, first, count, history.data() + order);
+    b.copy(first, count, history.data() + order);
     filter_loop(a, history.data() + order, count);
-    write(y, first, count, history.data() + order);
+    y.write(first, count, history.data() + order);
     std::copy(history.data() + count, history.data() + count + order, history.data());
   }
 }
@@ -42,7 +42,7 @@ void filter_serially(std::span<const T> a, const input<T>& b, const output<T>& y
 template <class T>
 class filter_job {
  public:
-  filter_job(std::span<const T> a, const input<T>& b, const output<T>& y, std::size_t size,
+  filter_job(std::span<const T> a, const source<T>& b, const sink<T>& y, std::size_t size,
              matrix_power<T> power, std::vector<T> history)
       : a_(a), b_(b), y_(y), size_(size), power_(std::move(power)), history_(std::move(history)) {
     widen_history();
@@ -127,8 +127,8 @@ class filter_job {
     T* const outputs = own.rows.data() + filter_runs * order;
     const auto up_sweep = [&](index_range chunk) {
       const bool whole = chunk.count == own.inputs.size();
-      if (!whole) copy_in(b_, chunk.first, chunk.count, outputs);  // what follows is never used
-      const T* b = whole ? read(b_, chunk.first, chunk.count, outputs) : outputs;
+      if (!whole) b_.copy(chunk.first, chunk.count, outputs);  // what follows is never used
+      const T* b = whole ? b_.read(chunk.first, chunk.count, outputs) : outputs;
       kernel.filter_up_sweep(a_, length, b, inputs, own.ends);
     };
     const auto spine = [&](index_range chunk) {
@@ -139,14 +139,14 @@ class filter_job {
     };
     const auto down_sweep = [&](index_range chunk) {
       kernel.filter_down_sweep(a_, length, inputs, outputs);
-      write(y_, chunk.first, chunk.count, inputs);
+      y_.write(chunk.first, chunk.count, inputs);
     };
     thread.run(up_sweep, spine, down_sweep);
   }
 
   std::span<const T> a_;
-  const input<T>& b_;
-  const output<T>& y_;
+  const source<T>& b_;
+  const sink<T>& y_;
   std::size_t size_;
   matrix_power<T> power_;
   std::vector<T> history_;  // starts with the state, rounded
@@ -157,8 +157,8 @@ class filter_job {
 }  // namespace
 
 template <class T>
-void filter([[maybe_unused]] threads limit, const number_list& coefficients, const input<T>& b,
-            const output<T>& y, std::size_t size, const number_list& initial) {
+void filter([[maybe_unused]] threads limit, const number_list& coefficients, const source<T>& b,
+            const sink<T>& y, std::size_t size, const number_list& initial) {
   [[maybe_unused]] const arithmetic_scope<T> scope;
   const std::vector<T> a(coefficients.values.begin(), coefficients.values.end());
   std::vector<T> history(initial.values.rbegin(), initial.values.rend());
@@ -176,9 +176,9 @@ void filter([[maybe_unused]] threads limit, const number_list& coefficients, con
 }
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the argument is a type
-#define UPSWEEP_INSTANTIATE_FILTER(T)                                                  \
-  template void filter(threads, const number_list&, const input<T>&, const output<T>&, \
-                       std::size_t, const number_list&);
+#define UPSWEEP_INSTANTIATE_FILTER(T)                                                              \
+  template void filter(threads, const number_list&, const source<T>&, const sink<T>&, std::size_t, \
+                       const number_list&);
 // NOLINTEND(bugprone-macro-parentheses)
 UPSWEEP_INSTANTIATE_FILTER(float)
 UPSWEEP_INSTANTIATE_FILTER(double)

@@ -23,18 +23,18 @@ constexpr std::size_t many_points = 32;
 constexpr std::size_t steps_per_share = std::size_t{1} << 18;
 
 template <class T>
-T at_point(threads limit, const input<T>& coefficients, std::size_t length, const T& x) {
-  return solve<T>(limit, {{&x, 0}, coefficients, {}, length, T(0)});
+T at_point(threads limit, const source<T>& coefficients, std::size_t length, const T& x) {
+  return solve<T>(limit, {{{&x, 0}}, coefficients, {}, length, T(0)});
 }
 
 /// Horner's loop over coefficients [first, first + size), at most a strip, from and into `values`.
 template <class T>
-[[gnu::flatten]] void advance_points(const input<T>& coefficients, std::size_t first,
+[[gnu::flatten]] void advance_points(const source<T>& coefficients, std::size_t first,
                                      std::size_t size, const T* points, T* values,
                                      std::size_t count) {
   if (first > 0) parallel::interruption_point();
   scratch<T> room;
-  const T* c = read(coefficients, first, size, room.values);
+  const T* c = coefficients.read(first, size, room.values);
   if constexpr (regroupable<T>) {
     active_kernels<T>().horner(c, size, points, values, count);
   } else {
@@ -62,12 +62,12 @@ class regrouped_points {
     }
   }
 
-  void evaluate(const input<T>& coefficients, std::size_t length, T* values) {
+  void evaluate(const source<T>& coefficients, std::size_t length, T* values) {
     const std::size_t last_run = (length - 1) / run_size * run_size;
     scratch<T> room;
     for (std::size_t first = 0; first < last_run; first += run_size) {
       parallel::interruption_point();
-      const T* c = read(coefficients, first, run_size, room.values);
+      const T* c = coefficients.read(first, run_size, room.values);
       total_run(c, 0);
       for (std::size_t j = 0; j < count_; ++j) {
         point& at = states_[j];
@@ -109,7 +109,7 @@ class regrouped_points {
 
 /// `each` is how many threads one point may have, if it goes alone.
 template <class T>
-void at_points([[maybe_unused]] threads each, const input<T>& coefficients, std::size_t length,
+void at_points([[maybe_unused]] threads each, const source<T>& coefficients, std::size_t length,
                const T* points, T* values, std::size_t count) {
   if constexpr (regroupable<T>) {
     if (length > rule::head_size) {
@@ -132,8 +132,8 @@ void at_points([[maybe_unused]] threads each, const input<T>& coefficients, std:
 }  // namespace
 
 template <class T>
-void evaluate(threads limit, const input<T>& coefficients, std::size_t length,
-              const input<T>& points, const output<T>& values, std::size_t count) {
+void evaluate(threads limit, const source<T>& coefficients, std::size_t length,
+              const source<T>& points, const sink<T>& values, std::size_t count) {
   // Eight more steps stand for a point's reading and writing.
   const std::size_t share = (steps_per_share / (length + 8) / many_points + 1) * many_points;
   parallel::for_ranges(limit, count, share, [&](std::size_t first, std::size_t last) {
@@ -142,19 +142,19 @@ void evaluate(threads limit, const input<T>& coefficients, std::size_t length,
     scratch<T, batch_size<T>> results;
     for (; first < last; first += batch_size<T>) {
       const std::size_t size = std::min(batch_size<T>, last - first);
-      const T* x = read(points, first, size, room.values);
+      const T* x = points.read(first, size, room.values);
       at_points(count < many_points ? limit : threads(1), coefficients, length, x, results.values,
                 size);
-      write(values, first, size, results.values);
+      values.write(first, size, results.values);
     }
   });
 }
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the argument is a type
 #define UPSWEEP_INSTANTIATE_EVALUATE(T)                                                            \
-  template void evaluate(threads, const input<T>&, std::size_t, const input<T>&, const output<T>&, \
+  template void evaluate(threads, const source<T>&, std::size_t, const source<T>&, const sink<T>&, \
                          std::size_t);
 // NOLINTEND(bugprone-macro-parentheses)
-UPSWEEP_RECURRENCE_LANES(UPSWEEP_INSTANTIATE_EVALUATE)
+UPSWEEP_RECURRENCE_TYPES(UPSWEEP_INSTANTIATE_EVALUATE)
 
 }  // namespace upsweep::detail::recurrence

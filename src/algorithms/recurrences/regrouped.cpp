@@ -53,7 +53,7 @@ class tile_passes {
   [[nodiscard]] bool has_memory() const { return slots_ && buffers_; }
 
   /// Goes over the first `runs` runs, and writes every output from the head up to its stop.
-  stop<T> run(const output<Stored>& out, std::size_t runs) {
+  stop<T> run(const sink<Stored>& out, std::size_t runs) {
     runs_ = runs;
     carry_ = rule::tile_chain<T>(initial_);
     stop_.reset();
@@ -81,12 +81,11 @@ class tile_passes {
     return bypasses_cache(size * sizeof(Stored), tile_size * sizeof(Stored));
   }
 
-  template <class Array>
-  static bool is_dense(const Array& array) {
-    return array.data != nullptr && (array.step == 1 || array.step == -1);
+  static bool is_dense(const any_array& array) {
+    return array.as<Stored>() != nullptr && (array.step == 1 || array.step == -1);
   }
 
-  void work(scan_thread& thread, const output<Stored>& out) {
+  void work(scan_thread& thread, const sink<Stored>& out) {
     [[maybe_unused]] const simd::ieee_scope scope;
     Stored* const own = buffers_.get() + thread.member() * buffers_each() * buffer_stride;
     Stored* const rooms = own + writers_buffers() * buffer_stride;
@@ -99,9 +98,9 @@ class tile_passes {
       }
     }
     traffic<Stored> pending;
-    pending.one_pass = is_dropped(out);
-    const bool streams = is_dense(out) && !out.in_place && is_long(runs_ * run_size) &&
-                         reinterpret_cast<std::uintptr_t>(out.data) % sizeof(Stored) == 0;
+    pending.one_pass = out.drops();
+    const bool streams = is_dense(out.array) && !out.in_place && is_long(runs_ * run_size) &&
+                         reinterpret_cast<std::uintptr_t>(out.array.data) % sizeof(Stored) == 0;
     tile_writer<Stored> to(out, streams, pending, own, own + buffer_stride);
 
     const auto up_sweep = [&](index_range chunk, std::size_t i) {
@@ -135,14 +134,15 @@ class tile_passes {
   }
 
   void plan_fetch(traffic<Stored>& pending, std::size_t tile) const {
-    const bool wanted = (tile + 1) * tile_size < task_.size && is_dense(task_.b);
+    const bool wanted = (tile + 1) * tile_size < task_.size && is_dense(task_.b.array);
     pending.fetch_bytes = wanted ? tile_size * sizeof(Stored) : 0;
     // Two tiles of doubles overfill the level 1 cache, so a lone pass stays half a tile ahead.
-    const bool near = pending.one_pass && members_ == 1 && sizeof(Stored) == 8 && task_.b.step == 1;
+    const bool near =
+        pending.one_pass && members_ == 1 && sizeof(Stored) == 8 && task_.b.array.step == 1;
     for (std::size_t k = 0; wanted && k < arrays_; ++k) {
-      const input<Stored>& in = is_dense(rows_.array(k)) ? rows_.array(k) : task_.b;
+      const any_array& in = is_dense(rows_.array(k).array) ? rows_.array(k).array : task_.b.array;
       const std::size_t lowest = tile * tile_size + (in.step > 0 ? 0 : tile_size - 1);
-      pending.fetch[k] = reinterpret_cast<std::uintptr_t>(element(in.data, in.step, lowest)) -
+      pending.fetch[k] = reinterpret_cast<std::uintptr_t>(in.address(lowest)) -
                          (near ? tile_size / 2 * sizeof(Stored) : 0);
     }
   }
@@ -216,12 +216,12 @@ template <class T>
 template <class T, class Stored>
 T solve_by_tiles(threads limit, const equations<T>& rows, const equations<Stored>& stored) {
   const problem<T>& task = rows.task;
-  tile_passes<T, Stored> passes(limit, stored, task.a.data, task.initial);
+  tile_passes<T, Stored> passes(limit, stored, task.a.array.template as<T>(), task.initial);
   if (!passes.has_memory()) return solve_by_elements(rows);
   // The last value is an output of the last run, not the state that is regrouped after it.
-  const std::size_t runs = (task.size - (is_dropped(task.y) ? 1 : 0)) / run_size;
-  const output<T> nowhere;
-  const stop<T> at = passes.run(task.y.in_place ? output<Stored>() : stored.task.y, runs);
+  const std::size_t runs = (task.size - (task.y.drops() ? 1 : 0)) / run_size;
+  const sink<T> nowhere;
+  const stop<T> at = passes.run(task.y.in_place ? sink<Stored>() : stored.task.y, runs);
   const std::size_t handover = handover_row(rows, at);
   if (handover <= rule::head_size) return run_loop(rows, task.y, 0, task.size, task.initial);
   std::optional<T> looped;
@@ -231,7 +231,7 @@ T solve_by_tiles(threads limit, const equations<T>& rows, const equations<Stored
   }
   const T regrouped = run_loop(rows, task.y, at.run * run_size, handover, at.entering.narrow());
   if (task.y.in_place) passes.run(stored.task.y, at.run);
-  if (!is_dropped(task.y)) run_loop(rows, task.y, 0, rule::head_size, task.initial);
+  if (!task.y.drops()) run_loop(rows, task.y, 0, rule::head_size, task.initial);
   return looped.value_or(regrouped);
 }
 
@@ -241,11 +241,12 @@ template <class T>
 T solve_regrouped(threads limit, const equations<T>& rows) {
   if constexpr (std::same_as<T, double>) {
     const auto& [a, b, y, size, initial] = rows.task;
-    const bool among_floats = b.floats != nullptr && (y.floats != nullptr || is_dropped(y));
+    const bool among_floats = b.array.template as<float>() != nullptr &&
+                              (y.array.template as<float>() != nullptr || y.drops());
     if (among_floats && is_constant(a) && rows.diagonal == nullptr) {
       const float unused = 0;
       const problem<float> stored{
-          {&unused, 0}, {b.floats, b.step}, {y.floats, y.step, {}, y.in_place}, size, unused};
+          {{&unused, 0}}, {b.array}, {y.array, {}, y.in_place}, size, unused};
       return solve_by_tiles<T, float>(limit, rows, {stored});
     }
   }

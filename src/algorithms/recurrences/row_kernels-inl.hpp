@@ -1,4 +1,4 @@
-// Lanes of an array and points of a polynomial, a row at a time.
+// Slices of an array and points of a polynomial, a row at a time.
 // Included once for each instruction set, after <hwy/highway.h>.
 
 #if defined(UPSWEEP_RECURRENCE_ROW_KERNELS_INL) == defined(HWY_TARGET_TOGGLE)
@@ -23,8 +23,8 @@ struct row_kernels {
   static constexpr std::size_t rows_at_once = 2;
 
   template <std::size_t Count, bool Regroups, class D>
-  static HWY_INLINE void advance_lanes(D d, const panel_rows<T>& rows, panel<T>& state,
-                                       std::size_t j) {
+  static HWY_INLINE void advance_slices(D d, const panel_rows<T>& rows, panel<T>& state,
+                                        std::size_t j) {
     auto loop = hn::LoadU(d, state.loop + j);
     auto regrouped = loop;
     vector_totals<D> totals;
@@ -73,10 +73,10 @@ struct row_kernels {
         simd::prefetch_ahead(rows.b + i * rows.b_step + j, ahead * rows.b_step);
         simd::prefetch_ahead(rows.y + i * rows.y_step + j, ahead * rows.y_step);
       }
-      advance_lanes<Count, Regroups>(tag<T>(), rows, state, j);
+      advance_slices<Count, Regroups>(tag<T>(), rows, state, j);
     }
     if constexpr (lanes<T> != 1) {
-      for (; j < rows.width; ++j) advance_lanes<Count, Regroups>(one_lane(), rows, state, j);
+      for (; j < rows.width; ++j) advance_slices<Count, Regroups>(one_lane(), rows, state, j);
     }
   }
 

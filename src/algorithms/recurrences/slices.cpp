@@ -18,82 +18,17 @@ constexpr std::size_t steps_per_thread = std::size_t{1} << 15;
 // Fewer neighbours than a vector holds are faster one by one.
 constexpr std::size_t least_width = 8;
 
-/// Evenly spaced elements of an array of Stored, as an input or output of T, which borrows this.
-template <class T, class Stored>
-struct line {
-  Stored* data;
-  std::ptrdiff_t step;
-  const T* number = nullptr;  // stands for every element
+/// `array` from `offset` on, in steps of `step`.
+any_array line_of(const any_array& array, std::ptrdiff_t offset, std::ptrdiff_t step) {
+  return {static_cast<char*>(array.data) + offset * array.type.size, array.type, step};
+}
 
-  using element_type = std::remove_const_t<Stored>;
-  static constexpr bool converts = !std::same_as<T, element_type>;
-
-  [[nodiscard]] T operator[](std::size_t i) const {
-    return converts && number != nullptr ? *number : T(*element(data, step, i));
-  }
-
-  [[nodiscard]] auto floats() const {
-    if constexpr (std::same_as<element_type, float>) {
-      return data;
-    } else {
-      return nullptr;
-    }
-  }
-
-  [[nodiscard]] input<T> in() const {
-    if constexpr (converts) {
-      return number != nullptr ? input<T>{number, 0} : input<T>{nullptr, step, *this, floats()};
-    } else {
-      return {data, step};
-    }
-  }
-
-  [[nodiscard]] output<T> out(bool in_place) const {
-    if constexpr (converts) {
-      return {nullptr, step, *this, in_place, floats()};
-    } else {
-      return {data, step, {}, in_place};
-    }
-  }
-
-  void operator()(std::size_t first, std::size_t count, T* to) const {
-    load_as(element<const Stored>(data, step, first), step, count, to);
-  }
-
-  void operator()(std::size_t first, std::size_t count, const T* from) const
-      requires(!std::is_const_v<Stored>) {
-    store_as(from, count, element(data, step, first), step);
-  }
-};
-
-/// An operand of a call that computes in T.
-template <class T, class Stored>
-struct term {
-  explicit term(const operand<Stored>& from)
-      : view(from.data()),
-        is_number(from.form() == nullptr),
-        number(from.number()),
-        stored(number) {}
-
-  [[nodiscard]] line<T, const Stored> from(std::ptrdiff_t at, std::ptrdiff_t step) const {
-    return is_number ? line<T, const Stored>{&stored, 0, &number}
-                     : line<T, const Stored>{view + at, step};
-  }
-
-  const Stored* view;
-  bool is_number;
-  T number;
-  Stored stored;  // used only where it is T
-};
-
-/// Computes in T, which is Stored unless a number needs more. Input 0 is `a`, and input 1 is `b`.
-template <class T, class Stored>
+/// Computes in T. Input 0 is `a`, and input 1 is `b`.
+template <class T>
 struct axis_recurrence {
-  static constexpr bool converts = !std::same_as<T, Stored>;
-
-  term<T, Stored> a;
-  term<T, Stored> b;
-  Stored* y;
+  any_array a;
+  any_array b;
+  any_array y;
   bool in_place;
   const slice_set& slices;
   std::vector<T> initials;  // one for each slice, or one for all
@@ -121,36 +56,61 @@ struct axis_recurrence {
   void solve_singly(const detail::panel& part) const {
     for (std::size_t j = 0; j < part.width; ++j) {
       const distances at = part.start.after(j, slices.across);
-      const auto from_a = a.from(at.in[0], slices.step.in[0]);
-      const auto from_b = b.from(at.in[1], slices.step.in[1]);
-      const line<T, Stored> to{y + at.out, slices.step.out};
-      const problem<T> task{from_a.in(), from_b.in(), to.out(in_place), slices.length,
+      const problem<T> task{{line_of(a, at.in[0], slices.step.in[0])},
+                            {line_of(b, at.in[1], slices.step.in[1])},
+                            {line_of(y, at.out, slices.step.out), {}, in_place},
+                            slices.length,
                             initial(part.slice + j)};
       std::integral<T> ? solve(part.team, task) : solve_rows<T>(part.team, {task});
     }
   }
 
-  [[gnu::flatten]] void solve_together(const detail::panel& part) const requires(!regroupable<T>) {
-    const distances across = slices.across;
-    const std::size_t width = part.width;
-    scratch<T, panel<T>::capacity> states;
-    for (std::size_t j = 0; j < width; ++j) states.values[j] = initial(part.slice + j);
-    for (std::size_t i = 0; i < slices.length; ++i) {
-      if (i % run_size == run_size - 1) parallel::interruption_point();
-      const distances at = part.start.after(i, slices.step);
-      const auto row_a = a.from(at.in[0], across.in[0]);
-      const auto row_b = b.from(at.in[1], across.in[1]);
-      for (std::size_t j = 0; j < width; ++j) {
-        states.values[j] = rule::step(row_a[j], states.values[j], row_b[j]);
-        *element(y + at.out, across.out, j) = static_cast<Stored>(states.values[j]);
-      }
+  /// Calls `kernel(rows, across)` on the panel's run of rows from `first`: where they are if it
+  /// can, and otherwise on a copy of one row at a time.
+  template <class Kernel>
+  void advance(const detail::panel& part, std::size_t first, const Kernel& kernel) const {
+    if (first > 0) parallel::interruption_point();
+    const std::size_t count = std::min(run_size, slices.length - first);
+    const distances& step = slices.step;
+    const distances& across = slices.across;
+    distances at = part.start.after(first, step);
+    if (y.as<T>() != nullptr && (!regroupable<T> || across.in[1] == 1)) {
+      return kernel({a.as<T>() + at.in[0], b.as<T>() + at.in[1], y.as<T>() + at.out, step.in[0],
+                     step.in[1], step.out, across.in[0], count, part.width},
+                    across);
+    }
+    scratch<T, panel<T>::capacity> factors;
+    scratch<T, panel<T>::capacity> row;
+    const std::ptrdiff_t varies = across.in[0] != 0 ? 1 : 0;
+    for (std::size_t i = 0; i < count; ++i, at = at.after(1, step)) {
+      line_of(a, at.in[0], across.in[0]).load(0, varies != 0 ? part.width : 1, factors.values);
+      line_of(b, at.in[1], across.in[1]).load(0, part.width, row.values);
+      kernel({factors.values, row.values, row.values, 0, 0, 0, varies, 1, part.width},
+             {1, {varies, 1}});
+      line_of(y, at.out, across.out).store(0, part.width, row.values);
     }
   }
 
-  struct workspace {
-    panel<T> tables;
-    T rooms[3][panel<T>::padded];  // for a, b and y
-  };
+  void solve_together(const detail::panel& part) const requires(!regroupable<T>) {
+    scratch<T, panel<T>::capacity> states;
+    for (std::size_t j = 0; j < part.width; ++j) states.values[j] = initial(part.slice + j);
+    const auto plain_loop = [&](const panel_rows<T> rows, const distances across)
+        __attribute__((flatten)) {
+      for (std::size_t i = 0; i < rows.count; ++i) {
+        const T* const factors = element(rows.a, rows.a_step, i);
+        const T* const terms = element(rows.b, rows.b_step, i);
+        T* const outputs = element(rows.y, rows.y_step, i);
+        for (std::size_t j = 0; j < rows.width; ++j) {
+          *element(outputs, across.out, j) = states.values[j] =
+              rule::step(*element(factors, across.in[0], j), states.values[j],
+                         *element(terms, across.in[1], j));
+        }
+      }
+    };
+    for (std::size_t first = 0; first < slices.length; first += run_size) {
+      advance(part, first, plain_loop);
+    }
+  }
 
   struct slice_state {
     slice_state() : chain(0) {}
@@ -161,21 +121,22 @@ struct axis_recurrence {
   /// The plain loop runs beside the regrouped one, so that a slice can hand over where it is.
   void solve_together(const detail::panel& part) const requires regroupable<T> {
     const bool regroups = slices.length > rule::head_size;
-    const std::unique_ptr<workspace> own(new (std::nothrow) workspace);
+    const std::unique_ptr<panel<T>> own(new (std::nothrow) panel<T>);
     const std::unique_ptr<slice_state[]> states(
         regroups ? new (std::nothrow) slice_state[part.width] : nullptr);
     if (!own || (regroups && !states)) return solve_singly(part);
-    panel<T>& tables = own->tables;
+    panel<T>& tables = *own;
+    const auto advance_panel = active_kernels<T>().advance_panel;
     for (std::size_t j = 0; j < part.width; ++j) {
       tables.loop[j] = initial(part.slice + j);
       if (regroups) std::construct_at(&states[j].chain, tables.loop[j]);
     }
     for (std::size_t first = 0; first < slices.length; first += run_size) {
-      if (first > 0) parallel::interruption_point();
       for (std::size_t j = 0; regroups && j < part.width; ++j)
         start_run(first, states[j], tables, j);
-      advance(part.start.after(first, slices.step), std::min(run_size, slices.length - first),
-              part.width, *own, regroups);
+      advance(part, first, [&](const panel_rows<T>& rows, const distances&) {
+        advance_panel(rows, tables, regroups);
+      });
     }
   }
 
@@ -190,28 +151,6 @@ struct axis_recurrence {
     tables.allowance[j] = plain ? 0 : rule::allowance(state.chain.entering());
     tables.regrouped[j] = tables.allowance[j] < 1 ? 0 : state.chain.entering().narrow();
     tables.totals.reset(j);
-  }
-
-  /// Takes `count` rows: where they are, or else one at a time through the rooms.
-  void advance(distances at, std::size_t count, std::size_t width, workspace& own,
-               bool regroups) const {
-    const auto advance_panel = active_kernels<T>().advance_panel;
-    const distances& step = slices.step;
-    const auto [a_across, b_across] = slices.across.in;
-    if constexpr (!converts) {
-      if (b_across == 1) {
-        return advance_panel({a.from(at.in[0], 0).data, b.from(at.in[1], 0).data, y + at.out,
-                              step.in[0], step.in[1], step.out, a_across, count, width},
-                             own.tables, regroups);
-      }
-    }
-    auto& [room_a, room_b, room_y] = own.rooms;
-    for (std::size_t i = 0; i < count; ++i, at = at.after(1, step)) {
-      copy_in(a.from(at.in[0], a_across).in(), 0, a_across != 0 ? width : 1, room_a);
-      copy_in(b.from(at.in[1], b_across).in(), 0, width, room_b);
-      advance_panel({room_a, room_b, room_y, 0, 0, 0, a_across, 1, width}, own.tables, regroups);
-      store_as(room_y, width, y + at.out, 1);
-    }
   }
 };
 
@@ -244,15 +183,19 @@ void solve_slices(threads limit, const operand<Stored>& a, const operand<Stored>
   }
   const slice_set slices(along.index, y.layout(), {a.form(), b.form()});
   const auto solve_in = [&]<class T>(T) {
-    using from = term<T, Stored>;
-    axis_recurrence<T, Stored>{from(a),  from(b), y.data(),
-                               in_place, slices,  initial_values<T>(initial, y.layout(), along)}
+    const T numbers[] = {static_cast<T>(a.number()), static_cast<T>(b.number())};
+    axis_recurrence<T>{a.form() != nullptr ? any_array(a.data()) : any_array(&numbers[0]),
+                       b.form() != nullptr ? any_array(b.data()) : any_array(&numbers[1]),
+                       y.data(),
+                       in_place,
+                       slices,
+                       initial_values<T>(initial, y.layout(), along)}
         .run(limit);
   };
   if (fits<Stored>(a.number()) && fits<Stored>(b.number()) && fits<Stored>(initial.number())) {
-    solve_in(lane_t<Stored>{});
+    solve_in(compute_type<Stored>{});
   } else {
-    solve_in(lane_t<precise_t<Stored>>{});
+    solve_in(compute_type<precise_t<Stored>>{});
   }
 }
 

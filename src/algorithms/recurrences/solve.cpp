@@ -15,8 +15,8 @@ affine_map map_of(const problem<std::uint64_t>& task, index_range chunk) {
   affine_map total{1, 0};
   for (std::size_t at = chunk.first; at < chunk.end(); at += run_size) {
     const std::size_t count = std::min(run_size, chunk.end() - at);
-    const auto* a = read(task.a, at, count, room_a.values);
-    const auto* b = read(task.b, at, count, room_b.values);
+    const auto* a = task.a.read(at, count, room_a.values);
+    const auto* b = task.b.read(at, count, room_b.values);
     for (std::size_t i = 0; i < count; ++i) total = {a[i] * total.a, a[i] * total.b + b[i]};
   }
   return total;
@@ -28,7 +28,7 @@ std::uint64_t solve_wrapping(threads limit, const problem<std::uint64_t>& task) 
   constexpr std::size_t chunk_size = chunk_bytes / (2 * sizeof(T));
   const threads team = team_for(limit, task.size, 4 * chunk_size);
   // Totalling a chunk costs as much as the loop over it, so two threads that do both gain nothing.
-  if (team.count() <= (is_dropped(task.y) ? 1 : 2)) {
+  if (team.count() <= (task.y.drops() ? 1 : 2)) {
     return run_loop<T>({task}, task.y, 0, task.size, task.initial);
   }
   T carry = task.initial;
@@ -38,7 +38,7 @@ std::uint64_t solve_wrapping(threads limit, const problem<std::uint64_t>& task) 
     const auto up_sweep = [&](index_range chunk) { total = map_of(task, chunk); };
     const auto spine = [&](index_range) { entering = std::exchange(carry, total.next(carry)); };
     const auto down_sweep = [&](index_range chunk) {
-      if (!is_dropped(task.y)) run_loop<T>({task}, task.y, chunk.first, chunk.end(), entering);
+      if (!task.y.drops()) run_loop<T>({task}, task.y, chunk.first, chunk.end(), entering);
     };
     thread.run(up_sweep, spine, down_sweep);
   });
@@ -64,6 +64,6 @@ void without_traps(function_ref<void()> work) {
 
 // NOLINTNEXTLINE(bugprone-macro-parentheses): the argument is a type
 #define UPSWEEP_INSTANTIATE_SOLVE(T) template T solve(threads, const problem<T>&);
-UPSWEEP_RECURRENCE_LANES(UPSWEEP_INSTANTIATE_SOLVE)
+UPSWEEP_RECURRENCE_TYPES(UPSWEEP_INSTANTIATE_SOLVE)
 
 }  // namespace upsweep::detail::recurrence

@@ -14,7 +14,7 @@ template <class T>
 class tile_writer {
  public:
   /// Borrows a buffer of a tile, and the `other` if it streams.
-  tile_writer(const output<T>& out, bool streams, traffic<T>& pending, T* one, T* other)
+  tile_writer(const sink<T>& out, bool streams, traffic<T>& pending, T* one, T* other)
       : out_(out), streams_(streams), pending_(pending), free_(one), leaving_(other) {}
   tile_writer(const tile_writer&) = delete;
   ~tile_writer() {
@@ -30,19 +30,18 @@ class tile_writer {
     const std::size_t skipped = first == 0 ? rule::head_size : 0;
     if (count <= skipped) return;
     const bool whole = count - skipped == tile_size;
-    if (!streams_ && whole && out_.data != nullptr && out_.step == 1) {
-      return fill(out_.data + first);
-    }
+    if (!streams_ && whole && out_.packed() != nullptr) return fill(out_.packed() + first);
     if (!streams_ || !whole) {
       fill(free_);
-      return write(out_, first + skipped, count - skipped, free_ + skipped);
+      return out_.write(first + skipped, count - skipped, free_ + skipped);
     }
-    T* const lowest = element(out_.data, out_.step, out_.step > 0 ? first : first + count - 1);
+    const bool forwards = out_.array.step > 0;
+    T* const lowest = static_cast<T*>(out_.array.address(forwards ? first : first + count - 1));
     simd::prefetch_ahead(lowest, 0);  // lines shared with other tiles are written the usual way
     simd::prefetch_ahead(lowest + count - 1, 0);
     fill(free_);
     active_kernels<T>().finish_writes(pending_);
-    if (out_.step > 0) {
+    if (forwards) {
       std::swap(free_, leaving_);
     } else {
       any_array(free_ + count - 1, -1).load(0, count, leaving_);
@@ -62,7 +61,7 @@ class tile_writer {
     std::copy(from + tail, from + tile_size, to + tail);
   }
 
-  const output<T>& out_;
+  const sink<T>& out_;
   bool streams_;
   traffic<T>& pending_;
   T* free_;

@@ -16,7 +16,8 @@ template <class E, class C, class W = widened_t<E>>
 concept convertible = catalogued<E> && number<C> &&
     ((std::integral<W> && integer<C> && sizeof(W) <= sizeof(C) && sizeof(C) >= 4) ||
      (!std::integral<W> && std::same_as<W, C>) ||
-     (std::same_as<W, float> && std::same_as<C, double>));
+     (std::same_as<W, float> && std::same_as<C, double>) ||
+     (std::same_as<W, std::complex<float>> && std::same_as<C, std::complex<double>>));
 
 /// Element i is `i * step` elements of `type` from `data`, so a step of 0 makes a constant. It owns
 /// nothing, and does not know its size.

@@ -85,6 +85,11 @@ any_array array_at(std::reverse_iterator<It> it) {
   return {end != nullptr ? end - 1 : end, -1};
 }
 
+template <std::contiguous_iterator It>
+any_array array_at(std::reverse_iterator<std::reverse_iterator<It>> it) {
+  return detail::array_at(it.base().base());
+}
+
 template <class It>
 concept array_iterator = catalogued<std::iter_value_t<It>> && requires(It it) {
   detail::array_at(it);

@@ -9,7 +9,6 @@
 
 #include <upsweep/detail/parallel/interrupt.hpp>
 #include <upsweep/detail/scan/axis_planner.hpp>
-#include <upsweep/detail/scan/slice_iterator.hpp>
 #include <upsweep/scan/scanner.hpp>
 #include <upsweep/scan/strided.hpp>
 
@@ -20,6 +19,25 @@ inline constexpr std::size_t slice_share = std::size_t{1} << 16;
 
 // Interleaved slices take turns in bands of this many.
 inline constexpr std::size_t band_size = 32;
+
+/// What the back ends need of an iterator, along one slice. It keeps an offset, since a pointer
+/// that stepped past the end could leave its array.
+template <class T>
+struct slice_iterator {
+  using value_type = std::remove_const_t<T>;
+  using difference_type = std::ptrdiff_t;
+
+  T* data;
+  std::ptrdiff_t offset;
+  std::ptrdiff_t step;
+
+  [[nodiscard]] any_array array() const requires catalogued<value_type> {
+    return {data + offset, step};
+  }
+  T& operator*() const { return data[offset]; }
+  slice_iterator& operator++() { return *this = *this + 1; }
+  slice_iterator operator+(std::ptrdiff_t n) const { return {data, offset + n * step, step}; }
+};
 
 /// Whether scan_columns() has Op on T. It reads across slices, so cannot give a lift its index.
 template <class Op, class T, class In>
