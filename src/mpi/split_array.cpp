@@ -61,7 +61,8 @@ split_array::split_array(mpi::communicator& comm, std::size_t n)
     summary_starts_.push_back(summary_starts_.back() + run.size());
     if (r <= comm.rank()) runs.push_back(run);
   }
-  borrowed = starts_[comm.rank()] % tile_size;
+  start = starts_[comm.rank()];
+  borrowed = start % tile_size;
   if (borrowed != 0 && borrowed + n >= tile_size) head = tile_size - borrowed;
   body = (n - head) / tile_size * tile_size;
   tail = n - head - body;
@@ -75,11 +76,6 @@ void split_array::share_elements(void* elements, std::size_t element_bytes) cons
 void split_array::share_summaries(void* summaries, std::size_t summary_bytes) const {
   const auto all = [](int) { return std::uint64_t{0}; };
   gather_from_earlier(comm_, summary_starts_, all, summaries, summary_bytes);
-}
-
-void in_kernels_mode(function_ref<void()> body) {
-  const simd::ieee_scope mode;
-  body();
 }
 
 // Flattened, or the linker might pick a copy of the order that was compiled with a user's flags.

@@ -6,13 +6,14 @@
 #include <cstring>
 #include <numeric>
 #include <span>
+#include <stdexcept>
 #include <thread>
 #include <vector>
 
 #include <upsweep/collectives/grouping.hpp>
 
 #include "mpi/support.hpp"
-#include "support/support.hpp"
+#include "support/catalogue.hpp"
 
 namespace upsweep::mpi {
 namespace {
@@ -54,6 +55,99 @@ TEST(Communicator, FloatsDependOnlyOnTheValuesAndTheRankCount) {
       EXPECT_TRUE(test::same_bits(out, grouped_sum(0, rank, n, collectives::scan_split)));
     }
   }));
+}
+
+/// Element i of ranks [first, last): lifted, and combined as `split` says.
+template <class Op, class E, class Split, class T = detail::partial_t<Op, E>>
+T over_ranks(const std::vector<std::vector<E>>& all, std::size_t i, int first, int last,
+             const Split& split) {
+  if (last - first == 1) return detail::lift<T, Op>(all[first][i], first);
+  const int middle = split(first, last);
+  return canonical<T>(Op{})(over_ranks<Op>(all, i, first, middle, split),
+                            over_ranks<Op>(all, i, middle, last, split));
+}
+
+template <class Op, class E>
+void compare_with_the_definition(communicator& comm) {
+  using T = detail::partial_t<Op, E>;
+  using Out = detail::output_t<Op, E>;
+  const int rank = comm.rank(), size = comm.size();
+  const std::size_t block = 23, n = block * size;
+  std::vector<std::vector<E>> all(size);
+  for (int r = 0; r < size; ++r) all[r] = test::sample_values<E>(n + r, r);  // NaN in other places
+  const auto in = std::span<const E>(all[rank]).first(n);
+  const T init = detail::lift<T, Op>(all[0][1], 77);
+  std::vector<Out> total(n), inclusive(n), exclusive(n), from_init(n), out(n);
+  const auto tree = [&](int a, int b) { return collectives::reduction_split(size, a, b); };
+  for (std::size_t i = 0; i < n; ++i) {
+    const auto prefix = [&](int ranks) {
+      return over_ranks<Op>(all, i, 0, ranks, collectives::scan_split);
+    };
+    total[i] = detail::lower<Out, Op>(over_ranks<Op>(all, i, 0, size, tree));
+    inclusive[i] = detail::lower<Out, Op>(prefix(rank + 1));
+    exclusive[i] = rank == 0 ? inclusive[i] : detail::lower<Out, Op>(prefix(rank));
+    from_init[i] =
+        detail::lower<Out, Op>(rank == 0 ? init : canonical<T>(Op{})(init, prefix(rank)));
+  }
+
+  const std::span<Out> to = out;
+  comm.scan(in, to, Op{});
+  EXPECT_TRUE(test::same_bits(out, inclusive));
+  comm.exclusive_scan(in, to, Op{});
+  EXPECT_TRUE(test::same_bits(out, exclusive));
+  comm.exclusive_scan(in, to, init, Op{});
+  EXPECT_TRUE(test::same_bits(out, from_init));
+  comm.reduce(in, to, Op{}, size - 1);
+  EXPECT_TRUE(test::same_bits(out, rank == size - 1 ? total : from_init));
+  const auto own = to.first(block);
+  comm.reduce_scatter(in, own, Op{});
+  EXPECT_TRUE(test::same_bits(own, std::span(total).subspan(rank * block, block)));
+  const std::size_t warm = test::allocations();
+  comm.reduce_scatter(in, own, Op{});
+  EXPECT_EQ(test::allocations(), warm);
+  comm.allreduce(in, to, Op{});
+  EXPECT_TRUE(test::same_bits(out, total));
+}
+
+TEST(Communicator, TakesEveryEntryOfTheCatalogues) {
+  test::for_each_group({5, 2, 1}, test::both_ways([](communicator& comm) {
+                         test::for_each_entry([&]<class Op, class E>(Op, E) {
+                           compare_with_the_definition<Op, E>(comm);
+                         });
+                       }));
+}
+
+/// The mean, with each value weighted by its index plus one. It refuses negative values.
+struct weighted_mean {
+  struct sums {
+    double values, weights;
+  };
+  static sums lift(float x, std::uint64_t index) {
+    const auto weight = static_cast<double>(index + 1);
+    return x < 0 ? throw std::range_error("negative") : sums{weight * x, weight};
+  }
+  sums operator()(sums a, sums b) const { return {a.values + b.values, a.weights + b.weights}; }
+  static double lower(sums all) { return all.values / all.weights; }
+};
+
+TEST(Communicator, AUsersLiftIsGivenTheRankAndMayFail) {
+  test::for_each_group(
+      {2}, test::both_ways([](communicator& comm) {
+        const bool second = comm.rank() == 1;
+        std::array mean{0.0};
+        EXPECT_CONTAINS(test::message_of<std::runtime_error>([&] {
+                          comm.allreduce(std::array{second ? -1.0F : 1.0F}, mean, weighted_mean{});
+                        }),
+                        second ? "negative" : "failed on rank 1");
+        const std::array in{second ? 6.0F : 3.0F};
+        std::array<double, 2> too_long{};
+        EXPECT_THROW(comm.allreduce(in, too_long, weighted_mean{}), std::invalid_argument);
+        comm.allreduce(in, mean, weighted_mean{});
+        EXPECT_EQ(mean[0], 5);
+        std::array<weighted_mean::sums, 1> partial{};
+        comm.allreduce(in, partial, weighted_mean{});
+        EXPECT_EQ(partial[0].weights, 3);
+      }));
 }
 
 TEST(Communicator, ScansWithAndWithoutAnInitialValue) {

@@ -2,7 +2,6 @@
 #include <complex>
 #include <limits>
 #include <span>
-#include <tuple>
 #include <vector>
 
 #include <upsweep/mpi/scan.hpp>
@@ -39,17 +38,26 @@ std::vector<long double> parts_of(const std::vector<T>& values) {
 /// Results are subnormal, rounded and infinite.
 template <class T, class Op>
 void combine_in_any_mode(communicator& comm, Op op) {
+  using Partial = detail::partial_t<Op, T>;
+  using Out = detail::output_t<Op, T>;
   using real = decltype(std::real(T()));
   constexpr real tiny = std::numeric_limits<real>::min(), huge = std::numeric_limits<real>::max();
   const std::vector<T> first{T(tiny / 4), T(tiny), T(real(1) / 3), T(1), T(huge), T(-tiny / 8)},
       second{T(tiny / 8), T(real(0.25)), T(real(1) / 3), T(tiny), T(huge), T(0)};
-  const T init(tiny / 2);
-  std::vector<T> expected;
-  for (std::size_t i = 0; i < first.size(); ++i) expected.push_back(op(first[i], second[i]));
-  for (const T& value : first) expected.push_back(comm.rank() == 0 ? init : op(init, value));
+  std::vector<Out> expected;
+  const auto lifted = [](T value, int rank) { return detail::lift<Partial, Op>(value, rank); };
+  const auto joined = [&](Partial a, Partial b) {
+    return detail::lower<Out, Op>(canonical<Partial>(op)(a, b));
+  };
+  const Partial init = lifted(T(tiny / 2), 2);
+  for (std::size_t i = 0; i < first.size(); ++i)
+    expected.push_back(joined(lifted(first[i], 0), lifted(second[i], 1)));
+  for (const T& value : first)
+    expected.push_back(comm.rank() == 0 ? detail::lower<Out, Op>(init)
+                                        : joined(init, lifted(value, 0)));
   expect_in_any_mode(comm, parts_of(expected), [&] {
     const auto& own = comm.rank() == 0 ? first : second;
-    std::vector<T> out(2 * own.size());
+    std::vector<Out> out(2 * own.size());
     comm.allreduce(own, std::span(out).first(own.size()), op);
     comm.exclusive_scan(own, std::span(out).last(own.size()), init, op);
     return out;
@@ -58,8 +66,10 @@ void combine_in_any_mode(communicator& comm, Op op) {
 
 template <class T>
 void combine_all_in_any_mode(communicator& comm) {
-  std::apply([&](auto... ops) { (combine_in_any_mode<T>(comm, ops), ...); },
-             std::tuple<plus, multiplies, minimum, maximum, log_sum_exp>());
+  detail::for_each_operator([&]<class Op>([[maybe_unused]] Op op, detail::operator_names names) {
+    SCOPED_TRACE(*names.begin());
+    if constexpr (detail::defined_on<Op, T>) combine_in_any_mode<T>(comm, op);
+  });
   combine_in_any_mode<std::complex<T>>(comm, plus{});
   combine_in_any_mode<std::complex<T>>(comm, std::multiplies<>{});
 }

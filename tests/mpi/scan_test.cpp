@@ -8,7 +8,7 @@
 #include <upsweep/mpi/scan.hpp>
 
 #include "mpi/support.hpp"
-#include "support/support.hpp"
+#include "support/catalogue.hpp"
 
 namespace upsweep::mpi {
 namespace {
@@ -30,25 +30,26 @@ std::vector<std::size_t> random_split(std::size_t n, int ranks, std::uint64_t se
   return cuts;
 }
 
-template <class T, class Op>
-void compare_with_one_process(communicator& comm, const std::vector<T>& x, Op op, T init,
-                              int splits) {
-  std::vector<T> inclusive(x.size()), exclusive(x.size());
+template <class E, class Op, class Out = detail::output_t<Op, E>>
+void compare_with_one_process(communicator& comm, const std::vector<E>& x, Op op,
+                              detail::partial_t<Op, E> init, int splits) {
+  std::vector<Out> inclusive(x.size()), exclusive(x.size());
   upsweep::inclusive_scan(std::span(x), std::span(inclusive), op);
   upsweep::exclusive_scan(std::span(x), std::span(exclusive), init, op);
   const std::vector total{upsweep::reduce(std::span(x), op, init)};
   for (int seed = 0; seed < splits; ++seed) {
     SCOPED_TRACE(std::to_string(x.size()) + " elements, split " + std::to_string(seed));
     const auto cuts = random_split(x.size(), comm.size(), seed);
-    const auto own = [&](const std::vector<T>& all) {
+    const auto own = [&](const auto& all) {
       return std::span(all).first(cuts[comm.rank() + 1]).subspan(cuts[comm.rank()]);
     };
-    std::vector<T> storage(own(x).size());
-    const std::span<T> y = storage;
+    std::vector<Out> storage(own(x).size());
+    const std::span<Out> y = storage;
     mpi::inclusive_scan(comm, own(x), y, op);
     EXPECT_TRUE(test::same_bits(y, own(inclusive)));
-    std::ranges::copy(own(x), y.begin());
-    mpi::exclusive_scan(comm, std::span<const T>(y), y, init, op);
+    std::span<const E> in = own(x);
+    if constexpr (std::same_as<E, Out>) in = {y.begin(), std::ranges::copy(in, y.begin()).out};
+    mpi::exclusive_scan(comm, in, y, init, op);
     EXPECT_TRUE(test::same_bits(y, own(exclusive)));
     EXPECT_TRUE(test::same_bits(std::vector{mpi::reduce(comm, own(x), op, init)}, total));
   }
@@ -91,6 +92,37 @@ TEST(DistributedScan, SoDoOtherOperators) {
     };
     compare_with_one_process(comm, test::random_values<std::uint64_t>(n, 4), mix, std::uint64_t{5},
                              4);
+  });
+}
+
+TEST(DistributedScan, SoDoesEveryEntryOfTheCatalogues) {
+  test::for_each_group({5, 2}, [](communicator& comm) {
+    test::for_each_pair([&]<class Op, class E>([[maybe_unused]] Op op, E) {
+      // Each operator on one type, and a sum of each type that is not a plain number.
+      using usual = std::conditional_t<detail::defined_on<Op, double>, double, std::int16_t>;
+      if constexpr (std::same_as<E, usual> || !detail::defined_on<Op, usual> ||
+                    (std::same_as<Op, plus> && !detail::number<E>)) {
+        const auto x = test::sample_values<E>(5 * tile_size + 77, 1);
+        const auto init = detail::lift<detail::partial_t<Op, E>, Op>(x[1], x.size());
+        compare_with_one_process(comm, x, op, init, 3);
+      }
+    });
+  });
+}
+
+/// Op, on each element times its index.
+template <class Op>
+struct times_index {
+  using combines_as = Op;
+  Op op;
+  static double lift(double x, std::uint64_t index) { return x * static_cast<double>(index); }
+};
+
+TEST(DistributedScan, ALiftIsGivenTheIndexInTheWholeArray) {
+  test::for_each_group({7, 3}, [](communicator& comm) {
+    const auto x = test::random_values<double>(2 * group_size + 5000, 5);
+    compare_with_one_process(comm, x, times_index<plus>{}, 3.0, 3);
+    compare_with_one_process(comm, x, times_index<maximum>{}, 3.0, 3);
   });
 }
 

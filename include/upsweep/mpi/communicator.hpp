@@ -3,6 +3,7 @@
 
 #include <mpi.h>
 
+#include <algorithm>
 #include <concepts>
 #include <cstddef>
 #include <memory>
@@ -10,9 +11,11 @@
 #include <span>
 #include <string_view>
 #include <type_traits>
+#include <utility>
 
 #include <upsweep/collectives/combiner.hpp>
 #include <upsweep/collectives/selection.hpp>
+#include <upsweep/detail/mpi/partials.hpp>
 #include <upsweep/detail/operators/values.hpp>
 #include <upsweep/detail/parallel/function_ref.hpp>
 #include <upsweep/mpi/executor.hpp>
@@ -26,19 +29,24 @@ template <class R>
 concept trivially_copyable_array = std::ranges::contiguous_range<R> &&
     std::ranges::sized_range<R> && std::is_trivially_copyable_v<std::ranges::range_value_t<R>>;
 
-/// Such an array that can be written, with the element type of `In`.
+/// Such an array of T that can be written.
+template <class R, class T>
+concept output_array_of =
+    trivially_copyable_array<R> && std::is_same_v<std::ranges::range_reference_t<R>, T&>;
+
 template <class R, class In>
-concept output_array_for =
-    trivially_copyable_array<R> && std::same_as < std::ranges::range_reference_t<R>,
-        std::ranges::range_value_t<In>
-& > ;
+concept output_array_for = output_array_of<R, std::ranges::range_value_t<In>>;
 
+/// What travels and is combined: the element itself, unless it is stored narrow or Op lifts it.
 template <class Op, class In>
-concept operator_for = operator_on<Op, std::ranges::range_value_t<In>>;
+using partial_for = detail::partial_t<Op, std::ranges::range_value_t<In>>;
 
-template <class Init, class In>
-concept init_for =
-    detail::given_as<Init, std::ranges::range_value_t<In>> && !operator_for<Init, In>;
+/// Op combines the elements of In, and Out holds its outputs or else its partials.
+template <class Op, class In, class Out>
+concept operator_for = operator_on<detail::combine_t<Op>, partial_for<Op, In>> &&
+    std::is_trivially_copyable_v<partial_for<Op, In>> &&
+    (output_array_of<Out, detail::output_t<Op, std::ranges::range_value_t<In>>> ||
+     output_array_of<Out, partial_for<Op, In>>);
 
 /// One collective call with its types erased. The sizes and overlaps allowed are those of the
 /// typed calls; a broadcast ignores `in`.
@@ -62,7 +70,8 @@ struct communicator_options {
 /// Every call, the constructor too, is made by all ranks in the same order, on one thread at a
 /// time. Arrays hold one block of n elements, or one for each rank; n is the same on all ranks.
 /// Operators need only be associative: operands stay in rank order, and a rounded result depends
-/// on the values and the rank count alone. Repeated calls allocate nothing.
+/// on the values and the rank count alone. An operator that lifts by index is given the rank.
+/// Repeated calls allocate nothing.
 ///
 /// A wrong size, root or overlap throws std::invalid_argument before anything is written, and
 /// counts as this rank's part in the call: ranks that depend on it throw mpi::error, as for an MPI
@@ -93,54 +102,45 @@ class communicator {
   void broadcast(Data&& data, int root = 0) { moving(collective::broadcast, data, data, root); }
 
   /// The root's out[i] combines in[i] of all ranks. `out` may be `in`; off the root it is ignored.
-  template <trivially_copyable_array In, output_array_for<In> Out, operator_for<In> Op = plus>
+  template <trivially_copyable_array In, class Out, operator_for<In, Out> Op = plus>
   void reduce(In&& in, Out&& out, Op op = {}, int root = 0) {
     combining(collective::reduce, in, out, op, root);
   }
 
   /// As reduce, and every rank gets the same bits.
-  template <trivially_copyable_array In, output_array_for<In> Out, operator_for<In> Op = plus>
+  template <trivially_copyable_array In, class Out, operator_for<In, Out> Op = plus>
   void allreduce(In&& in, Out&& out, Op op = {}) {
     combining(collective::allreduce, in, out, op);
   }
 
   /// Rank r gets block r of the reduction. `out` may be the first block of `in`.
-  template <trivially_copyable_array In, output_array_for<In> Out, operator_for<In> Op = plus>
+  template <trivially_copyable_array In, class Out, operator_for<In, Out> Op = plus>
   void reduce_scatter(In&& in, Out&& out, Op op = {}) {
     combining(collective::reduce_scatter, in, out, op);
   }
 
   /// Rank r's out[i] combines in[i] of ranks 0 to r. `out` may be `in`.
-  template <trivially_copyable_array In, output_array_for<In> Out, operator_for<In> Op = plus>
+  template <trivially_copyable_array In, class Out, operator_for<In, Out> Op = plus>
   void scan(In&& in, Out&& out, Op op = {}) {
     combining(collective::scan, in, out, op);
   }
 
   /// Rank r gets what scan gives rank r - 1. Rank 0's `out` is left as it is.
-  template <trivially_copyable_array In, output_array_for<In> Out, operator_for<In> Op = plus>
+  template <trivially_copyable_array In, class Out, operator_for<In, Out> Op = plus>
   void exclusive_scan(In&& in, Out&& out, Op op = {}) {
     combining(collective::exclusive_scan, in, out, op);
   }
 
-  /// The same with `init` put in front of each result, so that rank 0 gets `init`. Throws
-  /// std::invalid_argument if the elements' type does not have its value.
-  template <trivially_copyable_array In, output_array_for<In> Out,
-            class Init = std::ranges::range_value_t<In>, operator_for<In> Op = plus>
-  requires init_for<Init, In>
-  void exclusive_scan(In&& in, Out&& out, const Init& init, Op op = {}) {
-    using T = std::ranges::range_value_t<In>;
-    const call request{collective::exclusive_scan, readable(in), writable(out), 0,
-                       collectives::make_combiner<T>(op)};
-    const T start = [&] {
-      try {
-        return detail::exactly<T>(init, "init");
-      } catch (...) {
-        withdraw(request.kind, request.in.size(), 0, request.op);
-        throw;
-      }
-    }();
-    run(request);
-    put_in_front(std::addressof(start), alignof(T), request);
+  /// The same with `init`, a partial, put in front of each result, so that rank 0 gets `init`.
+  /// Throws std::invalid_argument if the partials' type does not have its value.
+  template <trivially_copyable_array In, class Out, operator_for<In, Out> Op = plus,
+            detail::given_as<partial_for<Op, In>> Init = partial_for<Op, In>>
+  void exclusive_scan(In&& in, Out&& out, const Init& init,
+                      Op op = {}) requires(!operator_for<Init, In, Out>) {
+    using T = partial_for<Op, In>;
+    const T start = or_withdraw<T>(collective::exclusive_scan, std::ranges::size(in), 0, op,
+                                   [&] { return detail::exactly<T>(init, "init"); });
+    combining(collective::exclusive_scan, in, out, op, 0, std::addressof(start));
   }
 
   /// Block r of the root's `out` is rank r's `in`, which on the root may be that very block.
@@ -205,10 +205,46 @@ class communicator {
     constexpr std::size_t element_bytes = sizeof(std::ranges::range_value_t<In>);
     run({kind, readable(in), writable(out), root, {.element_bytes = element_bytes}});
   }
-  template <class In, class Out, class Op>
-  void combining(collective kind, In& in, Out& out, const Op& op, int root = 0) {
-    run({kind, readable(in), writable(out), root,
-         collectives::make_combiner<std::ranges::range_value_t<In>>(op)});
+
+  /// Lift, combine over the ranks, and lower.
+  template <class In, class Out, class Op, class T = partial_for<Op, In>>
+  void combining(collective kind, In& in, Out& out, Op& op, int root = 0, const T* init = nullptr) {
+    const auto combine = detail::combine_of(std::move(op));
+    const auto run_on = [&](auto& operands, auto& results) {
+      const call request{kind, readable(operands), writable(results), root,
+                         collectives::make_combiner<T>(combine)};
+      run(request);
+      if (init != nullptr) put_in_front(init, alignof(T), request);
+    };
+    if constexpr (detail::combines_as_stored<Op, std::ranges::range_value_t<In>>) {
+      run_on(in, out);
+    } else {
+      const std::size_t n = std::ranges::size(in);
+      const std::size_t m =
+          kind == collective::reduce && rank() != root ? 0 : std::ranges::size(out);
+      T* const partials =
+          or_withdraw<T>(kind, kind == collective::reduce_scatter ? m : n, root, combine, [&] {
+            T* const room = partials_.reserve<T>(std::max(n, m));
+            detail::lift_array<Op>(std::ranges::data(in), room, n, rank());
+            return room;
+          });
+      const std::span operands(partials, n), results(partials, m);
+      run_on(operands, results);
+      if (kind == collective::exclusive_scan && rank() == 0 && init == nullptr) return;
+      detail::lower_array<Op>(partials, std::ranges::data(out), m);
+    }
+  }
+
+  /// Gives what `prepare` gives. If that throws, this rank withdraws from a call on `count` of T.
+  template <class T, class Op, class Prepare>
+  auto or_withdraw(collective kind, std::size_t count, int root, const Op& op, Prepare prepare) {
+    try {
+      return prepare();
+    } catch (...) {
+      withdraw(kind, count * sizeof(T), root,
+               collectives::make_combiner<T>(detail::combine_of(op)));
+      throw;
+    }
   }
 
   /// Joins `init` to the front of each result of an exclusive scan.
@@ -216,6 +252,7 @@ class communicator {
 
   struct state;
   std::unique_ptr<state> state_;
+  detail::message_buffer partials_;
 };
 
 /// Runs `body` on every rank. If it throws on some, they rethrow and the others throw an `error`

@@ -1,10 +1,10 @@
 // Scans and reductions of one array that is split over the ranks, in rank order.
 //
 // Parts may have any sizes, zero included. The results have the bits that one process would give
-// on the whole array, and the arguments mean what they do there; every rank passes the same `op`
-// and `init`. A rank reads its part twice and writes it once, and receives only summaries and less
-// than a tile of elements, in O(log ranks) rounds. A bad argument on any rank throws on all of
-// them before anything is written, and an operator's exception leaves no rank waiting.
+// on the whole array, and the arguments and indices mean what they do there; every rank passes the
+// same `op` and `init`. A rank reads its part twice and writes it once, and receives only summaries
+// and less than a tile of elements, in O(log ranks) rounds. A bad argument on any rank throws on
+// all of them before anything is written, and an operator's exception leaves no rank waiting.
 #pragma once
 
 #include <array>
@@ -27,7 +27,8 @@ auto resume_range(threads limit, mpi::communicator& comm, In& x, Op op, const T*
     f(advanced(in, first), count);
   };
   const auto n = static_cast<std::size_t>(std::ranges::size(x));
-  return scan_part<T, Op, decltype(visit)>(limit, comm, n, visit, std::move(op))
+  return scan_part<T, Op, decltype(visit), std::ranges::range_value_t<In>>(limit, comm, n, visit,
+                                                                           std::move(op))
       .resume(init, after_all);
 }
 
@@ -81,7 +82,7 @@ void exclusive_scan(threads limit, communicator& comm, In&& x, Out&& y, const In
 /// Every rank gets the total.
 template <input_array In, reduce_operator<In> Op = plus>
 [[nodiscard]] reduce_t<In, Op> reduce(threads limit, communicator& comm, In&& x, Op op = {}) {
-  return static_cast<reduce_t<In, Op>>(
+  return detail::lower<reduce_t<In, Op>, Op>(
       detail::reduce_split_range(limit, comm, x, op, detail::no_init<detail::fold_t<In, Op>>));
 }
 

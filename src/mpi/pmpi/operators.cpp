@@ -2,12 +2,11 @@
 
 #include <algorithm>
 #include <cmath>
-#include <complex>
-#include <cstdint>
 #include <functional>
+#include <initializer_list>
 #include <type_traits>
 
-#include <upsweep/detail/simd/ieee_scope.hpp>
+#include <upsweep/detail/operators/scope.hpp>
 
 namespace upsweep::pmpi {
 namespace {
@@ -30,45 +29,47 @@ struct either_but_not_both {
   }
 };
 
-template <class T>
-void allow_logic(combiners& ops) {
-  allow<T, std::logical_and<T>>(ops, MPI_LAND);
-  allow<T, std::logical_or<T>>(ops, MPI_LOR);
-  allow<T, either_but_not_both>(ops, MPI_LXOR);
-}
-
-template <class T>
-void allow_bits(combiners& ops) {
-  allow<T, bit_and>(ops, MPI_BAND);
-  allow<T, bit_or>(ops, MPI_BOR);
-  allow<T, bit_xor>(ops, MPI_BXOR);
+/// Those of `handles` whose operators the catalogue defines on T.
+template <class T, class... Ops>
+void allow_defined(combiners& ops, std::array<MPI_Op, sizeof...(Ops)> handles) {
+  auto next = handles.begin();
+  const auto one = [&]<class Op>(Op, MPI_Op handle) {
+    if constexpr (detail::defined_on<Op, T>) allow<T, Op>(ops, handle);
+  };
+  (one(Ops{}, *next++), ...);
 }
 
 /// Fortran's integers, and MPI_AINT and its like, have no logical operators.
+enum class family { c, other };
+
 template <class T>
-predefined_type number(MPI_Datatype handle) {
+predefined_type number(MPI_Datatype handle, family of) {
   predefined_type type{handle, sizeof(T), {}};
-  allow<T, plus>(type.ops, MPI_SUM);
-  allow<T, multiplies>(type.ops, MPI_PROD);
-  if constexpr (std::is_arithmetic_v<T>) {
-    allow<T, minimum>(type.ops, MPI_MIN);
-    allow<T, maximum>(type.ops, MPI_MAX);
+  if constexpr (!std::same_as<T, bool>) {
+    allow_defined<T, plus, multiplies, minimum, maximum, bit_and, bit_or, bit_xor>(
+        type.ops, {MPI_SUM, MPI_PROD, MPI_MIN, MPI_MAX, MPI_BAND, MPI_BOR, MPI_BXOR});
   }
-  if constexpr (std::is_integral_v<T>) allow_bits<T>(type.ops);
+  if constexpr (std::integral<T>) {
+    using U = detail::unsigned_of<sizeof(T)>;
+    if (of != family::c) return type;
+    allow<U, std::logical_and<U>>(type.ops, MPI_LAND);
+    allow<U, std::logical_or<U>>(type.ops, MPI_LOR);
+    allow<U, either_but_not_both>(type.ops, MPI_LXOR);
+  }
   return type;
 }
 
-template <class T>
-predefined_type c_integer(MPI_Datatype handle) {
-  predefined_type type = number<T>(handle);
-  allow_logic<std::make_unsigned_t<T>>(type.ops);
-  return type;
-}
-
-predefined_type only(MPI_Datatype handle, void (*allow_some)(combiners&)) {
+predefined_type bytes(MPI_Datatype handle) {
   predefined_type type{handle, 1, {}};
-  allow_some(type.ops);
+  allow_defined<unsigned char, bit_and, bit_or, bit_xor>(type.ops, {MPI_BAND, MPI_BOR, MPI_BXOR});
   return type;
+}
+
+/// An optional type may be null, and a Fortran one may have any size.
+std::size_t size_of_type(MPI_Datatype handle) {
+  int size = 0;
+  if (handle != MPI_DATATYPE_NULL) MPI_Type_size(handle, &size);
+  return size;
 }
 
 template <class Value, class Index>
@@ -92,9 +93,7 @@ struct extreme {
 template <class Value, class Index, class Op>
 void keep_extremes(const void* op, void* to, const void* left, const void* right,
                    std::size_t count) {
-  using scope = std::conditional_t<std::same_as<Value, long double>, simd::long_double_scope,
-                                   simd::ieee_scope>;
-  const scope mode;
+  [[maybe_unused]] const detail::arithmetic_scope<Value> mode;
   detail::combine_loop<located<Value, Index>, extreme<Op>>(op, to, left, right, count);
 }
 
@@ -112,63 +111,49 @@ predefined_type pair(MPI_Datatype handle) {
 }  // namespace
 
 std::vector<predefined_type> predefined_types() {
-  using std::complex;
   std::vector<predefined_type> types;
-  // An optional type may be null, and a Fortran one may have another size.
-  const auto add = [&](const predefined_type& type) {
-    int size = 0;
-    if (type.handle != MPI_DATATYPE_NULL) MPI_Type_size(type.handle, &size);
-    if (static_cast<std::size_t>(size) == type.size) types.push_back(type);
+  // A type is the catalogue's element of its kind, as NumPy spells that, and of its size.
+  const auto numbers = [&](char kind, family of, std::initializer_list<MPI_Datatype> handles) {
+    for (MPI_Datatype handle : handles) {
+      const std::size_t size = size_of_type(handle);
+      const auto element = detail::find_element(kind, size);
+      // Fortran's longest reals are no `long double`.
+      if (!element || (of == family::other && size > (kind == 'c' ? 16 : 8))) continue;
+      detail::with_element(*element, [&]<class T>(T) {
+        if constexpr (detail::number<T>) types.push_back(number<T>(handle, of));
+      });
+    }
   };
-  add(number<double>(MPI_DOUBLE));
-  add(c_integer<int>(MPI_INT));
-  add(number<float>(MPI_FLOAT));
-  add(only(MPI_BYTE, allow_bits<unsigned char>));
-  add({MPI_CHAR, 1, {}});
-  add(c_integer<long>(MPI_LONG));
-  add(c_integer<long long>(MPI_LONG_LONG));
-  add(c_integer<unsigned>(MPI_UNSIGNED));
-  add(c_integer<unsigned long>(MPI_UNSIGNED_LONG));
-  add(c_integer<unsigned long long>(MPI_UNSIGNED_LONG_LONG));
-  add(c_integer<std::int64_t>(MPI_INT64_T));
-  add(c_integer<std::uint64_t>(MPI_UINT64_T));
-  add(c_integer<std::int32_t>(MPI_INT32_T));
-  add(c_integer<std::uint32_t>(MPI_UINT32_T));
-  add(pair<double>(MPI_DOUBLE_INT));
-  add(pair<float>(MPI_FLOAT_INT));
-  add(pair<int>(MPI_2INT));
-  add(pair<short>(MPI_SHORT_INT));
-  add(pair<long>(MPI_LONG_INT));
-  add(pair<long double>(MPI_LONG_DOUBLE_INT));
-  add(c_integer<std::int16_t>(MPI_INT16_T));
-  add(c_integer<std::uint16_t>(MPI_UINT16_T));
-  add(c_integer<std::int8_t>(MPI_INT8_T));
-  add(c_integer<std::uint8_t>(MPI_UINT8_T));
-  add(c_integer<short>(MPI_SHORT));
-  add(c_integer<unsigned short>(MPI_UNSIGNED_SHORT));
-  add(c_integer<signed char>(MPI_SIGNED_CHAR));
-  add(c_integer<unsigned char>(MPI_UNSIGNED_CHAR));
-  add(only(MPI_C_BOOL, allow_logic<unsigned char>));
-  add(only(MPI_CXX_BOOL, allow_logic<unsigned char>));
-  add(number<long double>(MPI_LONG_DOUBLE));
-  for (MPI_Datatype handle : {MPI_C_DOUBLE_COMPLEX, MPI_CXX_DOUBLE_COMPLEX, MPI_DOUBLE_COMPLEX}) {
-    add(number<complex<double>>(handle));
-  }
-  for (MPI_Datatype handle : {MPI_C_FLOAT_COMPLEX, MPI_CXX_FLOAT_COMPLEX, MPI_COMPLEX}) {
-    add(number<complex<float>>(handle));
-  }
-  for (MPI_Datatype handle : {MPI_C_LONG_DOUBLE_COMPLEX, MPI_CXX_LONG_DOUBLE_COMPLEX}) {
-    add(number<complex<long double>>(handle));
-  }
-  for (MPI_Datatype handle : {MPI_AINT, MPI_OFFSET, MPI_COUNT}) add(number<std::int64_t>(handle));
-  add(number<int>(MPI_INTEGER));
-  add(number<float>(MPI_REAL));
-  add(number<double>(MPI_DOUBLE_PRECISION));
-  add(pair<double, double>(MPI_2DOUBLE_PRECISION));
+  const auto add = [&](std::initializer_list<predefined_type> others) {
+    for (const predefined_type& type : others) {
+      if (size_of_type(type.handle) == type.size) types.push_back(type);
+    }
+  };
+  using enum family;
+  numbers('f', c, {MPI_DOUBLE});
+  numbers('i', c, {MPI_INT});
+  numbers('f', c, {MPI_FLOAT});
+  add({bytes(MPI_BYTE), {MPI_CHAR, 1, {}}});
+  numbers('i', c, {MPI_LONG, MPI_LONG_LONG, MPI_INT64_T, MPI_INT32_T});
+  numbers('u', c,
+          {MPI_UNSIGNED, MPI_UNSIGNED_LONG, MPI_UNSIGNED_LONG_LONG, MPI_UINT64_T, MPI_UINT32_T});
+  add({pair<double>(MPI_DOUBLE_INT), pair<float>(MPI_FLOAT_INT), pair<int>(MPI_2INT),
+       pair<short>(MPI_SHORT_INT), pair<long>(MPI_LONG_INT),
+       pair<long double>(MPI_LONG_DOUBLE_INT)});
+  numbers('i', c, {MPI_INT16_T, MPI_INT8_T, MPI_SHORT, MPI_SIGNED_CHAR});
+  numbers('u', c, {MPI_UINT16_T, MPI_UINT8_T, MPI_UNSIGNED_SHORT, MPI_UNSIGNED_CHAR});
+  numbers('b', c, {MPI_C_BOOL, MPI_CXX_BOOL});
+  numbers('f', c, {MPI_LONG_DOUBLE});
+  numbers('c', c,
+          {MPI_C_DOUBLE_COMPLEX, MPI_CXX_DOUBLE_COMPLEX, MPI_C_FLOAT_COMPLEX, MPI_CXX_FLOAT_COMPLEX,
+           MPI_C_LONG_DOUBLE_COMPLEX, MPI_CXX_LONG_DOUBLE_COMPLEX});
+  numbers('c', other, {MPI_DOUBLE_COMPLEX, MPI_COMPLEX});
+  numbers('i', other, {MPI_AINT, MPI_OFFSET, MPI_COUNT, MPI_INTEGER});
+  numbers('f', other, {MPI_REAL, MPI_DOUBLE_PRECISION});
+  add({pair<double, double>(MPI_2DOUBLE_PRECISION)});
 #if defined(MPI_REAL4) && defined(MPI_REAL8) && defined(MPI_INTEGER8)
-  add(number<float>(MPI_REAL4));
-  add(number<double>(MPI_REAL8));
-  add(number<std::int64_t>(MPI_INTEGER8));
+  numbers('f', other, {MPI_REAL4, MPI_REAL8});
+  numbers('i', other, {MPI_INTEGER8});
 #endif
   return types;
 }

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <array>
 #include <cstddef>
+#include <cstdint>
 #include <memory>
 #include <optional>
 #include <span>
@@ -18,33 +19,9 @@
 UPSWEEP_BEGIN_OPTIONALS
 namespace upsweep::detail {
 
-/// Room for values that arrive as bytes, and may have no default constructor.
-template <class T>
-class raw_array {
- public:
-  raw_array() = default;
-  ~raw_array() {
-    if (data_ != nullptr) std::allocator<T>().deallocate(data_, size_);
-  }
-  raw_array(const raw_array&) = delete;
-  raw_array& operator=(const raw_array&) = delete;
-
-  /// Only once.
-  void allocate(std::size_t n) {
-    data_ = std::allocator<T>().allocate(n);
-    size_ = n;
-  }
-
-  [[nodiscard]] T* data() const { return data_; }
-
- private:
-  T* data_ = nullptr;
-  std::size_t size_ = 0;
-};
-
-/// One rank's `n` elements, scanned in T. `visit(first, count, f)` calls `f(iterator, length)` on
-/// those elements: all at once, or in consecutive pieces whose lengths are whole tiles.
-template <class T, class Op, class Visit>
+/// One rank's `n` elements of E, scanned in T. `visit(first, count, f)` calls `f(iterator, length)`
+/// on those elements: all at once, or in consecutive pieces whose lengths are whole tiles.
+template <class T, class Op, class Visit, class E = T>
 class scan_part {
   static_assert(std::is_trivially_copyable_v<T>,
                 "a distributed scan sends its values as bytes, so they must be trivially copyable");
@@ -59,15 +36,13 @@ class scan_part {
   /// Collective. The state before this rank's part or, if `after_all`, one whose latest output on
   /// the last rank is the total of the array. Reads the part about once.
   state_type resume(const T* init, bool after_all) const {
-    state_type state = backend::start(op_, init);
     // No rank comes after the last, which therefore has nothing to sum up for a scan.
     const bool sums_up = after_all || comm_.rank() + 1 < comm_.size();
     if constexpr (exact_on<Op, T>) {
-      skip_by_totals(state, sums_up, after_all);
+      return by_totals(init, sums_up, after_all);
     } else {
-      skip_by_summaries(state, sums_up, after_all);
+      return by_summaries(init, sums_up, after_all);
     }
-    return state;
   }
 
  private:
@@ -79,25 +54,34 @@ class scan_part {
            [&](auto in, std::size_t length) { backend::fold(limit_, state, in, length, totals); });
   }
 
+  /// Of values that have been lifted.
   void fold(state_type& state, const T* values, std::size_t count,
             std::vector<partial_type>* totals = nullptr) const {
-    backend::fold(limit_, state, values, count, totals);
+    using unlifted = std::conditional_t<lifts<Op, T>, combine_only<Op>, Op>;
+    backend_for<T, unlifted>::fold(limit_, state, values, count, totals);
   }
 
-  void copy(std::size_t first, std::size_t count, T* to) const {
+  /// A state from which the element at `index` of the whole array is lifted as there.
+  state_type start_at([[maybe_unused]] std::uint64_t index, const T* init = nullptr) const {
+    state_type state = backend::start(op_, init);
+    if constexpr (lifts_by_index<Op, E>) state.position = index;
+    return state;
+  }
+
+  /// `index` is that of this rank's first element in the whole array.
+  void lift(std::uint64_t index, std::size_t first, std::size_t count, T* to) const {
+    index += first;
     visit_(first, count, [&](auto in, std::size_t length) {
-      const auto convert = [&] {
-        for (; length > 0; --length, ++in) std::construct_at(to++, static_cast<T>(*in));
-      };
-      // As the back end would have converted them.
-      compiled_on<canonical_t<Op, T>, T> ? in_kernels_mode(convert) : convert();
+      for (; length > 0; --length, ++in) std::construct_at(to++, lift_at<T, Op>(in, index++));
     });
   }
 
-  void skip_by_totals(state_type& state, bool sums_up, bool after_all) const {
+  state_type by_totals(const T* init, bool sums_up, bool after_all) const {
+    std::array<std::uint64_t, 1> index{n_};
+    if constexpr (lifts_by_index<Op, E>) comm_.exclusive_scan(index, index, 0);
     std::array<std::optional<T>, 1> own, before;
     mpi::fail_together(comm_, [&] {
-      state_type part = backend::start(op_, nullptr);
+      state_type part = start_at(index[0]);
       if (sums_up) fold(part, std::size_t{0}, n_);
       if (part.last) own[0] = backend::total(part);
     });
@@ -110,11 +94,13 @@ class scan_part {
     });
     mpi::fail_together(comm_, [&] {
       after_all ? comm_.scan(own, before, join) : comm_.exclusive_scan(own, before, join);
-      if (before[0]) fold(state, std::addressof(*before[0]), 1);
+      if (init != nullptr) before[0] = join(*init, before[0]);
     });
+    return start_at(index[0], before[0] ? std::addressof(*before[0]) : nullptr);
   }
 
-  void skip_by_summaries(state_type& state, bool sums_up, bool after_all) const {
+  state_type by_summaries(const T* init, bool sums_up, bool after_all) const {
+    state_type state = backend::start(op_, init);
     using order_type = decltype(state.order);
     using summaries =
         std::conditional_t<compiled_on<canonical_t<Op, T>, T>,
@@ -123,34 +109,36 @@ class scan_part {
     [[maybe_unused]] const scope_for<Op, T> scope;
     const split_array split(comm_, n_);
     const tile_run own = split.runs.back();
-    raw_array<T> open_tile;
-    raw_array<partial_type> known;
+    std::array<message_buffer, 2> rooms;
+    T* open_tile = nullptr;
+    partial_type* known = nullptr;
 
     mpi::fail_together(comm_, [&] {
-      open_tile.allocate(split.borrowed + std::max(split.head, split.tail));
-      known.allocate(split.summaries_before() + own.size());
-      copy(n_ - split.tail, split.tail, open_tile.data() + split.borrowed);
+      open_tile = rooms[0].reserve<T>(split.borrowed + std::max(split.head, split.tail));
+      known = rooms[1].reserve<partial_type>(split.summaries_before() + own.size());
+      lift(split.start, n_ - split.tail, split.tail, open_tile + split.borrowed);
     });
-    split.share_elements(open_tile.data(), sizeof(T));
+    split.share_elements(open_tile, sizeof(T));
 
     mpi::fail_together(comm_, [&] {
       if (!sums_up) return;
       std::vector<partial_type> totals;
-      state_type tiles = backend::start(op_, nullptr);
-      copy(0, split.head, open_tile.data() + split.borrowed);
-      if (split.head != 0) fold(tiles, open_tile.data(), order::tile_size, &totals);
+      state_type tiles = start_at(split.start - split.borrowed);
+      lift(split.start, 0, split.head, open_tile + split.borrowed);
+      if (split.head != 0) fold(tiles, open_tile, order::tile_size, &totals);
       fold(tiles, split.head, split.body, &totals);
-      summaries::make(state.order, own, totals.data(), known.data() + split.summaries_before());
+      summaries::make(state.order, own, totals.data(), known + split.summaries_before());
     });
-    split.share_summaries(known.data(), sizeof(partial_type));
+    split.share_summaries(known, sizeof(partial_type));
 
     mpi::fail_together(comm_, [&] {
       const bool past_own = after_all && own.size() != 0;
       summaries::replay(state, std::span(split.runs).first(comm_.rank() + (past_own ? 1 : 0)),
-                        known.data());
-      if (!past_own) fold(state, open_tile.data(), split.borrowed);
+                        known);
+      if (!past_own) fold(state, open_tile, split.borrowed);
       if (after_all) fold(state, n_ - split.tail, split.tail);
     });
+    return state;
   }
 
   threads limit_;

@@ -31,7 +31,9 @@ class split_array {
   /// Collective. This rank has `n` elements.
   split_array(mpi::communicator& comm, std::size_t n);
 
-  /// The earlier ranks' elements in the tile where this rank starts.
+  /// The elements of all earlier ranks.
+  std::uint64_t start = 0;
+  /// Those of them in the tile where this rank starts.
   std::size_t borrowed = 0;
   /// This rank's elements: those that complete that tile, whole tiles, and the rest.
   std::size_t head = 0, body = 0, tail = 0;
@@ -50,9 +52,6 @@ class split_array {
   mpi::communicator& comm_;
   std::vector<std::uint64_t> starts_, summary_starts_;  // by rank, and one more
 };
-
-/// Calls `body` in the floating-point mode of the compiled kernels.
-void in_kernels_mode(function_ref<void()> body);
 
 template <class Order>
 struct generic_summaries {
