@@ -57,18 +57,9 @@ void alltoall_keep_own(const problem& p, schedule& s) {
   s.copy(output + p.rank * p.count, contribution(p) + p.rank * p.count, p.count);
 }
 
-// Start every receive and send, in orders that spread the load. 1 round; (p - 1) n elements.
+// Start every receive and send at once. 1 round; (p - 1) n elements.
 void alltoall_post_all(const problem& p, schedule& s) {
-  const place blocks = alltoall_blocks(p, s);
-  for (int i = 1; i < p.size; ++i) {
-    const int from = wrap(p.rank - i, p.size);
-    s.receive(from, output + from * p.count, p.count);
-  }
-  for (int i = 1; i < p.size; ++i) {
-    const int to = wrap(p.rank + i, p.size);
-    s.send(to, blocks + to * p.count, p.count);
-  }
-  s.wait_in_order();
+  exchange_with_all(p, s, alltoall_blocks(p, s), output);
   alltoall_keep_own(p, s);
 }
 

@@ -56,9 +56,8 @@ findings check(const algorithm& method, problem p, std::size_t longest_message) 
   }
   p.rank = 0;
 
-  const bool scans = method.kind == collective::scan || method.kind == collective::exclusive_scan;
   const auto split = [&](int first, int last) {
-    return scans ? scan_split(first, last) : reduction_split(p.size, first, last);
+    return is_scan(method.kind) ? scan_split(first, last) : reduction_split(p.size, first, last);
   };
   const findings found = check(schedules, contracts, {split, method.kind == collective::barrier});
 

@@ -2,14 +2,19 @@
 
 namespace upsweep::collectives {
 
+void exchange_with_all(const problem& p, schedule& s, place from, place to) {
+  const auto peer = [&](int distance) { return wrap(p.rank + distance, p.size); };
+  for (int i = 1; i < p.size; ++i) s.receive(peer(-i), to + peer(-i) * p.count, p.count);
+  for (int i = 1; i < p.size; ++i) s.send(peer(i), from + peer(i) * p.count, p.count);
+  s.wait_in_order();
+}
+
 tree_position::tree_position(int rank, int size, int root) : parent{-1, 0, size} {
-  const auto holder = [root](int first, int last) {
-    return first <= root && root < last ? root : first;
-  };
   for (int first = 0, last = size; last - first > 1;) {
-    const int above = holder(first, last);
+    const int above = holder_of(first, last, root);
     const int split = reduction_split(size, first, last);
-    const branch left{holder(first, split), first, split}, right{holder(split, last), split, last};
+    const branch left{holder_of(first, split, root), first, split},
+        right{holder_of(split, last, root), split, last};
     const branch& own = rank < split ? left : right;
     if (above == rank) {
       children_[degree_++] = rank < split ? right : left;

@@ -70,14 +70,23 @@ constexpr place own_block(const problem& p) {
   return p.in_place ? output + p.rank * p.count : input;
 }
 
+/// Starts to get block r of `to` from each other rank r, and to send it block r of `from`, in
+/// orders that spread the load. Then waits for them all.
+void exchange_with_all(const problem& p, schedule& s, place from, place to);
+
+/// The rank that holds the node [first, last) of the combining tree.
+constexpr int holder_of(int first, int last, int root) {
+  return first <= root && root < last ? root : first;
+}
+
 /// An edge of the combining tree: `peer`, and the ranks [first, last) at the lower end.
 struct branch {
   int peer = -1, first = 0, last = 0;
 };
 
-/// A rank's edges in the combining tree, when each node is held by the root if that is among its
-/// ranks and otherwise by the first. On a power of two it is the binomial tree. Its subtrees are
-/// runs of ranks for any root, so operands stay in order and gathered blocks need no rotation.
+/// A rank's edges in the combining tree, with each node on its holder. On a power of two it is the
+/// binomial tree. Its subtrees are runs of ranks for any root, so operands stay in order and
+/// gathered blocks need no rotation.
 class tree_position {
  public:
   tree_position(int rank, int size, int root);
@@ -130,7 +139,7 @@ class partial_result {
 
 /// The ranks as the leaves of the combining tree. In a pair, the root acts for both if it is one
 /// of them; otherwise the first does.
-class leaf_team : public folding {
+class leaf_team : public detail::folding {
  public:
   leaf_team(int rank, int size, int root)
       : folding(size), leaf(leaf_of(rank)), rank_(rank), root_(root) {}

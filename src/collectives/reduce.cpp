@@ -27,9 +27,7 @@ void reduce_binomial(const problem& p, schedule& s) {
 // The same, two levels to a round: a node's holder takes the four nodes below its children.
 // ceil(L / 2) rounds; floor(3 L / 2) n elements.
 void reduce_radix_4(const problem& p, schedule& s) {
-  const auto holder = [&](int first, int last) {
-    return first <= p.root && p.root < last ? p.root : first;
-  };
+  const auto holder = [&](int first, int last) { return holder_of(first, last, p.root); };
   const auto split = [&](int first, int last) {
     return last - first == 1 ? last : reduction_split(p.size, first, last);
   };

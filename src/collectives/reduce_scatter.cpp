@@ -75,15 +75,7 @@ void reduce_scatter_pairwise(const problem& p, schedule& s) {
 void reduce_scatter_post_all(const problem& p, schedule& s) {
   const std::size_t n = p.count;
   const place inbox = s.scratch(p.size * n);
-  for (int i = 1; i < p.size; ++i) {
-    const int from = wrap(p.rank - i, p.size);
-    s.receive(from, inbox + from * n, n);
-  }
-  for (int i = 1; i < p.size; ++i) {
-    const int to = wrap(p.rank + i, p.size);
-    s.send(to, contribution(p) + to * n, n);
-  }
-  s.wait_in_order();
+  exchange_with_all(p, s, contribution(p), inbox);
   const auto node = [&](const auto& self, int first, int last) -> place {
     if (last - first == 1) return (first == p.rank ? contribution(p) : inbox) + first * n;
     const int split = reduction_split(p.size, first, last);

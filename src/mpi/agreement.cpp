@@ -88,7 +88,7 @@ void require_same_call(MPI_Comm comm, const job& work, const collectives::select
                 work.bytes};
   try {
     if (table != nullptr) {
-      add_choice(own, table->choose(work.kind, size_of(comm), work.bytes, work.op_class()),
+      add_choice(own, table->choose(work.kind, size_of(comm), work.bytes, work.combiner().kind),
                  work.unit());
     }
   } catch (...) {

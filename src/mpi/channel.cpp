@@ -10,27 +10,26 @@ namespace upsweep::mpi {
 // A time step of a solver uses a few shapes of each collective. A miss costs O(steps).
 constexpr std::size_t plans_kept = 16;
 
-private_communicator::private_communicator(MPI_Comm made) : handle(made) {
-  MPI_Comm_set_errhandler(handle, MPI_ERRORS_RETURN);
+channel::channel(MPI_Comm made, const collectives::selection& table)
+    : comm_(made), rank_(rank_in(made)), size_(size_of(made)), table_(table) {
+  MPI_Comm_set_errhandler(comm_, MPI_ERRORS_RETURN);
   ++held;
 }
 
-private_communicator::~private_communicator() {
-  if (!mpi_is_running()) return;
+channel::~channel() {
   // MPICH would hand a message that is left to the next communicator, which may be the program's.
+  if (!mpi_is_running() || may_have_strays_ || runner_->may_have_strays()) return;
+  runner_.reset();  // which ends its requests
   int is_left = 0;
-  MPI_Iprobe(MPI_ANY_SOURCE, MPI_ANY_TAG, handle, &is_left, MPI_STATUS_IGNORE);
-  if (is_left != 0 || may_have_strays) return;
-  MPI_Comm_free(&handle);
+  MPI_Iprobe(MPI_ANY_SOURCE, MPI_ANY_TAG, comm_, &is_left, MPI_STATUS_IGNORE);
+  if (is_left != 0) return;
+  MPI_Comm_free(&comm_);
   --held;
 }
 
-channel::channel(MPI_Comm made, const collectives::selection& table)
-    : comm_(made), rank_(rank_in(made)), size_(size_of(made)), table_(table) {}
-
 [[gnu::always_inline]] inline const channel::plan& channel::plan_for(const job& work) {
   const bool in_place = is_in_place(work, blocks_of(work.kind, rank_, size_, work.root), rank_);
-  const shape key{work.bytes, work.unit(), work.root, in_place, work.op_class()};
+  const shape key{work.bytes, work.unit(), work.root, in_place, work.combiner().kind};
   plan_cache& cache = caches_[static_cast<std::size_t>(work.kind)];
   if (cache.latest != nullptr && cache.latest->key == key) return *cache.latest;
   return find_or_make(work.kind, key, cache);
@@ -71,8 +70,8 @@ void channel::run(const job& work, std::uint64_t number) {
     withdraw(work, number);
     throw;
   }
-  const arrays data{work.in, work.out, has_operator(work.kind) ? *work.op : no_operator, number};
-  steps->repeats == 0 ? runner_.run(steps->last, data) : run_segments(work, *steps, data);
+  const arrays data{work.in, work.out, work.combiner(), number};
+  steps->repeats == 0 ? runner_->run(steps->last, data) : run_segments(work, *steps, data);
 }
 
 /// Goes on after a segment fails, since ranks that do not depend on this one will.
@@ -82,7 +81,7 @@ void channel::run(const job& work, std::uint64_t number) {
   for (std::size_t i = 0; i <= steps.repeats; ++i) {
     if (blocks.in != 0) part.input = work.in + i * steps.segment_bytes;
     if (blocks.out != 0) part.output = work.out + i * steps.segment_bytes;
-    failure.guard([&] { runner_.run(i < steps.repeats ? steps.repeated : steps.last, part); });
+    failure.guard([&] { runner_->run(i < steps.repeats ? steps.repeated : steps.last, part); });
   }
   failure.rethrow_if_any();
 }
@@ -91,14 +90,14 @@ void channel::withdraw(const job& work, std::uint64_t number) noexcept {
   try {
     require_root_and_elements(work.kind, work.root, size_, work.unit(), work.bytes);
     const plan& steps =
-        find_or_make(work.kind, {work.bytes, work.unit(), work.root, false, work.op_class()},
+        find_or_make(work.kind, {work.bytes, work.unit(), work.root, false, work.combiner().kind},
                      caches_[static_cast<std::size_t>(work.kind)]);
     const arrays nothing{nullptr, nullptr, {.element_bytes = work.unit()}, number};
-    for (std::size_t i = 0; i < steps.repeats; ++i) runner_.withdraw(steps.repeated, nothing);
-    runner_.withdraw(steps.last, nothing);
+    for (std::size_t i = 0; i < steps.repeats; ++i) runner_->withdraw(steps.repeated, nothing);
+    runner_->withdraw(steps.last, nothing);
   } catch (const std::exception&) {
     // Without a plan nobody can be told. The calls' numbers still keep their messages apart.
-    comm_.may_have_strays = true;
+    may_have_strays_ = true;
   }
 }
 

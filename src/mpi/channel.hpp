@@ -7,6 +7,7 @@
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include <upsweep/collectives/selection.hpp>
@@ -16,25 +17,14 @@
 
 namespace upsweep::mpi {
 
-/// Owns a communicator that carries no messages of the program's, and makes it return its errors.
-struct private_communicator {
-  explicit private_communicator(MPI_Comm made);
-  ~private_communicator();
-  private_communicator(const private_communicator&) = delete;
-  private_communicator& operator=(const private_communicator&) = delete;
-
-  /// Those that live, and those never freed since a failed call may have left a message on them.
-  static inline std::atomic<int> held = 0;
-
-  MPI_Comm handle;
-  bool may_have_strays = false;
-};
-
 class channel {
  public:
-  /// Takes over `made`, and borrows `table`.
+  /// Takes over `made`, which carries no messages of the program's. Borrows `table`.
   channel(MPI_Comm made, const collectives::selection& table);
-  ~channel() { comm_.may_have_strays |= runner_.may_have_strays(); }
+  ~channel();
+
+  /// Communicators in use, and those never freed since a failed call may have left them a message.
+  static inline std::atomic<int> held = 0;
 
   /// `number` is the call's, which is the same on all ranks.
   void run(const job& work, std::uint64_t number);
@@ -45,8 +35,8 @@ class channel {
   /// Follows a change of the table.
   void forget_plans() { caches_ = {}; }
 
-  [[nodiscard]] MPI_Comm native() const { return comm_.handle; }
-  [[nodiscard]] executor& runner() { return runner_; }
+  [[nodiscard]] MPI_Comm native() const { return comm_; }
+  [[nodiscard]] executor& runner() { return *runner_; }
 
  private:
   /// Everything about a call that its schedules depend on. No call has a unit of 0.
@@ -77,8 +67,9 @@ class channel {
   const plan& find_or_make(collective kind, const shape& key, plan_cache& cache);
   void run_segments(const job& work, const plan& steps, arrays part);
 
-  private_communicator comm_;
-  executor runner_{comm_.handle};
+  MPI_Comm comm_;
+  std::optional<executor> runner_{comm_};
+  bool may_have_strays_ = false;
   int rank_, size_;
   const collectives::selection& table_;
   std::array<plan_cache, collectives::all_collectives.size()> caches_;

@@ -25,18 +25,12 @@ struct job {
   /// Read only by the collectives that combine.
   const collectives::combiner* op = &no_operator;
 
-  /// The bytes that are never cut apart. Data that is only moved is cut at any byte, so that ranks
-  /// may describe it with different types.
-  [[nodiscard]] std::size_t unit() const { return has_operator(kind) ? op->element_bytes : 1; }
-
-  [[nodiscard]] collectives::operator_class op_class() const {
-    return has_operator(kind) ? op->kind : collectives::operator_class{};
+  /// Data that is only moved has elements of one byte, so that ranks may give it different types.
+  [[nodiscard]] const collectives::combiner& combiner() const {
+    return has_operator(kind) ? *op : no_operator;
   }
+  [[nodiscard]] std::size_t unit() const { return combiner().element_bytes; }
 };
-
-constexpr bool is_scan(collective kind) {
-  return kind == collective::scan || kind == collective::exclusive_scan;
-}
 
 /// How many ranks, from the first, a rank's result of a reduction or a scan covers.
 constexpr int ranks_covered(const job& work, int rank, int size) {

@@ -104,7 +104,7 @@ void route::share_memory() {
 
 void route::open_channel() {
   tried_channel_ = true;
-  const bool is_full = on_any_rank(comm_, private_communicator::held >= most_channels);
+  const bool is_full = on_any_rank(comm_, channel::held >= most_channels);
   if (is_full && comm_ != MPI_COMM_WORLD) return;
   // MPI_Comm_dup would run the callbacks of the program's attributes.
   MPI_Comm made = MPI_COMM_NULL;

@@ -42,10 +42,13 @@ constexpr bool has_root(collective kind) {
   return kind == broadcast || kind == reduce || kind == scatter || kind == gather;
 }
 
+constexpr bool is_scan(collective kind) {
+  return kind == collective::scan || kind == collective::exclusive_scan;
+}
+
 constexpr bool has_operator(collective kind) {
   using enum collective;
-  return kind == reduce || kind == allreduce || kind == reduce_scatter || kind == scan ||
-         kind == exclusive_scan;
+  return kind == reduce || kind == allreduce || kind == reduce_scatter || is_scan(kind);
 }
 
 /// Whether result i depends on the ranks' elements i alone, so that a call may be cut in segments.

@@ -3,32 +3,15 @@
 
 #include <bit>
 
+#include <upsweep/detail/collectives/folding.hpp>
+
 namespace upsweep::collectives {
-
-/// Pairs off the first ranks, (0, 1), (2, 3) and so on, until a power of two is left. Each pair,
-/// and each rank after the pairs, is a leaf of the combining tree.
-struct folding {
-  int leaves;
-  int pairs;
-
-  constexpr explicit folding(int size)
-      : leaves(static_cast<int>(std::bit_floor(static_cast<unsigned>(size)))),
-        pairs(size - leaves) {}
-
-  /// `rank` may be the rank count, and `leaf` the leaf count: each then gives the other.
-  [[nodiscard]] constexpr int leaf_of(int rank) const {
-    return rank < 2 * pairs ? rank / 2 : rank - pairs;
-  }
-  [[nodiscard]] constexpr int first_rank(int leaf) const {
-    return leaf < pairs ? 2 * leaf : leaf + pairs;
-  }
-};
 
 /// The combining tree of reductions on `size` ranks: pairs first, then a balanced tree. Its node
 /// for ranks [first, last) is op([first, split), [split, last)); the top one is [0, size).
 constexpr int reduction_split(int size, int first, int last) {
   if (last - first == 2) return first + 1;
-  const folding fold(size);
+  const detail::folding fold(size);
   return fold.first_rank((fold.leaf_of(first) + fold.leaf_of(last)) / 2);
 }
 

@@ -1,5 +1,4 @@
-#include "mpi/pmpi/gpu.hpp"
-
+// Whether a program's buffers are sure to be in host memory.
 #include <dlfcn.h>
 #include <glob.h>
 

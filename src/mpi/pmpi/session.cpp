@@ -9,7 +9,7 @@
 
 #include "mpi/agreement.hpp"
 #include "mpi/environment.hpp"
-#include "mpi/pmpi/gpu.hpp"
+#include "mpi/pmpi/host.hpp"
 
 namespace upsweep::pmpi {
 namespace {
