@@ -12,8 +12,6 @@
 #include <random>
 #include <string_view>
 
-#include <upsweep/mpi/executor.hpp>
-
 #include "mpi/agreement.hpp"
 #include "mpi/environment.hpp"
 #include "mpi/shared/direct.hpp"

@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <ranges>
 #include <span>
 #include <type_traits>
 #include <utility>
@@ -14,7 +15,7 @@
 
 #include <upsweep/detail/mpi/split_array.hpp>
 #include <upsweep/mpi/communicator.hpp>
-#include <upsweep/scan/scanner.hpp>
+#include <upsweep/scan/scan.hpp>
 
 UPSWEEP_BEGIN_OPTIONALS
 namespace upsweep::detail {
@@ -147,6 +148,37 @@ class scan_part {
   Visit visit_;
   canonical_t<Op, T> op_;
 };
+
+template <class T, class In, class Op>
+auto resume_range(threads limit, mpi::communicator& comm, In& x, Op op, const T* init,
+                  bool after_all) {
+  const auto visit = [in = std::ranges::begin(x)](std::size_t first, std::size_t count, auto f) {
+    f(advanced(in, first), count);
+  };
+  const auto n = static_cast<std::size_t>(std::ranges::size(x));
+  return scan_part<T, Op, decltype(visit), std::ranges::range_value_t<In>>(limit, comm, n, visit,
+                                                                           std::move(op))
+      .resume(init, after_all);
+}
+
+template <class In, class Out, class Op, class T>
+void scan_split_range(threads limit, mpi::communicator& comm, In& x, Out& y, Op op, const T* init,
+                      bool exclusive) {
+  std::size_t n = 0;
+  mpi::fail_together(comm, [&] { n = checked_size(x, y); });
+  auto state = resume_range<T>(limit, comm, x, std::move(op), init, false);
+  backend_for<T, Op>::scan(limit, state, std::ranges::begin(x), std::ranges::begin(y), n,
+                           exclusive);
+}
+
+template <class T, class In, class Op>
+T reduce_split_range(threads limit, mpi::communicator& comm, In& x, const Op& op, const T* init) {
+  const auto state = resume_range<T>(limit, comm, x, op, init, true);
+  std::array<std::optional<T>, 1> total;
+  if (state.last) total[0] = backend_for<T, Op>::total(state);
+  comm.broadcast(total, comm.size() - 1);
+  return total[0] ? *total[0] : empty_total<T, Op>();
+}
 
 }  // namespace upsweep::detail
 UPSWEEP_END_OPTIONALS
