@@ -43,9 +43,13 @@ set(UPSWEEP_OPTIMIZATION -O2 CACHE STRING "Optimisation level of the compiled li
 # set. Each includes itself by name, so it cannot join a unity build.
 function(upsweep_add_kernels target)
   target_sources(${target} PRIVATE ${ARGN})
-  set_source_files_properties(${ARGN} TARGET_DIRECTORY ${target}
-                              PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON
-                                         COMPILE_FLAGS "${UPSWEEP_KERNEL_FLAGS}")
+  foreach(name IN LISTS ARGN)
+    file(RELATIVE_PATH self ${PROJECT_SOURCE_DIR}/src ${CMAKE_CURRENT_SOURCE_DIR}/${name})
+    set_source_files_properties(${name} TARGET_DIRECTORY ${target}
+                                PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON
+                                           COMPILE_DEFINITIONS HWY_TARGET_INCLUDE="${self}"
+                                           COMPILE_FLAGS "${UPSWEEP_KERNEL_FLAGS}")
+  endforeach()
 endfunction()
 set(UPSWEEP_KERNEL_FLAGS "" CACHE STRING "Further flags for the vector kernels alone")
 

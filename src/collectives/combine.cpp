@@ -4,10 +4,7 @@
 #include <upsweep/collectives/combiner.hpp>
 #include <upsweep/detail/operators/scope.hpp>
 
-#undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "collectives/combine.cpp"
-#include <hwy/foreach_target.h>
-#include <hwy/highway.h>
+#include "simd/each_target.hpp"
 
 #include "simd/combine-inl.hpp"
 

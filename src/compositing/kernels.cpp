@@ -9,10 +9,7 @@
 
 #include "compositing/kernels.hpp"
 
-#undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "compositing/kernels.cpp"
-#include <hwy/foreach_target.h>
-#include <hwy/highway.h>
+#include "simd/each_target.hpp"
 
 #include "simd/combine-inl.hpp"
 

@@ -7,15 +7,6 @@
 #include <upsweep/detail/simd/prefetch.hpp>
 #include <upsweep/order/sizes.hpp>
 
-#if defined(UPSWEEP_SIMD_BLOCK_INL) == defined(HWY_TARGET_TOGGLE)
-#ifdef UPSWEEP_SIMD_BLOCK_INL
-#undef UPSWEEP_SIMD_BLOCK_INL
-#else
-#define UPSWEEP_SIMD_BLOCK_INL
-#endif
-
-#include <hwy/highway.h>
-
 #include "simd/store-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
@@ -124,5 +115,3 @@ HWY_INLINE void map_values(const T* from, T* to, std::size_t n, bool bypass_cach
 
 }  // namespace upsweep::simd::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
-
-#endif

@@ -8,13 +8,6 @@
 
 #include <upsweep/operators/catalogue.hpp>
 
-#if defined(UPSWEEP_SIMD_COMBINE_INL) == defined(HWY_TARGET_TOGGLE)
-#ifdef UPSWEEP_SIMD_COMBINE_INL
-#undef UPSWEEP_SIMD_COMBINE_INL
-#else
-#define UPSWEEP_SIMD_COMBINE_INL
-#endif
-
 #include "simd/operators-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
@@ -88,5 +81,3 @@ template <class Op, class T>
 
 }  // namespace upsweep::simd::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
-
-#endif

@@ -3,23 +3,7 @@
 
 #include <upsweep/detail/elements/any_array.hpp>
 
-#ifndef UPSWEEP_SIMD_CONVERT_ONCE
-#define UPSWEEP_SIMD_CONVERT_ONCE
-namespace upsweep::simd {
-
-template <class C>
-struct conversion {
-  void (*load)(const void*, std::ptrdiff_t, std::size_t, C*) = nullptr;
-  void (*store)(const C*, void*, std::ptrdiff_t, std::size_t, bool) = nullptr;
-};
-
-}  // namespace upsweep::simd
-#endif
-
-#undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "simd/convert.cpp"
-#include <hwy/foreach_target.h>
-#include <hwy/highway.h>
+#include "simd/each_target.hpp"
 
 #include "simd/operators-inl.hpp"
 
@@ -142,12 +126,15 @@ struct converter {
 
 template <class C>
 struct pick_conversion {
+  using conversion = std::pair<void (*)(const void*, std::ptrdiff_t, std::size_t, C*),
+                               void (*)(const C*, void*, std::ptrdiff_t, std::size_t, bool)>;
+
   template <class E>
-  constexpr conversion<C> operator()(detail::element<E>) const {
+  constexpr conversion operator()(detail::element<E>) const {
     if constexpr (!detail::convertible<E, C>) {
       return {};
     } else if constexpr (std::same_as<E, bool>) {
-      return {converter<E, C>::load};
+      return {converter<E, C>::load, nullptr};
     } else {  // a store is blind to sign
       using stored = std::conditional_t<std::integral<E>, detail::unsigned_of<sizeof(E)>, E>;
       return {converter<E, C>::load, converter<stored, C>::store};
@@ -155,7 +142,7 @@ struct pick_conversion {
   }
 };
 
-/// By the index of the element type.
+/// The load and the store, by the index of the element type.
 template <class C>
 inline constexpr auto conversions = detail::map_elements(pick_conversion<C>());
 
@@ -173,12 +160,12 @@ const auto& conversion_of(element_type type) {
 
 template <class C>
 void any_array::load_as(std::size_t first, std::size_t n, C* to) const {
-  conversion_of<C>(type).load(address(first), step, n, to);
+  conversion_of<C>(type).first(address(first), step, n, to);
 }
 
 template <class C>
 void any_array::store_as(std::size_t first, std::size_t n, const C* from, bool bypass_cache) const {
-  conversion_of<C>(type).store(from, address(first), step, n, bypass_cache);
+  conversion_of<C>(type).second(from, address(first), step, n, bypass_cache);
 }
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the argument is a type

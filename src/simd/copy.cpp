@@ -4,12 +4,9 @@
 
 #include <upsweep/detail/simd/copy.hpp>
 
-#undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "simd/copy.cpp"
-#include <hwy/foreach_target.h>
+#include "simd/each_target.hpp"
 
 #include <hwy/cache_control.h>
-#include <hwy/highway.h>
 
 #include "simd/store-inl.hpp"
 

@@ -3,10 +3,7 @@
 
 #include <upsweep/detail/scan/arrays.hpp>
 
-#undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "simd/lift.cpp"
-#include <hwy/foreach_target.h>
-#include <hwy/highway.h>
+#include "simd/each_target.hpp"
 
 #include "simd/operators-inl.hpp"
 

@@ -6,10 +6,7 @@
 
 #include "simd/kernel.hpp"
 
-#undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "simd/log_sum.cpp"
-#include <hwy/foreach_target.h>
-#include <hwy/highway.h>
+#include "simd/each_target.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace upsweep::simd::HWY_NAMESPACE {

@@ -5,13 +5,6 @@
 
 #include <upsweep/operators/catalogue.hpp>
 
-#if defined(UPSWEEP_SIMD_OPERATORS_INL) == defined(HWY_TARGET_TOGGLE)
-#ifdef UPSWEEP_SIMD_OPERATORS_INL
-#undef UPSWEEP_SIMD_OPERATORS_INL
-#else
-#define UPSWEEP_SIMD_OPERATORS_INL
-#endif
-
 #include "simd/block-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
@@ -73,5 +66,3 @@ using vector_operator = decltype(keys_for<Op, T>());
 
 }  // namespace upsweep::simd::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
-
-#endif

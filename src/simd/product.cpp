@@ -6,10 +6,7 @@
 
 #include "simd/kernel.hpp"
 
-#undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "simd/product.cpp"
-#include <hwy/foreach_target.h>
-#include <hwy/highway.h>
+#include "simd/each_target.hpp"
 
 #include "simd/operators-inl.hpp"
 

@@ -4,10 +4,7 @@
 
 #include "simd/rows.hpp"
 
-#undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "simd/rows.cpp"
-#include <hwy/foreach_target.h>
-#include <hwy/highway.h>
+#include "simd/each_target.hpp"
 
 #include "simd/operators-inl.hpp"
 

@@ -16,15 +16,6 @@ enum class stores : std::uint8_t { unaligned, aligned, streamed };
 
 #endif
 
-#if defined(UPSWEEP_SIMD_STORE_INL) == defined(HWY_TARGET_TOGGLE)
-#ifdef UPSWEEP_SIMD_STORE_INL
-#undef UPSWEEP_SIMD_STORE_INL
-#else
-#define UPSWEEP_SIMD_STORE_INL
-#endif
-
-#include <hwy/highway.h>
-
 HWY_BEFORE_NAMESPACE();
 namespace upsweep::simd::HWY_NAMESPACE {
 
@@ -67,5 +58,3 @@ HWY_INLINE void store_values(D d, hn::TFromD<D>* to, std::size_t n, stores how, 
 
 }  // namespace upsweep::simd::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
-
-#endif

@@ -1,18 +1,5 @@
 // Include this before any Highway header. It picks the targets, and chooses among them by
 // upsweep's own setting: Highway's is shared with every other user of Highway in the process.
-//
-// A kernel file has this shape, and is added with upsweep_add_kernels():
-//   #include "simd/targets.hpp"
-//   #undef HWY_TARGET_INCLUDE
-//   #define HWY_TARGET_INCLUDE "layer/file.cpp"
-//   #include <hwy/foreach_target.h>
-//   #include <hwy/highway.h>
-//   HWY_BEFORE_NAMESPACE();
-//   namespace upsweep::layer::HWY_NAMESPACE { void kernel(...) {...} }
-//   HWY_AFTER_NAMESPACE();
-//   #if HWY_ONCE
-//   namespace upsweep::layer { void call(...) { UPSWEEP_DISPATCH(kernel)(...); } }
-//   #endif
 #pragma once
 
 #define HWY_COMPILE_ALL_ATTAINABLE

@@ -13,11 +13,7 @@
 
 #include "trees/wide_nodes.hpp"
 
-#undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "trees/wide_tree.cpp"
-#include <hwy/foreach_target.h>
-
-#include <hwy/highway.h>
+#include "simd/each_target.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace upsweep::trees::HWY_NAMESPACE {

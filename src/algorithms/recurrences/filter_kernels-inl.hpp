@@ -1,15 +1,6 @@
 // The runs of a higher-order recurrence, one in each lane.
 // Included once for each instruction set, after <hwy/highway.h>.
 
-#if defined(UPSWEEP_RECURRENCE_FILTER_KERNELS_INL) == defined(HWY_TARGET_TOGGLE)
-#ifdef UPSWEEP_RECURRENCE_FILTER_KERNELS_INL
-#undef UPSWEEP_RECURRENCE_FILTER_KERNELS_INL
-#else
-#define UPSWEEP_RECURRENCE_FILTER_KERNELS_INL
-#endif
-
-#include "algorithms/recurrences/wide-inl.hpp"
-
 HWY_BEFORE_NAMESPACE();
 namespace upsweep::detail::recurrence::HWY_NAMESPACE {
 
@@ -91,5 +82,3 @@ struct filter_kernels {
 
 }  // namespace upsweep::detail::recurrence::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
-
-#endif

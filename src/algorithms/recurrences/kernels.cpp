@@ -3,10 +3,11 @@
 
 #include "algorithms/recurrences/kernels.hpp"
 
-#undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "algorithms/recurrences/kernels.cpp"
-#include <hwy/foreach_target.h>
-#include <hwy/highway.h>
+#include "simd/each_target.hpp"
+
+// Each block builds on those before it.
+#include "algorithms/recurrences/vectors-inl.hpp"
+#include "algorithms/recurrences/wide-inl.hpp"
 
 #include "algorithms/recurrences/filter_kernels-inl.hpp"
 #include "algorithms/recurrences/map_kernels-inl.hpp"

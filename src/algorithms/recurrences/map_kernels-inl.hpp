@@ -1,15 +1,6 @@
 // The up-sweep and the down-sweep over the maps of a tile's runs.
 // Included once for each instruction set, after <hwy/highway.h>.
 
-#if defined(UPSWEEP_RECURRENCE_MAP_KERNELS_INL) == defined(HWY_TARGET_TOGGLE)
-#ifdef UPSWEEP_RECURRENCE_MAP_KERNELS_INL
-#undef UPSWEEP_RECURRENCE_MAP_KERNELS_INL
-#else
-#define UPSWEEP_RECURRENCE_MAP_KERNELS_INL
-#endif
-
-#include "algorithms/recurrences/vectors-inl.hpp"
-
 HWY_BEFORE_NAMESPACE();
 namespace upsweep::detail::recurrence::HWY_NAMESPACE {
 
@@ -92,5 +83,3 @@ struct map_kernels {
 
 }  // namespace upsweep::detail::recurrence::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
-
-#endif

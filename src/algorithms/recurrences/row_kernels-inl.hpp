@@ -1,15 +1,6 @@
 // Slices of an array and points of a polynomial, a row at a time.
 // Included once for each instruction set, after <hwy/highway.h>.
 
-#if defined(UPSWEEP_RECURRENCE_ROW_KERNELS_INL) == defined(HWY_TARGET_TOGGLE)
-#ifdef UPSWEEP_RECURRENCE_ROW_KERNELS_INL
-#undef UPSWEEP_RECURRENCE_ROW_KERNELS_INL
-#else
-#define UPSWEEP_RECURRENCE_ROW_KERNELS_INL
-#endif
-
-#include "algorithms/recurrences/wide-inl.hpp"
-
 HWY_BEFORE_NAMESPACE();
 namespace upsweep::detail::recurrence::HWY_NAMESPACE {
 
@@ -160,5 +151,3 @@ struct row_kernels {
 
 }  // namespace upsweep::detail::recurrence::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
-
-#endif

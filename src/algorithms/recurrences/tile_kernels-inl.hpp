@@ -1,17 +1,7 @@
 // The up-sweep and the down-sweep over a tile, with a run in each lane.
 // Included once for each instruction set, after <hwy/highway.h>.
 
-#if defined(UPSWEEP_RECURRENCE_TILE_KERNELS_INL) == defined(HWY_TARGET_TOGGLE)
-#ifdef UPSWEEP_RECURRENCE_TILE_KERNELS_INL
-#undef UPSWEEP_RECURRENCE_TILE_KERNELS_INL
-#else
-#define UPSWEEP_RECURRENCE_TILE_KERNELS_INL
-#endif
-
 #include <array>
-
-#include "algorithms/recurrences/map_kernels-inl.hpp"
-#include "algorithms/recurrences/wide-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace upsweep::detail::recurrence::HWY_NAMESPACE {
@@ -273,5 +263,3 @@ struct tile_kernels {
 
 }  // namespace upsweep::detail::recurrence::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
-
-#endif

@@ -1,13 +1,6 @@
 // Transposition, and the plain step of a recurrence in vector lanes.
 // Included once for each instruction set, after <hwy/highway.h>.
 
-#if defined(UPSWEEP_RECURRENCE_VECTORS_INL) == defined(HWY_TARGET_TOGGLE)
-#ifdef UPSWEEP_RECURRENCE_VECTORS_INL
-#undef UPSWEEP_RECURRENCE_VECTORS_INL
-#else
-#define UPSWEEP_RECURRENCE_VECTORS_INL
-#endif
-
 #include <algorithm>
 
 #include "algorithms/recurrences/kernels.hpp"
@@ -123,5 +116,3 @@ struct columns {
 
 }  // namespace upsweep::detail::recurrence::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
-
-#endif

@@ -1,16 +1,7 @@
 // order/twofold.hpp and order::recurrence::run_totals in vector lanes.
 // Included once for each instruction set, after <hwy/highway.h>.
 
-#if defined(UPSWEEP_RECURRENCE_WIDE_INL) == defined(HWY_TARGET_TOGGLE)
-#ifdef UPSWEEP_RECURRENCE_WIDE_INL
-#undef UPSWEEP_RECURRENCE_WIDE_INL
-#else
-#define UPSWEEP_RECURRENCE_WIDE_INL
-#endif
-
 #include <cmath>
-
-#include "algorithms/recurrences/vectors-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace upsweep::detail::recurrence::HWY_NAMESPACE {
@@ -275,5 +266,3 @@ struct vector_totals {
 
 }  // namespace upsweep::detail::recurrence::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
-
-#endif

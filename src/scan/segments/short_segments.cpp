@@ -7,10 +7,7 @@
 
 #include "scan/segments/ports.hpp"
 
-#undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "scan/segments/short_segments.cpp"
-#include <hwy/foreach_target.h>
-#include <hwy/highway.h>
+#include "simd/each_target.hpp"
 
 #include "simd/operators-inl.hpp"
 

@@ -7,12 +7,9 @@
 #include <vector>
 
 #include <upsweep/detail/scan/compiled.hpp>
+#include <upsweep/detail/simd/ieee_scope.hpp>
 
 namespace upsweep::detail {
-
-/// Between `float` and `double`, real or complex, whatever the caller's floating-point mode.
-template <class To, class From>
-To change_precision(From value);
 
 /// The calls are those of generic_backend.
 template <class T, class Op>
@@ -71,13 +68,17 @@ struct compiled_backend {
                         reinterpret_cast<const compute_type*>(init), exclusive);
   }
 
-  /// Between T and the compute type.
+  /// Between T and the compute type, whatever the caller's floating-point mode.
   template <class To, class From>
-  static To converted(const From& value) {
+  static To converted(From value) {
     if constexpr (integer<T> || std::same_as<To, From>) {
       return static_cast<To>(value);  // NOLINT(bugprone-signed-char-misuse)
     } else {
-      return change_precision<To>(value);
+      const simd::ieee_scope scope;
+      asm volatile("" : "+m"(value));  // the barriers keep the conversion inside the scope
+      auto result = static_cast<To>(value);
+      asm volatile("" : "+m"(result));
+      return result;
     }
   }
 };
