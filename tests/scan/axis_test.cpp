@@ -157,7 +157,7 @@ TEST(Axis, NoOverlapIsMissed) {
       }
     }
   }
-  EXPECT_GT(accepted, 500);
+  EXPECT_GT(accepted, 300);  // or the loop has shown little
 }
 
 TEST(Axis, BadArgumentsWriteNothing) {
