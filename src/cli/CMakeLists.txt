@@ -32,7 +32,7 @@ target_compile_options(upsweep_cli_io PRIVATE ${UPSWEEP_OPTIMIZATION})
 
 add_executable(upsweep_cli
   scan/command.cpp scan/kernel.cpp scan/pass.cpp scan/progress.cpp scan/sink.cpp
-  scan/source.cpp text/cell.cpp text/csv_reader.cpp text/labels.cpp text/layout.cpp text/number.cpp
+  scan/source.cpp text/cell.cpp text/csv_reader.cpp text/labels.cpp text/dialect.cpp text/number.cpp
   text/reader.cpp text/sample.cpp text/totals.cpp text/values.cpp text/window.cpp
   text/word_reader.cpp info.cpp main.cpp)
 upsweep_own_target(upsweep_cli)

@@ -8,7 +8,7 @@ namespace upsweep::cli {
 std::string draw_json(const figure& fig) {
   using json = nlohmann::ordered_json;
   const network& net = fig.net;
-  const auto source = [](std::size_t wire) {
+  const auto operand = [](std::size_t wire) {
     return wire == network::absent ? json() : json(wire);
   };
   const auto value = [&](std::size_t levels, std::size_t wire) {
@@ -34,8 +34,8 @@ std::string draw_json(const figure& fig) {
     for (const network::step& s : net.steps(level)) {
       json& step = entry["steps"].emplace_back();
       step["wire"] = s.wire;
-      step["left"] = source(s.left);
-      step["right"] = source(s.right);
+      step["left"] = operand(s.left);
+      step["right"] = operand(s.right);
       if (fig.shows_values) step["value"] = value(level + 1, s.wire);
     }
   }

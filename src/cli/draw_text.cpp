@@ -1,4 +1,4 @@
-// A network for a terminal. Wires run down; a step is a horizontal stroke from its sources.
+// A network for a terminal. Wires run down; a step is a horizontal stroke from its operands.
 #include <algorithm>
 #include <string_view>
 #include <utility>
@@ -12,7 +12,7 @@ using text_row = std::vector<std::string>;  // one character in each cell
 
 // The columns that some steps read and write, joined by one line.
 struct stroke {
-  std::vector<std::size_t> sources;
+  std::vector<std::size_t> operands;
   std::vector<std::pair<std::size_t, std::string_view>> nodes;
   std::size_t first = network::absent;
   std::size_t last = 0;
@@ -23,23 +23,23 @@ struct stroke {
   }
 };
 
-// Neighbouring steps with the same sources share a stroke.
+// Neighbouring steps with the same operands share a stroke.
 std::vector<stroke> strokes_of(const figure& fig, std::size_t level) {
   std::vector<stroke> strokes;
   for (const network::step& s : fig.net.steps(level)) {
-    std::vector<std::size_t> sources;
+    std::vector<std::size_t> operands;
     for (const std::size_t from : {s.left, s.right}) {
-      if (from != network::absent && from != s.wire) sources.push_back(fig.column(from));
+      if (from != network::absent && from != s.wire) operands.push_back(fig.column(from));
     }
-    if (strokes.empty() || sources.empty() || strokes.back().sources != sources) {
-      strokes.emplace_back().sources = sources;
+    if (strokes.empty() || operands.empty() || strokes.back().operands != operands) {
+      strokes.emplace_back().operands = operands;
     }
     stroke& line = strokes.back();
     line.nodes.emplace_back(fig.column(s.wire), s.combines()                   ? "●"
                                                 : fig.value(level + 1, s.wire) ? "○"
                                                                                : "∅");
     line.reach(fig.column(s.wire));
-    for (const std::size_t column : sources) line.reach(column);
+    for (const std::size_t column : operands) line.reach(column);
   }
   return strokes;
 }
@@ -87,7 +87,7 @@ class text_page {
     for (std::size_t at = cell(line.first); at <= cell(line.last); ++at) {
       row[at] = row[at] == " " ? "─" : "┼";
     }
-    for (const std::size_t column : line.sources) {
+    for (const std::size_t column : line.operands) {
       row[cell(column)] = column == line.first ? "├" : "┤";
     }
     for (const auto& [column, mark] : line.nodes) row[cell(column)] = mark;

@@ -24,7 +24,7 @@ class part_sink {
             const npy_header& header, bool reversed);
 
   /// Takes `count` results of the working type, from index `first` on. May overwrite them. The
-  /// calls of one rank must together cover one stretch of the array.
+  /// calls of one rank must together cover one unbroken range of the array.
   void write(std::uint64_t first, std::size_t count, void* values);
 
   void commit();

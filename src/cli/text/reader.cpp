@@ -8,7 +8,7 @@
 #include "cli/io/format.hpp"
 #include "cli/io/message.hpp"
 #include "cli/text/cell.hpp"
-#include "cli/text/layout.hpp"
+#include "cli/text/dialect.hpp"
 #include "cli/text/number.hpp"
 #include "cli/text/totals.hpp"
 #include "cli/text/word_reader.hpp"
@@ -85,16 +85,16 @@ class text_parser {
  private:
   [[nodiscard]] const std::string& file() const { return text_.name(); }
 
-  /// Finds the layout and the notation, and returns the separator.
+  /// Finds the dialect and the notation, and returns the separator.
   char examine_start() {
     const text_sample sample = take_sample(text_, options_, has_axis_);
-    layout_ = find_layout(sample, options_, has_axis_, file());
+    dialect_ = find_dialect(sample, options_, has_axis_, file());
     if (sample.separator != ' ' || options_.decimal != 0) {
       // Semicolons are how spreadsheets make room for decimal commas.
       notation_.emplace(options_.decimal, sample.separator != ';' && !has_decimal_comma(sample));
       for (const record& row : sample.rows) {
-        for (std::size_t i = 0; i < row.size() && row.line >= layout_.first_line; ++i) {
-          if (layout_.reads(i)) notation_->learn(row[i]);
+        for (std::size_t i = 0; i < row.size() && row.line >= dialect_.first_line; ++i) {
+          if (dialect_.reads(i)) notation_->learn(row[i]);
         }
       }
     }
@@ -104,7 +104,7 @@ class text_parser {
   /// Word by word, since one line may hold all the values.
   void read_words() {
     word_reader words(text_);
-    for (record row; text_.line() < layout_.first_line && !text_.ended();) {
+    for (record row; text_.line() < dialect_.first_line && !text_.ended();) {
       words.read_line(row);
       if (row.size() > 0) skip_heading(row);
     }
@@ -151,12 +151,12 @@ class text_parser {
 
   void read_rows(record_reader& reader) {
     record row, last;
-    totals_check totals(layout_.column.value_or(0));
-    std::uint64_t next_line = layout_.first_line;  // after the last row or comment
-    std::uint64_t passed = 0;                      // lines of comments above that
+    totals_check totals(dialect_.column.value_or(0));
+    std::uint64_t next_line = dialect_.first_line;  // after the last row or comment
+    std::uint64_t passed = 0;                       // lines of comments above that
     while (reader.next(row)) {
       if (row.is_blank()) continue;
-      if (row.line < layout_.first_line) {
+      if (row.line < dialect_.first_line) {
         skip_heading(row);
         passed = reader.comment_lines();
         continue;
@@ -169,18 +169,20 @@ class text_parser {
         skip_empty_rows(next_line, row.line - next_line - comments, lone);
       }
       next_line = row.last_line + 1;
-      if (is_comment(row, first_row_ != 0 ? width_ : layout_.header ? layout_.header->size() : 0)) {
+      if (is_comment(row, first_row_ != 0   ? width_
+                          : dialect_.header ? dialect_.header->size()
+                                            : 0)) {
         comments_.add(row.line);
         continue;
       }
       if (is_comment(row, 1)) marked_rows_.add(row.line);
       add_row(row);
-      if (layout_.column && width_ > 1) totals.add(row, result_.values.back());
+      if (dialect_.column && width_ > 1) totals.add(row, result_.values.back());
       std::swap(row, last);
     }
     if (options_.lines.last == line_range::open_end) totals.finish(file(), last);
-    for (std::size_t i = 0; i < width_; ++i) result_.columns += layout_.reads(i) ? 1 : 0;
-    result_.has_other_columns = layout_.column && width_ > 1;
+    for (std::size_t i = 0; i < width_; ++i) result_.columns += dialect_.reads(i) ? 1 : 0;
+    result_.has_other_columns = dialect_.column && width_ > 1;
   }
 
   /// A spreadsheet writes an empty cell of a lone column as a blank line.
@@ -199,11 +201,11 @@ class text_parser {
       set_width(row.line, row.size());
     }
     if (row.size() != width_) refuse_width(row.line, row.size(), first_row_, width_);
-    if (layout_.header && width_ > layout_.header->size()) check_against_header(row);
+    if (dialect_.header && width_ > dialect_.header->size()) check_against_header(row);
     if (row.last_line > row.line) folded_rows_.add(row.line);
-    if (layout_.column) return add(row[*layout_.column], row.line, *layout_.column);
+    if (dialect_.column) return add(row[*dialect_.column], row.line, *dialect_.column);
     for (std::size_t i = 0; i < width_; ++i) {
-      if (layout_.reads(i)) {
+      if (dialect_.reads(i)) {
         add(row[i], row.line, i);
       } else if (!row[i].empty()) {
         fail_at(file(), row.line, row[i], "is in a column that is empty above; give --column");
@@ -213,8 +215,8 @@ class text_parser {
 
   /// Either may end in empty cells that the other lacks.
   void check_against_header(const record& row) const {
-    if (!layout_.header) return;
-    const record& header = *layout_.header;
+    if (!dialect_.header) return;
+    const record& header = *dialect_.header;
     const record& longer = row.size() > header.size() ? row : header;
     for (std::size_t i = std::min(row.size(), header.size()); i < longer.size(); ++i) {
       if (!longer[i].empty()) refuse_width(row.line, row.size(), header.line, header.size());
@@ -246,16 +248,16 @@ class text_parser {
     std::string cause = notation_ && is_number(cell) ? notation_->doubt() : why_not_a_number(cell);
     if (width_ > 1 || column > 0) cause = "in column " + std::to_string(column + 1) + " " + cause;
     if ((first_row_ == 0 || line == first_row_) && !is_number(cell) && !is_missing(cell)) {
-      cause += layout_.column ? ". If" : ". To read one column, give --column; if";
+      cause += dialect_.column ? ". If" : ". To read one column, give --column; if";
       cause += " this line is a heading, give --lines " + std::to_string(line + 1) + ":";
-      if (layout_.by_name) cause += " --column " + std::to_string(column + 1);
+      if (dialect_.by_name) cause += " --column " + std::to_string(column + 1);
     }
     fail_at(file(), line, cell, cause);
   }
 
   void skip_heading(const record& row) {
     refuse_binary(file(), row.line, row.text());
-    if (layout_.by_name && row.last_line + 1 == layout_.first_line) return;
+    if (dialect_.by_name && row.last_line + 1 == dialect_.first_line) return;
     if (headings_ == 0) first_heading_ = place(row.line, row.text());
     if (++headings_ <= most_named_headings) {
       note("skipped the heading on " + place(row.line, row.text()));
@@ -272,7 +274,7 @@ class text_parser {
 
   text_numbers finish() {
     const std::uint64_t count = result_.values.size();
-    if (count == 0 && headings_ > 0 && !layout_.by_name) {
+    if (count == 0 && headings_ > 0 && !dialect_.by_name) {
       fail(file(), first_heading_ + " was taken for a heading, but no numbers follow");
     }
     result_.values.finish();
@@ -280,7 +282,7 @@ class text_parser {
     if (headings_ > most_named_headings) {
       note("skipped " + std::to_string(headings_ - most_named_headings) + " more heading lines");
     }
-    for (const std::string& text : layout_.notes) note(text);
+    for (const std::string& text : dialect_.notes) note(text);
     note(empty_rows_, "empty row", "skipped");
     note(comments_, "comment", "skipped");
     note(marked_rows_, "row", "counted in spite of a '#'");
@@ -297,7 +299,7 @@ class text_parser {
   const text_options& options_;
   bool has_axis_;
   text_numbers result_;
-  table_layout layout_;
+  table_dialect dialect_;
   std::optional<notation> notation_;  // none for plain numbers
   std::uint64_t first_row_ = 0;       // its line
   std::size_t width_ = 0;

@@ -1,4 +1,4 @@
-#include "cli/text/layout.hpp"
+#include "cli/text/dialect.hpp"
 
 #include <algorithm>
 #include <span>
@@ -32,32 +32,32 @@ bool is_decoration(const record& row) {
          (text.size() > 2 && text.find_first_not_of("-=_*+ ") == text.npos);
 }
 
-class layout_finder {
+class dialect_finder {
  public:
-  layout_finder(const text_sample& sample, const text_options& options, const std::string& file)
+  dialect_finder(const text_sample& sample, const text_options& options, const std::string& file)
       : rows_(sample.rows), separator_(sample.separator), options_(options), file_(file) {}
 
-  table_layout find(bool has_axis) {
+  table_dialect find(bool has_axis) {
     choose_column();
-    if (!layout_.by_name) find_first_row();
+    if (!dialect_.by_name) find_first_row();
     const auto body = rows_.subspan(first_);
-    layout_.first_line = first_ == 0 ? 0 : rows_[first_ - 1].last_line + 1;
-    if (body.empty()) return layout_;
+    dialect_.first_line = first_ == 0 ? 0 : rows_[first_ - 1].last_line + 1;
+    if (body.empty()) return dialect_;
 
     // A title has one cell, and words do not tell where a name of several ends.
     const bool names_columns = first_ > 0 && separator_ != ' ' && rows_[first_ - 1].filled() > 1 &&
                                !is_comment(rows_[first_ - 1], body[0].size());
-    if (layout_.by_name || names_columns) layout_.header = rows_[first_ - 1];
+    if (dialect_.by_name || names_columns) dialect_.header = rows_[first_ - 1];
     find_unused_columns(body);
     if (first_ > 1) refuse_rows_above_header(body[0]);
-    if (!layout_.by_name) {
+    if (!dialect_.by_name) {
       refuse_row_among_headings(body[0]);
       check_commas(body, has_axis);
       if (!has_axis) refuse_spaced_thousands(body);
-      if (!layout_.header) check_first_row(body);
+      if (!dialect_.header) check_first_row(body);
     }
-    if (!layout_.column && !has_axis) refuse_mixing_columns(body);
-    return layout_;
+    if (!dialect_.column && !has_axis) refuse_mixing_columns(body);
+    return dialect_;
   }
 
  private:
@@ -67,7 +67,7 @@ class layout_finder {
     if (number == 0) fail("--column", "columns count from 1");
     const record& widest = *std::ranges::max_element(rows_, {}, &record::size);
     if (number && *number <= widest.size()) {
-      layout_.column = *number - 1;
+      dialect_.column = *number - 1;
     } else {
       // A year may be a name, but only in the first row of the table, beside other names.
       const auto at = static_cast<std::size_t>(&widest - rows_.data());
@@ -94,8 +94,8 @@ class layout_finder {
                    "columns " + a + " and " + b + " are both named " + excerpt(*options_.column) +
                        "; give --column " + a + " or --column " + b);
     }
-    layout_.column = found[0];
-    layout_.by_name = true;
+    dialect_.column = found[0];
+    dialect_.by_name = true;
     first_ = header - rows_.data() + 1;
     return true;
   }
@@ -114,8 +114,8 @@ class layout_finder {
   }
 
   [[nodiscard]] bool has_value(const record& row) const {
-    return layout_.column ? is_number(row[*layout_.column]) && !is_heading(row)
-                          : is_all_numbers(row);
+    return dialect_.column ? is_number(row[*dialect_.column]) && !is_heading(row)
+                           : is_all_numbers(row);
   }
 
   /// The rows start below the last heading that is above the first value. Whatever lies between is
@@ -133,11 +133,11 @@ class layout_finder {
   }
 
   void find_unused_columns(std::span<const record> body) {
-    if (layout_.column || separator_ == ' ' || body[0].size() == 1) return;
+    if (dialect_.column || separator_ == ' ' || body[0].size() == 1) return;
     for (std::size_t i = 0; i < body[0].size(); ++i) {
       const auto lacks = [&](const record& row) { return row[i].empty(); };
-      layout_.unused.push_back(std::ranges::all_of(body, lacks) &&
-                               (!layout_.header || lacks(*layout_.header)));
+      dialect_.unused.push_back(std::ranges::all_of(body, lacks) &&
+                                (!dialect_.header || lacks(*dialect_.header)));
     }
   }
 
@@ -149,8 +149,8 @@ class layout_finder {
       if (is_heading(row) || row[0].starts_with("# ")) continue;
       const bool shaped = row.size() == width && (width == 1 || row.filled() > 1);
       const bool may_be_row =
-          layout_.by_name ? shaped && has_value(row) && is_name(row[0]) == is_name(first_row[0])
-                          : shaped || is_all_numbers(row);
+          dialect_.by_name ? shaped && has_value(row) && is_name(row[0]) == is_name(first_row[0])
+                           : shaped || is_all_numbers(row);
       if (!may_be_row) continue;
       fail_at(file_, row.line, row.text(),
               "may be a row, but " + place(header.line, header.text()) +
@@ -162,7 +162,7 @@ class layout_finder {
   /// Below "name,amount", "Al,pending" and "Al," may be rows as well as more of the header.
   void refuse_row_among_headings(const record& first_row) const {
     const std::size_t width = first_row.size();
-    if (first_ == 0 || (separator_ == ' ' && width > 1 && !layout_.column)) return;
+    if (first_ == 0 || (separator_ == ' ' && width > 1 && !dialect_.column)) return;
     const auto refuse = [&](const record& row) {
       fail_at(file_, row.line, row.text(),
               "may be a row that lacks its number; if it is a heading, give --lines " +
@@ -179,7 +179,7 @@ class layout_finder {
       }
     }
     const record& last = rows_[first_ - 1];
-    if (layout_.column > 0U && last.size() == width && last[*layout_.column].empty() &&
+    if (dialect_.column > 0U && last.size() == width && last[*dialect_.column].empty() &&
         is_name(first_row[0])) {
       refuse(last);
     }
@@ -187,7 +187,7 @@ class layout_finder {
 
   /// "1,5" and "1,234.50" may each be one number or two.
   void check_commas(std::span<const record> body, bool has_axis) {
-    if (separator_ != ',' || options_.separator != 0 || layout_.header ||
+    if (separator_ != ',' || options_.separator != 0 || dialect_.header ||
         !std::ranges::all_of(body, has_commas_only_in_numbers)) {
       return;
     }
@@ -195,15 +195,15 @@ class layout_finder {
     const auto split = std::ranges::find_if(body, is_split);
     if (split == body.end()) return;
     // The command's own table of two columns of integers has this form.
-    const bool wants_columns = layout_.column ? *layout_.column > 0 : has_axis;
+    const bool wants_columns = dialect_.column ? *dialect_.column > 0 : has_axis;
     if (first_ > 0 || !wants_columns || !std::ranges::all_of(body, is_one_number) ||
         split->text().find(' ') != std::string_view::npos) {
       fail_at(file_, split->line, split->text(),
               "has a comma that may be inside a number or between two; give --decimal comma or "
               "--decimal point if it is inside, or else --separator comma");
     }
-    layout_.notes.push_back(place(split->line, split->text()) + " is read as " +
-                            std::to_string(split->size()) + " columns; --decimal makes it one");
+    dialect_.notes.push_back(place(split->line, split->text()) + " is read as " +
+                             std::to_string(split->size()) + " columns; --decimal makes it one");
   }
 
   /// "1 234" is two words in plain text, but may be one number in a spreadsheet's lone column.
@@ -237,31 +237,31 @@ class layout_finder {
   /// "land,2019,2020" has the form of a row.
   void check_first_row(std::span<const record> body) {
     const record& row = body[0];
-    if (options_.lines.first == row.line || (separator_ == ' ' && !layout_.column)) return;
+    if (options_.lines.first == row.line || (separator_ == ' ' && !dialect_.column)) return;
     const std::string skip = "--lines " + std::to_string(row.last_line + 1) + ":";
     if (starts_with_labels(body)) {
       fail_at(file_, row.line, row.text(),
               "may be a header or a row; give " + skip + " to leave it out, or --lines " +
                   std::to_string(row.line) + ": to count it");
     }
-    if (first_ > 0 || !layout_.column || !is_name(row[0])) return;
-    layout_.notes.push_back(place(row.line, row.text()) +
-                            " is read as a row; if it is a header, give " + skip);
+    if (first_ > 0 || !dialect_.column || !is_name(row[0])) return;
+    dialect_.notes.push_back(place(row.line, row.text()) +
+                             " is read as a row; if it is a header, give " + skip);
   }
 
   std::span<const record> rows_;
   char separator_;
   const text_options& options_;
   const std::string& file_;
-  table_layout layout_;
+  table_dialect dialect_;
   std::size_t first_ = 0;  // the index of the first row of values
 };
 
 }  // namespace
 
-table_layout find_layout(const text_sample& sample, const text_options& options, bool has_axis,
-                         const std::string& file) {
-  return layout_finder(sample, options, file).find(has_axis);
+table_dialect find_dialect(const text_sample& sample, const text_options& options, bool has_axis,
+                           const std::string& file) {
+  return dialect_finder(sample, options, file).find(has_axis);
 }
 
 }  // namespace upsweep::cli

@@ -12,7 +12,7 @@
 
 namespace upsweep::cli {
 
-struct table_layout {
+struct table_dialect {
   std::uint64_t first_line = 0;  ///< rows above this are headings
   std::optional<record> header;  ///< the last of those, if it names the columns
   bool by_name = false;          ///< the user has named the column, and so knows of the header
@@ -26,7 +26,7 @@ struct table_layout {
 };
 
 /// Throws, naming `file`, where the sample can be read in two ways or lacks the column.
-table_layout find_layout(const text_sample& sample, const text_options& options, bool has_axis,
-                         const std::string& file);
+table_dialect find_dialect(const text_sample& sample, const text_options& options, bool has_axis,
+                           const std::string& file);
 
 }  // namespace upsweep::cli
