@@ -22,22 +22,21 @@ endforeach()
 # Files and formats, shared by upsweep and upsweep-mpi. Not installed.
 add_library(upsweep_cli_io STATIC
   io/characters.cpp io/descriptor.cpp io/dtype.cpp io/format.cpp io/input_file.cpp io/message.cpp
-  io/npy.cpp io/output_file.cpp scan/convert.cpp text/writer.cpp)
+  io/npy.cpp io/output_file.cpp scan/block.cpp text/writer.cpp)
 upsweep_own_target(upsweep_cli_io)
-target_include_directories(upsweep_cli_io PUBLIC ${PROJECT_SOURCE_DIR}/src
-                                          PRIVATE ${PROJECT_SOURCE_DIR}/include)
-target_link_libraries(upsweep_cli_io PRIVATE upsweep_libutf8proc)
+target_include_directories(upsweep_cli_io PUBLIC ${PROJECT_SOURCE_DIR}/src)
+target_link_libraries(upsweep_cli_io PUBLIC upsweep PRIVATE upsweep_libutf8proc)
 target_compile_definitions(upsweep_cli_io PUBLIC _FILE_OFFSET_BITS=64)
 target_compile_options(upsweep_cli_io PRIVATE ${UPSWEEP_OPTIMIZATION})
 
 add_executable(upsweep_cli
-  scan/command.cpp scan/kernel.cpp scan/pass.cpp scan/progress.cpp scan/sink.cpp
-  scan/source.cpp text/cell.cpp text/csv_reader.cpp text/labels.cpp text/dialect.cpp text/number.cpp
-  text/reader.cpp text/sample.cpp text/totals.cpp text/values.cpp text/window.cpp
-  text/word_reader.cpp info.cpp main.cpp)
+  scan/command.cpp scan/pass.cpp scan/progress.cpp scan/sink.cpp scan/source.cpp text/cell.cpp
+  text/csv_reader.cpp text/dialect.cpp text/labels.cpp text/number.cpp text/reader.cpp
+  text/sample.cpp text/totals.cpp text/values.cpp text/window.cpp text/word_reader.cpp info.cpp
+  main.cpp)
 upsweep_own_target(upsweep_cli)
 set_target_properties(upsweep_cli PROPERTIES OUTPUT_NAME upsweep)
-target_link_libraries(upsweep_cli PRIVATE upsweep upsweep_cli_io CLI11::CLI11 upsweep_libcsv)
+target_link_libraries(upsweep_cli PRIVATE upsweep_cli_io CLI11::CLI11 upsweep_libcsv)
 target_compile_definitions(upsweep_cli PRIVATE UPSWEEP_CLI_VERSION="${PROJECT_VERSION}")
 target_compile_options(upsweep_cli PRIVATE ${UPSWEEP_OPTIMIZATION})
 # Optimising CLI11 triples its compile time, and parsing arguments takes a millisecond without.

@@ -11,8 +11,7 @@
 #include "cli/draw.hpp"
 #include "cli/info.hpp"
 #include "cli/io/message.hpp"
-#include "cli/scan/command.hpp"
-#include "cli/scan/operators.hpp"
+#include "cli/scan/arguments.hpp"
 
 namespace upsweep::cli {
 namespace {
@@ -67,21 +66,16 @@ void add_scan(CLI::App& app) {
   scan.add_option("input", options->input,
                   "A .npy, raw, text, CSV or TSV file (default: standard input)");
   scan.add_option("-o,--output", options->output, "Where to write (default: standard output)");
-  scan.add_option("--op", options->op, "The operator (default: sum)")
-      ->check(CLI::IsMember(operator_names()));
-  scan.add_flag("-e,--exclusive", options->exclusive, "Leave each value out of its own result");
-  scan.add_flag("-r,--reverse", options->reverse, "Scan from the last value to the first");
+  add_scan_options(scan, *options);
   scan.add_option_function<int>(
       "--axis", [options](int axis) { options->axis = axis; },
       "The axis to scan along (default: all values, row by row)");
   add_text_options(scan, options->text);
   CLI::Option* type = scan.add_option("--dtype", options->raw_dtype,
-                                      "Read raw binary of this type, such as float32");
+                                      "Read raw binary of this type: " + dtype_names());
   scan.add_flag("--raw", options->surely_raw,
                 "Do so even if the input looks like text or an archive")
       ->needs(type);
-  scan.add_option("--format", options->format, "What to write (default: by the output's name)")
-      ->check(CLI::IsMember(std::vector<std::string>{"npy", "raw", "text"}));
   scan.add_option_function<int>(
       "-j,--threads", [options](int count) { options->limit = threads(count); },
       "Use at most this many threads (default: every core that it may use, within its CPU quota)");

@@ -3,7 +3,9 @@ if(NOT TARGET upsweep_cli)
 endif()
 
 set(UPSWEEP_PYTHON python3 CACHE STRING "A Python interpreter with pytest and NumPy")
-foreach(part binary draw files formats tables text)
+file(GLOB parts CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} test_*.py)
+list(TRANSFORM parts REPLACE "^test_(.+)\\.py$" "\\1")
+foreach(part ${parts})
   add_test(NAME cli.${part} COMMAND ${UPSWEEP_PYTHON} -B -m pytest -q -p no:cacheprovider
                                     -k "not Slow" ${CMAKE_CURRENT_SOURCE_DIR}/test_${part}.py)
   list(APPEND end_to_end cli.${part})
@@ -16,12 +18,12 @@ set_tests_properties(${end_to_end} cli.SlowLarge PROPERTIES TIMEOUT 600
 if(CMAKE_CXX_COMPILER_ID STREQUAL "Clang" AND CMAKE_CXX_FLAGS MATCHES "sanitize=address")
   # The readers are compiled again here, with the coverage that guides the fuzzer.
   set(readers io/characters io/descriptor io/dtype io/format io/input_file io/message io/npy
-              scan/convert text/cell text/csv_reader text/labels text/dialect text/number text/reader
+              text/cell text/csv_reader text/labels text/dialect text/number text/reader
               text/sample text/totals text/values text/window text/word_reader)
   list(TRANSFORM readers REPLACE ".+" "${PROJECT_SOURCE_DIR}/src/cli/\\0.cpp")
   add_executable(fuzz_readers fuzz_readers.cpp ${readers})
   upsweep_own_target(fuzz_readers)
-  target_link_libraries(fuzz_readers PRIVATE upsweep_libcsv upsweep_libutf8proc)
+  target_link_libraries(fuzz_readers PRIVATE upsweep upsweep_libcsv upsweep_libutf8proc)
   target_compile_options(fuzz_readers PRIVATE -fsanitize=fuzzer)
   target_link_options(fuzz_readers PRIVATE -fsanitize=fuzzer)
 

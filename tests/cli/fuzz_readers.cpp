@@ -14,7 +14,6 @@
 #include <vector>
 
 #include "cli/io/npy.hpp"
-#include "cli/scan/convert.hpp"
 #include "cli/text/reader.hpp"
 
 namespace upsweep::cli {
@@ -48,7 +47,8 @@ void check_npy(const std::string& bytes) {
 std::vector<double> values_of(text_numbers& text) {
   std::vector<double> values(text.values.size());
   text.values.read(0, values.size(), values.data());
-  widen(text.values.type(), {'f', 8}, values.data(), values.size());
+  convert({values.data(), text.values.type()}, values.size(), detail::element_of<double>,
+          values.data());
   return values;
 }
 

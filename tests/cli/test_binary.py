@@ -61,10 +61,10 @@ def test_header_from_python_2(scan):
     assert scan(stdin=with_shape("(3L,)", small(3).tobytes())) == saved(np.cumsum(small(3)))
 
 
-@pytest.mark.parametrize("dtype", [*INTEGERS, "f2", "f4", "f8", "c8", "c16"])
+@pytest.mark.parametrize("dtype", [*INTEGERS, "f4", "f8", "c8", "c16"])
 def test_types_in_either_byte_order(scan, dtype):
     x = small(1000, dtype) * (1 - 2j) if dtype[0] == "c" else small(1000, dtype)
-    expected = np.cumsum(x, dtype="f4" if dtype == "f2" else None)
+    expected = np.cumsum(x)
     for order in "<>":
         stored = x.astype(order + dtype)
         same(scanned(scan, stored), expected)
@@ -96,11 +96,6 @@ def test_float_operators(scan, dtype, tolerance):
 def test_logsumexp_of_integers(scan):
     x = small(50, "i2") - 50
     assert_allclose(scanned(scan, x, "--op", "logsumexp"), np.logaddexp.accumulate(x * 1.0), 1e-13)
-
-
-def test_every_float16(scan):
-    x = np.arange(2**16, dtype="u2").view("f2").reshape(-1, 1)
-    same(scanned(scan, x, "--axis", 1), x.astype("f4"))
 
 
 def test_complex_as_text(scan):

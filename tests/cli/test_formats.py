@@ -73,7 +73,7 @@ def test_an_output_is_not_named_for_a_format_it_lacks(scan: Scan, name: str) -> 
     assert Path(name).read_text() == "1\n3\n"
 
 
-@pytest.mark.parametrize(("dtype", "op"), [("u4", "sum"), ("f2", "max"), (">i8", "sum")])
+@pytest.mark.parametrize(("dtype", "op"), [("u4", "sum"), (">i8", "sum")])
 def test_a_raw_file_is_not_replaced_by_another_type(scan: Scan, dtype: str, op: str) -> None:
     x = np.arange(4).astype(dtype)
     x.tofile("x.bin")

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import resource
 import subprocess
 from pathlib import Path
@@ -68,11 +69,36 @@ def test_the_extension_chooses_the_format(ranks: int, count: int, name: str, ste
     assert np.array_equal(written, np.cumsum(values[::step])[::step])
 
 
+HELP = subprocess.check_output([BIN / "upsweep", "scan", "--help"], text=True)
+
+
+@pytest.mark.parametrize("op", re.search(r"--op\s[^{]*\{(.*?)\}", HELP)[1].split(","))
+def test_every_operator_gives_what_it_does_in_one_process(op):
+    flags = ["--op", op, "--reverse", "--exclusive"]
+    reals = rng.uniform(0.5, 1.6, 20_000).astype(np.float32)
+    reals[100] = np.nan
+    for values in (reals, rng.integers(0, 256, 20_000, np.uint8)):
+        np.save("x.npy", values)
+        command = [BIN / "upsweep", "scan", "x.npy", "-o", "one.npy", *flags]
+        if subprocess.run(command, check=False).returncode == 0:
+            break
+    run(3, "scan", "x.npy", "-o", "y.npy", *flags)
+    assert Path("y.npy").read_bytes() == Path("one.npy").read_bytes()
+
+
 def test_integers_wrap_as_in_numpy_with_a_warning():
     values = np.array([2**62, 0, 2**62, 1])
     np.save("x.npy", values)
     assert run(2, "scan", "x.npy", "-o", "y.npy").stderr.count("overflows int64") == 1
     assert np.array_equal(np.load("y.npy"), np.cumsum(values))
+
+
+@pytest.mark.parametrize(
+    ("values", "warnings"), [([0, 0, 2**62, 2**62], 0), ([2**62, 2**62, 0], 1)]
+)
+def test_an_exclusive_scan_checks_only_the_steps_that_it_shows(values, warnings):
+    np.save("x.npy", np.array(values))
+    assert run(2, "scan", "x.npy", "-o", "y.npy", "-e").stderr.count("overflows") == warnings
 
 
 @pytest.mark.parametrize(

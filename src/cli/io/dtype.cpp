@@ -1,17 +1,19 @@
 #include "cli/io/dtype.hpp"
 
 #include <algorithm>
+#include <array>
 #include <bit>
+
+#include "cli/io/message.hpp"
 
 namespace upsweep::cli {
 namespace {
 
-constexpr dtype supported_dtypes[] = {{'b', 1}, {'i', 1}, {'i', 2}, {'i', 4}, {'i', 8},
-                                      {'u', 1}, {'u', 2}, {'u', 4}, {'u', 8}, {'f', 2},
-                                      {'f', 4}, {'f', 8}, {'c', 8}, {'c', 16}};
-
 constexpr char native_mark = std::endian::native == std::endian::little ? '<' : '>';
 constexpr char swapped_mark = native_mark == '<' ? '>' : '<';
+
+constexpr auto is_storable =
+    detail::map_elements([]<class E>(detail::element<E>) { return storable<E>; });
 
 template <std::size_t Size>
 void reverse_words(char* bytes, std::size_t size) {
@@ -20,32 +22,31 @@ void reverse_words(char* bytes, std::size_t size) {
 
 }  // namespace
 
-std::string dtype::name() const {
-  if (kind == 'b') return "bool";
-  const char* stem = kind == 'i' ? "int" : kind == 'u' ? "uint" : kind == 'f' ? "float" : "complex";
-  return std::string(stem).append(std::to_string(8 * size));
-}
-
 std::string dtype::code() const {
   const char order = size == 1 ? '|' : swapped ? swapped_mark : native_mark;
-  return std::string{order, kind}.append(std::to_string(size));
+  return std::string{order}.append(has_code() ? kind + std::to_string(size) : name());
 }
 
-std::optional<dtype> parse_dtype(std::string_view text) {
-  const bool swapped = text.starts_with(swapped_mark);
-  if (text.find_first_of("<>=|") == 0) text.remove_prefix(1);
-  if (text == "double") text = "float64";
-  for (const dtype type : supported_dtypes) {
-    if (text == type.name() || text == type.code().substr(1)) {
-      return dtype{type.kind, type.size, swapped && type.size > 1};
+dtype parse_dtype(std::string_view subject, std::string_view text, bool for_npy) {
+  std::string_view word = text.substr(text.find_first_of("<>=|") == 0 ? 1 : 0);
+  if (word == "double") word = "float64";
+  for (const dtype type : detail::element_types) {
+    if (!is_storable[type.index] || (word != type.name() && word != type.code().substr(1)))
+      continue;
+    if (for_npy && !type.has_code()) {
+      fail(subject, type.name() + " has no .npy code; keep it as raw binary, and give --dtype");
     }
+    return {type, text.starts_with(swapped_mark) && type.size > 1};
   }
-  return std::nullopt;
+  fail(subject, "unsupported dtype " + excerpt(text) + "; use one of " + dtype_names(for_npy));
 }
 
-std::string dtype_names() {
+std::string dtype_names(bool for_npy) {
   std::string names;
-  for (const dtype type : supported_dtypes) names.append(", ").append(type.name());
+  for (const dtype type : detail::element_types) {
+    if (is_storable[type.index] && (!for_npy || type.has_code()))
+      names.append(", ").append(type.name());
+  }
   return names.substr(2);
 }
 
@@ -56,6 +57,28 @@ void to_native_order(dtype type, void* data, std::size_t count) {
                        : word == 4 ? reverse_words<4>
                                    : reverse_words<8>;
   reverse(static_cast<char*>(data), count * type.size);
+}
+
+void convert(detail::any_array from, std::size_t count, dtype type, void* to) {
+  // The library stores no `bool`, whose values are those of a byte.
+  const detail::any_array out(to,
+                              type.kind == 'b' ? dtype(detail::element_of<std::uint8_t>) : type);
+  with_dtype(from.type, [&]<class E>(E) {
+    using C = wide_t<E>;
+    if (C* values = out.as<C>()) return from.load(0, count, values);
+    std::array<C, 4096 / sizeof(C)> strip;
+    for (std::size_t at = 0; at < count; at += strip.size()) {
+      const std::size_t n = std::min(strip.size(), count - at);
+      from.load(at, n, strip.data());
+      if constexpr (std::integral<C>) {
+        if (auto* reals = out.as<double>()) {  // the library converts only within a kind
+          for (std::size_t i = 0; i < n; ++i) reals[at + i] = static_cast<double>(strip[i]);
+          continue;
+        }
+      }
+      out.store(at, n, strip.data());
+    }
+  });
 }
 
 }  // namespace upsweep::cli

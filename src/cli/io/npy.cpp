@@ -86,10 +86,7 @@ class header_parser {
 
   dtype description() {
     if (accept("[")) fail(name_, "unsupported dtype: a structured array; save one field of it");
-    const std::string_view code = string();
-    const std::optional<dtype> type = parse_dtype(code);
-    if (!type) fail(name_, "unsupported dtype " + excerpt(code) + "; use one of " + dtype_names());
-    return *type;
+    return parse_dtype(name_, string(), true);
   }
 
   std::vector<std::uint64_t> tuple() {
@@ -179,6 +176,7 @@ std::string format_shape(const std::vector<std::uint64_t>& shape) {
 std::string format_npy_header(const npy_header& header) {
   constexpr std::size_t preamble = 10;
   constexpr std::size_t alignment = 64;
+  if (!header.type.has_code()) fail(header.type.name(), "it has no .npy code; write raw or text");
   std::string text = "{'descr': '" + header.type.code() +
                      "', 'fortran_order': " + (header.fortran_order ? "True" : "False") +
                      ", 'shape': " + format_shape(header.shape) + ", }";

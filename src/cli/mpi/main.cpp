@@ -14,23 +14,18 @@
 #include "cli/mpi/composite.hpp"
 #include "cli/mpi/scan.hpp"
 #include "cli/mpi/tune.hpp"
-#include "cli/scan/operators.hpp"
+#include "cli/scan/arguments.hpp"
 
 namespace upsweep::cli {
 namespace {
 
 void add_scan(CLI::App& app, mpi::communicator& world) {
-  const auto options = std::make_shared<file_scan_options>();
+  const auto options = std::make_shared<scan_options>();
   auto* command = app.add_subcommand("scan", "Scan a .npy file, each rank doing its own part");
   command->add_option("input", options->input, "A .npy file that every rank can read")->required();
   command->add_option("-o,--output", options->output, "A file that every rank can write")
       ->required();
-  command->add_option("--op", options->op, "The operator (default: sum)")
-      ->check(CLI::IsMember(operator_names()));
-  command->add_option("--format", options->format, "What to write (default: by the output's name)")
-      ->check(CLI::IsMember(std::vector<std::string>{"npy", "raw", "text"}));
-  command->add_flag("-e,--exclusive", options->exclusive, "Leave each value out of its own result");
-  command->add_flag("-r,--reverse", options->reverse, "Scan from the last value to the first");
+  add_scan_options(*command, *options);
   command
       ->add_option_function<int>(
           "-j,--threads", [options](int count) { options->limit = threads(count); },

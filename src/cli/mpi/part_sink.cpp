@@ -6,7 +6,6 @@
 
 #include "cli/io/message.hpp"
 #include "cli/mpi/command.hpp"
-#include "cli/scan/convert.hpp"
 #include "cli/text/writer.hpp"
 
 namespace upsweep::cli {
@@ -22,17 +21,15 @@ part_sink::part_sink(mpi::communicator& world, const std::string& path, file_for
   });
 }
 
-void part_sink::write(std::uint64_t first, std::size_t count, void* values) {
-  if (!waiting_) {
-    if (type_.is_integer()) narrow(type_.size, values, count);
+void part_sink::write(std::uint64_t first, std::size_t count, const void* values) {
+  if (!waiting_)
     return out_.write_at(data_offset_ + first * type_.size, values, count * type_.size);
-  }
   const std::uint64_t offset = text_bytes_;
   const auto keep = [&](std::string_view text) {
     waiting_->write(text.data(), text.size());
     text_bytes_ += text.size();
   };
-  write_text(keep, working_type(type_), values, count, first, 1, ' ');
+  write_text(keep, type_, values, count, first, 1, ' ');
   blocks_[first] = {offset, text_bytes_ - offset};
 }
 

@@ -23,9 +23,9 @@ class part_sink {
   part_sink(mpi::communicator& world, const std::string& path, file_format format,
             const npy_header& header, bool reversed);
 
-  /// Takes `count` results of the working type, from index `first` on. May overwrite them. The
+  /// Takes `count` results, from index `first` on. The
   /// calls of one rank must together cover one unbroken range of the array.
-  void write(std::uint64_t first, std::size_t count, void* values);
+  void write(std::uint64_t first, std::size_t count, const void* values);
 
   void commit();
 

@@ -4,8 +4,6 @@
 
 #include <algorithm>
 
-#include <upsweep/simd/isa.hpp>
-
 #include "cli/io/format.hpp"
 #include "cli/io/message.hpp"
 #include "cli/scan/pass.hpp"
@@ -37,13 +35,13 @@ std::vector<std::uint64_t> result_shape(const source& from, std::optional<int> a
   return {header.count()};
 }
 
-lanes lanes_of(const npy_header& array, int axis) {
+slices slices_of(const npy_header& array, int axis) {
   const auto rank = static_cast<int>(array.shape.size());
   if (axis < -rank || axis >= rank) {
     fail("--axis " + std::to_string(axis), "out of range for shape " + format_shape(array.shape));
   }
   if (axis < 0) axis += rank;
-  lanes shape{1, array.shape[axis], 1};
+  slices shape{1, array.shape[axis], 1};
   for (int k = 0; k < rank; ++k) {
     if (k != axis)
       ((k < axis) != array.fortran_order ? shape.outer : shape.inner) *= array.shape[k];
@@ -52,9 +50,8 @@ lanes lanes_of(const npy_header& array, int axis) {
 }
 
 /// A trial pass, so that nothing is printed before the error. It costs a few percent of parsing.
-void refuse_overflow(source& from, lanes shape, const scan_options& options, kernel& op) {
-  scan_blocks(from, shape, options.reverse, op, [](std::uint64_t, std::size_t, void*) {});
-  if (op.overflowed) {
+void refuse_overflow(const source& from, const scan_options& options, const scan_pass& pass) {
+  if (pass.run([](std::uint64_t, std::size_t, void*) {})) {
     fail(from.name(), "the " + options.op +
                           " overflows a 64-bit integer; add '.0' to any value to work in doubles");
   }
@@ -63,10 +60,7 @@ void refuse_overflow(source& from, lanes shape, const scan_options& options, ker
 }  // namespace
 
 void run_scan(const scan_options& options) {
-  // Bad settings in the environment are reported first, and whatever the size of the input.
-  static_cast<void>(active_isa());
-  static_cast<void>(options.limit.count());
-
+  check_environment(options);
   const std::optional<file_format> requested = requested_format(options.format, options.output);
   input_file in(options.input);
   output_file out(options.output);
@@ -78,34 +72,30 @@ void run_scan(const scan_options& options) {
       requested.value_or(is_terminal(out.file()) ? file_format::text : from.format());
   npy_header result{{}, result_shape(from, options.axis)};
   result.fortran_order = from.header().fortran_order && options.axis && format == file_format::npy;
-  const lanes shape = lanes_of(result, options.axis.value_or(0));
-  const std::unique_ptr<kernel> op = make_kernel(options, from.header().type, shape.length);
-  result.type = op->result;
+  const slices shape = slices_of(result, options.axis.value_or(0));
+  const scan_pass pass = plan_pass(from, shape, options);
+  result.type = pass.types.result;
   report_change_of_type(in, from.format(), from.header().type, options.output, format, result.type);
 
   const bool in_order = !(options.reverse && is_chunked(shape));
   const bool many_blocks = shape.count() > block_elements;
   if (!result.fortran_order) from.use_c_order();
   if (many_blocks && (!in_order || out.is_stream())) from.read_ahead();
-  if (from.format() == file_format::text && op->may_overflow) {
-    refuse_overflow(from, shape, options, *op);
-  }
+  if (from.format() == file_format::text && pass.types.may_overflow)
+    refuse_overflow(from, options, pass);
 
   sink to(out, format, column_separator(options.output), result, in_order);
+  bool wrapped = false;
   {
     const std::size_t size = from.header().type.size;
     progress_bar progress(shape.count() * size, many_blocks && !is_terminal(out.file()));
-    scan_blocks(from, shape, options.reverse, *op,
-                [&](std::uint64_t first, std::size_t count, void* values) {
-                  to.write(first, count, values);
-                  progress.advance(count * size);
-                });
+    wrapped = pass.run([&](std::uint64_t first, std::size_t count, void* values) {
+      to.write(first, count, values);
+      progress.advance(count * size);
+    });
     to.commit();
   }
-  if (op->overflowed) {
-    tell(from.name() + ": warning: the " + options.op + " overflows " + result.type.name() +
-         " and has wrapped around");
-  }
+  if (wrapped) warn_of_overflow(from.name(), options, result.type);
 }
 
 }  // namespace upsweep::cli

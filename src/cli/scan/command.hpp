@@ -5,7 +5,10 @@
 #include <string>
 
 #include <upsweep/parallel/threads.hpp>
+#include <upsweep/simd/isa.hpp>
 
+#include "cli/io/dtype.hpp"
+#include "cli/io/message.hpp"
 #include "cli/text/options.hpp"
 
 namespace upsweep::cli {
@@ -25,5 +28,16 @@ struct scan_options {
 };
 
 void run_scan(const scan_options& options);
+
+/// Reports bad settings in the environment first, and whatever the size of the input.
+inline void check_environment(const scan_options& options) {
+  static_cast<void>(active_isa());
+  static_cast<void>(options.limit.count());
+}
+
+inline void warn_of_overflow(const std::string& file, const scan_options& options, dtype result) {
+  tell(file + ": warning: the " + options.op + " overflows " + result.name() +
+       " and has wrapped around");
+}
 
 }  // namespace upsweep::cli

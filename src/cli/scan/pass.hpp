@@ -1,28 +1,26 @@
 // One pass over an array, in blocks that bound the memory used.
 #pragma once
 
-#include <cstddef>
 #include <cstdint>
+#include <functional>
 
-#include <upsweep/detail/parallel/function_ref.hpp>
-
-#include "cli/scan/kernel.hpp"
+#include "cli/scan/block.hpp"
 #include "cli/scan/source.hpp"
 
 namespace upsweep::cli {
 
-/// Elements to a block: enough to share among threads, and few enough to stay in the last-level
-/// cache between reading and writing.
-inline constexpr std::uint64_t block_elements = 1 << 20;
-
-/// Whether lanes are cut into blocks. Otherwise a block is one or more whole `length` by `inner`
+/// Whether slices are cut into blocks. Otherwise a block is one or more whole `length` by `inner`
 /// slabs, and blocks come in file order even in a reverse scan.
-inline bool is_chunked(lanes shape) { return shape.inner == 1 && shape.length > block_elements; }
+inline bool is_chunked(slices shape) { return shape.inner == 1 && shape.length > block_elements; }
 
-/// Takes the `count` results from index `first` on, and may overwrite them.
-using block_consumer =
-    detail::function_ref<void(std::uint64_t first, std::size_t count, void* values)>;
+/// A scan, with its operator and types erased.
+struct scan_pass {
+  scan_types types;
+  /// Hands over the results, and returns whether an integer one has wrapped.
+  std::function<bool(block_access write)> run;
+};
 
-void scan_blocks(source& from, lanes shape, bool reverse, kernel& op, block_consumer consume);
+/// Borrows `from` and `options`. Throws if the operator does not take the values.
+scan_pass plan_pass(source& from, slices shape, const scan_options& options);
 
 }  // namespace upsweep::cli

@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "cli/scan/convert.hpp"
+#include "cli/scan/block.hpp"
 #include "cli/text/writer.hpp"
 
 namespace upsweep::cli {
@@ -14,18 +14,17 @@ sink::sink(output_file& out, file_format format, char separator, npy_header head
   }
 }
 
-void sink::write(std::uint64_t first, std::size_t count, void* values) {
+void sink::write(std::uint64_t first, std::size_t count, const void* values) {
   if (!waiting_) return emit(first, count, values);
-  const std::size_t size = working_type(header_.type).size;
-  waiting_->seek(first * size);
-  waiting_->write(values, count * size);
+  waiting_->seek(first * header_.type.size);
+  waiting_->write(values, count * header_.type.size);
 }
 
 void sink::commit() {
   begin();
   if (waiting_) {
     constexpr std::size_t bytes = 1 << 18;
-    const std::size_t size = working_type(header_.type).size;
+    const std::size_t size = header_.type.size;
     const auto buffer = allocate_for(out_.file().name(), bytes);
     waiting_->seek(0);
     std::uint64_t first = 0;
@@ -45,15 +44,14 @@ void sink::begin() {
   data_offset_ = bytes.size();
 }
 
-void sink::emit(std::uint64_t first, std::size_t count, void* values) {
+void sink::emit(std::uint64_t first, std::size_t count, const void* values) {
   const dtype type = header_.type;
   if (format_ == file_format::text) {
     const std::uint64_t columns = header_.shape.size() > 1 ? header_.shape.back() : 1;
     const auto write = [&](std::string_view text) { out_.write(text); };
-    return write_text(write, working_type(type), values, count, first, columns, separator_);
+    return write_text(write, type, values, count, first, columns, separator_);
   }
   begin();
-  if (type.is_integer()) narrow(type.size, values, count);
   if (!out_.is_stream()) out_.seek(*data_offset_ + first * type.size);
   out_.write(values, count * type.size);
 }

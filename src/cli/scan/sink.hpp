@@ -16,13 +16,13 @@ class sink {
   /// Unless blocks come `in_order`, those for text or a stream wait in a scratch file.
   sink(output_file& out, file_format format, char separator, npy_header header, bool in_order);
 
-  /// Takes `count` results of the working type, from index `first` on. May overwrite them.
-  void write(std::uint64_t first, std::size_t count, void* values);
+  /// Takes `count` results, from index `first` on.
+  void write(std::uint64_t first, std::size_t count, const void* values);
 
   void commit();
 
  private:
-  void emit(std::uint64_t first, std::size_t count, void* values);
+  void emit(std::uint64_t first, std::size_t count, const void* values);
   void begin();
 
   output_file& out_;

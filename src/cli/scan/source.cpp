@@ -1,35 +1,14 @@
 #include "cli/scan/source.hpp"
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <cstring>
 #include <utility>
 
 #include "cli/io/message.hpp"
+#include "cli/scan/block.hpp"
 #include "cli/text/reader.hpp"
 
 namespace upsweep::cli {
-namespace {
-
-dtype dtype_option(const std::string& text) {
-  const std::optional<dtype> type = parse_dtype(text);
-  if (!type)
-    fail("--dtype", "unsupported dtype " + excerpt(text) + "; use one of " + dtype_names());
-  return *type;
-}
-
-}  // namespace
-
-std::unique_ptr<std::byte[]> allocate_for(const std::string& subject, std::uint64_t bytes) {
-  const auto memory = static_cast<std::uint64_t>(::sysconf(_SC_PHYS_PAGES)) * ::getpagesize();
-  if (bytes > memory) {
-    fail(subject, "this scan needs " + std::to_string(bytes >> 20) +
-                      " MiB of memory, and there are " + std::to_string(memory >> 20) +
-                      "; only a scan along the axis that is contiguous in the file is streamed");
-  }
-  return std::unique_ptr<std::byte[]>(new std::byte[bytes]);
-}
 
 source::source(input_file& in, const scan_options& options, std::string scratch_folder)
     : in_(in), scratch_folder_(std::move(scratch_folder)) {
@@ -56,7 +35,7 @@ void source::open_npy(const std::string& raw_dtype) {
   format_ = file_format::npy;
   header_ = read_npy_header(in_);
   data_offset_ = in_.position();
-  if (!raw_dtype.empty() && dtype_option(raw_dtype).native() != header_.type.native()) {
+  if (!raw_dtype.empty() && parse_dtype("--dtype", raw_dtype).native() != header_.type.native()) {
     fail(name(), "a .npy file of " + header_.type.name() + "; --dtype is for raw binary");
   }
   const auto long_axes = std::count_if(header_.shape.begin(), header_.shape.end(),
@@ -67,7 +46,7 @@ void source::open_npy(const std::string& raw_dtype) {
 
 void source::open_raw(const scan_options& options) {
   format_ = file_format::raw;
-  header_.type = dtype_option(options.raw_dtype);
+  header_.type = parse_dtype("--dtype", options.raw_dtype);
   if (!options.surely_raw && looks_like_text(in_)) {
     fail(name(),
          "this looks like text, and --dtype is for raw binary; leave it out to read the numbers, "

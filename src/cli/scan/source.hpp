@@ -50,8 +50,4 @@ class source {
   std::unique_ptr<std::byte[]> fortran_values_;
 };
 
-/// Uninitialised storage for work on `subject`. Refuses at once, not by swapping or being killed,
-/// if `bytes` is more than the machine's memory.
-std::unique_ptr<std::byte[]> allocate_for(const std::string& subject, std::uint64_t bytes);
-
 }  // namespace upsweep::cli

@@ -9,7 +9,6 @@
 #include <utility>
 
 #include "cli/io/message.hpp"
-#include "cli/scan/convert.hpp"
 #include "cli/text/cell.hpp"
 #include "cli/text/number.hpp"
 
@@ -43,7 +42,7 @@ bool text_values::add(std::string_view text, std::uint64_t line) {
     if (has_negative_ || std::from_chars(digits.data(), end, bits).ec != std::errc()) {
       return add_real(text, line, true);
     }
-    integer_kind_ = 'u';
+    integer_type_ = detail::element_of<std::uint64_t>;
     note_if_rounded(text, line, static_cast<double>(bits));
   }
   push(bits);
@@ -93,8 +92,8 @@ void text_values::finish() const {
 double text_values::back() const {
   const std::uint64_t bits = held_.back();
   if (size() != integers_) return std::bit_cast<double>(bits);
-  return integer_kind_ == 'u' ? static_cast<double>(bits)
-                              : static_cast<double>(static_cast<std::int64_t>(bits));
+  return integer_type_.kind == 'u' ? static_cast<double>(bits)
+                                   : static_cast<double>(static_cast<std::int64_t>(bits));
 }
 
 void text_values::read(std::uint64_t first, std::size_t count, void* to) {
@@ -111,7 +110,7 @@ void text_values::read(std::uint64_t first, std::size_t count, void* to) {
     std::memcpy(static_cast<char*>(to) + stored * bytes, &held_[first + stored - spilled_],
                 (count - stored) * bytes);
   }
-  widen({integer_kind_, bytes}, type(), to, before(integers_));
+  if (size() != integers_) convert({to, integer_type_}, before(integers_), type(), to);
 }
 
 }  // namespace upsweep::cli

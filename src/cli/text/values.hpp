@@ -54,7 +54,9 @@ class text_values {
   void finish() const;
 
   [[nodiscard]] std::uint64_t size() const { return spilled_ + held_.size(); }
-  [[nodiscard]] dtype type() const { return {size() == integers_ ? integer_kind_ : 'f', 8}; }
+  [[nodiscard]] dtype type() const {
+    return size() == integers_ ? integer_type_ : detail::element_of<double>;
+  }
 
   /// The last value added.
   [[nodiscard]] double back() const;
@@ -80,11 +82,10 @@ class text_values {
   std::optional<descriptor> scratch_;
   std::vector<std::uint64_t> held_;
   std::uint64_t spilled_ = 0;
-  std::uint64_t integers_ =
-      0;                   // so many values at the start are kept as integers, the rest as double
-  std::string oversized_;  // the place of the first integer that int64 cannot hold
-  std::string rounded_;    // and of the first that a double cannot
-  char integer_kind_ = 'i';
+  std::uint64_t integers_ = 0;  // so many at the start are kept as integers, the rest as double
+  std::string oversized_;       // the place of the first integer that int64 cannot hold
+  std::string rounded_;         // and of the first that a double cannot
+  detail::element_type integer_type_ = detail::element_of<std::int64_t>;
   bool has_negative_ = false;  // among the integers
   bool has_real_ = false;      // some value is not written as an integer
 };

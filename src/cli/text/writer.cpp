@@ -6,8 +6,6 @@
 #include <complex>
 #include <concepts>
 
-#include "cli/scan/convert.hpp"
-
 namespace upsweep::cli {
 namespace {
 
@@ -42,9 +40,10 @@ void write_text(text_consumer out, dtype type, const void* values, std::size_t c
   char buffer[1 << 16];
   char* end = buffer;
   std::uint64_t column = first % columns;
-  with_working_type(type, [&]<class T>(T) {
+  with_dtype(type, [&]<class E>(E) {
     for (std::size_t i = 0; i < count; ++i) {
-      end = print(end, static_cast<const T*>(values)[i]);
+      // NOLINTNEXTLINE(bugprone-signed-char-misuse): a number, whose sign should extend
+      end = print(end, static_cast<wide_t<E>>(static_cast<const E*>(values)[i]));
       if (++column == columns) column = 0;
       *end++ = column == 0 ? '\n' : separator;
       if (end > std::end(buffer) - 4 * number_bytes || i + 1 == count) {
