@@ -3,7 +3,6 @@
 #include <unistd.h>
 
 #include <array>
-#include <charconv>
 #include <cmath>
 #include <numeric>
 #include <stdexcept>
@@ -54,9 +53,7 @@ std::vector<double> typed_values(const std::vector<std::string>& words) {
   double magnitude = 0;
   for (const std::string& word : words) {
     double& value = values.emplace_back();
-    const char* first = without_plus(word).data();
-    const auto [end, error] = std::from_chars(first, word.data() + word.size(), value);
-    if (error != std::errc() || end != word.data() + word.size() || !std::isfinite(value)) {
+    if (parse_whole(without_plus(word), value) != std::errc() || !std::isfinite(value)) {
       fail("--values", excerpt(word) + " is not a finite number");
     }
     if (is_rounded_integer(word, value)) {
@@ -70,9 +67,9 @@ std::vector<double> typed_values(const std::vector<std::string>& words) {
 
 std::size_t input_count(const std::string& word, const drawing_format& format) {
   std::size_t n = 0;
-  const auto [end, error] = std::from_chars(word.data(), word.data() + word.size(), n);
+  const std::errc error = parse_whole(word, n);
   const bool huge = error == std::errc::result_out_of_range;
-  if (end != word.data() + word.size() || (n == 0 && !huge)) {
+  if (error == std::errc::invalid_argument || (n == 0 && !huge)) {
     fail("N", excerpt(word) + " is not a positive whole number");
   }
   if (huge || n > format.most_inputs) {

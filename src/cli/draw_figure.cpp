@@ -4,6 +4,7 @@
 #include <limits>
 #include <sstream>
 
+#include "cli/io/message.hpp"
 #include "networks/trace.hpp"
 
 namespace upsweep::cli {
@@ -44,9 +45,6 @@ std::size_t figure::longest_label() const {
 }
 
 std::string figure::caption() const {
-  const auto counted = [](std::size_t n, const std::string& noun) {
-    return std::to_string(n) + " " + noun + (n == 1 ? "" : "s");
-  };
   return net.name() + ", " + counted(net.size(), "input") + ": depth " +
          std::to_string(net.depth()) + ", " + counted(net.operations(), "operation") +
          ", fan-out " + std::to_string(net.fan_out());

@@ -3,15 +3,14 @@
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
-#include <charconv>
 #include <exception>
 #include <memory>
-#include <new>
 
 #include "cli/draw.hpp"
 #include "cli/info.hpp"
 #include "cli/io/message.hpp"
 #include "cli/scan/arguments.hpp"
+#include "cli/text/number.hpp"
 
 namespace upsweep::cli {
 namespace {
@@ -20,9 +19,7 @@ namespace {
 line_range parse_lines(const std::string& text) {
   const std::size_t colon = text.find(':');
   const auto parse = [](std::string_view digits, std::uint64_t& line) {
-    const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), line);
-    return digits.empty() ||
-           (error == std::errc() && end == digits.data() + digits.size() && line > 0);
+    return digits.empty() || (parse_whole(digits, line) == std::errc() && line > 0);
   };
   line_range lines;
   if (colon == text.npos || !parse(text.substr(0, colon), lines.first) ||
@@ -140,10 +137,8 @@ int run(int argc, char** argv) {
 int main(int argc, char** argv) {
   try {
     return upsweep::cli::run(argc, argv);
-  } catch (const std::bad_alloc&) {
-    upsweep::cli::tell("out of memory");
   } catch (const std::exception& error) {
-    upsweep::cli::tell(error.what());
+    upsweep::cli::report(error);
   }
   return 1;
 }

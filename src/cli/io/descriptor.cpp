@@ -94,6 +94,16 @@ void descriptor::seek(std::uint64_t offset) {
   if (::lseek(fd_, static_cast<off_t>(offset), SEEK_SET) < 0) fail_with_errno("seek in", name_);
 }
 
+void descriptor::read_at(std::uint64_t offset, void* data, std::size_t size) {
+  seek(offset);
+  if (read(data, size) < size) fail(name_, "truncated");
+}
+
+void descriptor::write_at(std::uint64_t offset, const void* data, std::size_t size) {
+  seek(offset);
+  write(data, size);
+}
+
 void descriptor::copy_to(descriptor& other) {
   std::string buffer(std::size_t{1} << 18, '\0');
   while (const std::size_t got = read(buffer.data(), buffer.size())) {
@@ -101,7 +111,8 @@ void descriptor::copy_to(descriptor& other) {
   }
 }
 
-void descriptor::close() {
+void descriptor::close(bool sync) {
+  if (sync && ::fsync(fd_) != 0 && errno != EINVAL) fail_with_errno("write", name_);
   if (::close(std::exchange(fd_, -1)) != 0 && errno != EINTR) fail_with_errno("write", name_);
 }
 

@@ -31,11 +31,15 @@ class descriptor {
   void write(const void* data, std::size_t size);
   void seek(std::uint64_t offset);
 
+  /// Reads `size` bytes from `offset`, or throws.
+  void read_at(std::uint64_t offset, void* data, std::size_t size);
+  void write_at(std::uint64_t offset, const void* data, std::size_t size);
+
   /// Writes all that is left to read to `other`.
   void copy_to(descriptor& other);
 
-  /// Some file systems report a failed write only here.
-  void close();
+  /// Some file systems report a failed write only here. With `sync`, waits for the disk first.
+  void close(bool sync);
 
  private:
   int fd_ = -1;

@@ -22,11 +22,14 @@ input_file::input_file(descriptor file) : file_(std::move(file)), name_(file_.na
   }
 }
 
-bool input_file::is_at(const std::string& path) const {
+bool input_file::is(const struct stat& other) const {
   const struct stat own = file_.status();
+  return S_ISREG(own.st_mode) && own.st_dev == other.st_dev && own.st_ino == other.st_ino;
+}
+
+bool input_file::is_at(const std::string& path) const {
   struct stat named {};
-  return S_ISREG(own.st_mode) && ::stat(path.c_str(), &named) == 0 && own.st_dev == named.st_dev &&
-         own.st_ino == named.st_ino;
+  return ::stat(path.c_str(), &named) == 0 && is(named);
 }
 
 std::optional<std::uint64_t> input_file::remaining() const {

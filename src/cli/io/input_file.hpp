@@ -20,7 +20,8 @@ class input_file {
   [[nodiscard]] const std::string& name() const { return name_; }
   [[nodiscard]] const descriptor& file() const { return file_; }
 
-  /// Whether `path` names this file.
+  /// Whether this is a regular file, and the one that has that status or path.
+  [[nodiscard]] bool is(const struct stat& other) const;
   [[nodiscard]] bool is_at(const std::string& path) const;
 
   /// The offset of the next byte to be read.

@@ -4,6 +4,7 @@
 #include <cerrno>
 #include <cstdio>
 #include <cstring>
+#include <new>
 #include <stdexcept>
 
 #include "cli/io/characters.hpp"
@@ -29,9 +30,20 @@ std::string excerpt(std::string_view text) {
   return result + (at < text.size() ? "...'" : "'");
 }
 
+std::string counted(std::uint64_t count, const std::string& noun) {
+  return std::to_string(count) + " " + noun + (count == 1 ? "" : "s");
+}
+
 void tell(std::string_view message) {
-  const char* prefix = message.starts_with("upsweep: ") ? "" : "upsweep: ";
-  std::fprintf(stderr, "%s%.*s\n", prefix, static_cast<int>(message.size()), message.data());
+  std::fprintf(stderr, "upsweep: %.*s\n", static_cast<int>(message.size()), message.data());
+}
+
+void report(const std::exception& failure, int rank) {
+  constexpr std::string_view prefix = "upsweep: ";  // the library's; tell() adds its own
+  const bool no_memory = dynamic_cast<const std::bad_alloc*>(&failure) != nullptr;
+  std::string_view text = no_memory ? "out of memory" : failure.what();
+  if (text.starts_with(prefix)) text.remove_prefix(prefix.size());
+  tell(rank == 0 ? text : ("rank " + std::to_string(rank) + ": ").append(text));
 }
 
 void fail(std::string_view subject, std::string_view cause) {

@@ -2,6 +2,8 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
+#include <exception>
 #include <string>
 #include <string_view>
 
@@ -14,8 +16,14 @@ inline constexpr std::size_t excerpt_bytes = 60;
 /// cannot drive the terminal.
 std::string excerpt(std::string_view text);
 
+/// "1 row", "2 rows".
+std::string counted(std::uint64_t count, const std::string& noun);
+
 /// Prints "upsweep: `message`" as a line on standard error.
 void tell(std::string_view message);
+
+/// Tells of `failure`, and of the rank that it came from unless that is 0.
+void report(const std::exception& failure, int rank = 0);
 
 /// Throws std::runtime_error with "`subject`: `cause`".
 [[noreturn]] void fail(std::string_view subject, std::string_view cause);

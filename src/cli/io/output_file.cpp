@@ -126,10 +126,7 @@ std::string output_file::folder() const { return is_stream() ? "" : folder_of(ta
 
 void output_file::commit() {
   // A crash must not leave an unwritten file where a good one was. A new file risks nothing.
-  if (replaces_ && ::fsync(file_.fd()) != 0 && errno != EINVAL) {
-    fail_with_errno("write", file_.name());
-  }
-  file_.close();
+  file_.close(replaces_);
   if (is_stream()) return;
   if (::rename(temporary_.c_str(), target_.c_str()) != 0) fail_with_errno("write", file_.name());
   temporary_.clear();

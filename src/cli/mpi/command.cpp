@@ -2,26 +2,11 @@
 
 #include <algorithm>
 #include <array>
-#include <new>
 #include <string>
-#include <string_view>
 
 #include "cli/io/message.hpp"
 
 namespace upsweep::cli {
-
-void report(const std::exception_ptr& failure, int rank) {
-  const std::string where = rank == 0 ? "" : "rank " + std::to_string(rank) + ": ";
-  try {
-    std::rethrow_exception(failure);
-  } catch (const std::bad_alloc&) {
-    tell(where + "out of memory");
-  } catch (const std::exception& error) {
-    constexpr std::string_view prefix = "upsweep: ";  // tell() adds its own
-    const std::string text = error.what();
-    tell(where + text.substr(text.starts_with(prefix) ? prefix.size() : 0));
-  }
-}
 
 void broadcast_text(mpi::communicator& comm, std::string& text) {
   std::array length{text.size()};
@@ -49,8 +34,8 @@ std::string host_mpi_name() {
 void on_all_ranks(mpi::communicator& comm, const std::function<void()>& body) {
   try {
     mpi::fail_together(comm, body);
-  } catch (const std::exception&) {
-    if (comm.rank() == 0) report(std::current_exception(), 0);
+  } catch (const std::exception& error) {
+    if (comm.rank() == 0) report(error);
     throw reported_failure{};
   }
 }

@@ -1,7 +1,6 @@
 // What the subcommands of upsweep-mpi share.
 #pragma once
 
-#include <exception>
 #include <functional>
 #include <string>
 #include <vector>
@@ -26,8 +25,5 @@ std::vector<collectives::collective> collectives_named(const std::vector<std::st
 
 /// Such as "Open MPI v4.1.4".
 std::string host_mpi_name();
-
-/// Prints the message of `failure`, and the rank that it came from unless that is 0.
-void report(const std::exception_ptr& failure, int rank);
 
 }  // namespace upsweep::cli

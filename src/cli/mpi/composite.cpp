@@ -2,7 +2,6 @@
 #include "cli/mpi/composite.hpp"
 
 #include <array>
-#include <charconv>
 #include <cstdint>
 #include <optional>
 #include <string_view>
@@ -13,6 +12,7 @@
 #include "cli/io/message.hpp"
 #include "cli/mpi/command.hpp"
 #include "cli/mpi/png.hpp"
+#include "cli/text/number.hpp"
 
 namespace upsweep::cli {
 namespace {
@@ -20,19 +20,13 @@ namespace {
 rgba32f parse_background(const std::string& text) {
   if (text.empty()) return {};
   const std::string_view digits = std::string_view(text).substr(text.starts_with('#') ? 1 : 0);
-  const char* end = digits.data() + digits.size();
   std::uint32_t bytes = 0;
-  if ((digits.size() != 6 && digits.size() != 8) ||
-      std::from_chars(digits.data(), end, bytes, 16).ptr != end) {
+  if ((digits.size() != 6 && digits.size() != 8) || parse_whole(digits, bytes, 16) != std::errc()) {
     fail("--background", excerpt(text) + " is not a colour of the form RRGGBB or RRGGBBAA");
   }
   if (digits.size() == 6) bytes = bytes << 8 | 255;
   const auto part = [bytes](int shift) { return static_cast<float>(bytes >> shift & 255) / 255; };
   return {part(24) * part(0), part(16) * part(0), part(8) * part(0), part(0)};
-}
-
-std::string size_of(const png_format& format) {
-  return std::to_string(format.width) + " x " + std::to_string(format.height);
 }
 
 /// A run of layers, blended. It has no pixels until the first is added.
@@ -42,8 +36,8 @@ class layer_stack {
 
   void add_behind(png_reader& layer, const std::string& name) {
     if (layer.format().width != format_.width || layer.format().height != format_.height) {
-      fail(name,
-           "it is " + size_of(layer.format()) + ", but the first layer is " + size_of(format_));
+      fail(name, "it is " + layer.format().dimensions() + ", but the first layer is " +
+                     format_.dimensions());
     }
     if (layer.format().code_points != format_.code_points) {
       fail(name,

@@ -143,7 +143,7 @@ int main(int argc, char** argv) {
   } catch (const std::exception& error) {
     // A bad tuning file stops every rank from making the communicator, with the same message.
     const bool everywhere = !world && dynamic_cast<const std::invalid_argument*>(&error) != nullptr;
-    if (!everywhere || rank == 0) upsweep::cli::report(std::current_exception(), rank);
+    if (!everywhere || rank == 0) upsweep::cli::report(error, rank);
     if (!everywhere) MPI_Abort(MPI_COMM_WORLD, 1);
   }
   world.reset();

@@ -4,7 +4,6 @@
 #include <numeric>
 #include <vector>
 
-#include "cli/io/message.hpp"
 #include "cli/mpi/command.hpp"
 #include "cli/text/writer.hpp"
 
@@ -17,13 +16,13 @@ part_sink::part_sink(mpi::communicator& world, const std::string& path, file_for
     if (format == file_format::text) waiting_ = descriptor::scratch(out_.folder());
     const std::string start = format == file_format::npy ? format_npy_header(header) : "";
     data_offset_ = start.size();
-    if (world.rank() == 0) out_.write_at(0, start.data(), start.size());
+    if (world.rank() == 0) out_.part().write_at(0, start.data(), start.size());
   });
 }
 
 void part_sink::write(std::uint64_t first, std::size_t count, const void* values) {
   if (!waiting_)
-    return out_.write_at(data_offset_ + first * type_.size, values, count * type_.size);
+    return out_.part().write_at(data_offset_ + first * type_.size, values, count * type_.size);
   const std::uint64_t offset = text_bytes_;
   const auto keep = [&](std::string_view text) {
     waiting_->write(text.data(), text.size());
@@ -48,10 +47,8 @@ void part_sink::place_text() {
     std::string text;
     for (const auto& [first, block] : blocks_) {
       text.resize(block.bytes);
-      waiting_->seek(block.offset);
-      if (waiting_->read(text.data(), text.size()) < text.size())
-        fail(waiting_->name(), "truncated");
-      out_.write_at(at, text.data(), text.size());
+      waiting_->read_at(block.offset, text.data(), text.size());
+      out_.part().write_at(at, text.data(), text.size());
       at += text.size();
     }
   });

@@ -146,8 +146,8 @@ png_reader::png_reader(const std::string& path) : state_(std::make_unique<state>
   state_->is_grey = (png_get_color_type(png, info) & PNG_COLOR_MASK_COLOR) == 0;
   if (format.width * format.height > most_png_pixels ||
       std::max(format.width, format.height) > PNG_USER_WIDTH_MAX) {
-    fail(file.name(), std::to_string(format.width) + " x " + std::to_string(format.height) +
-                          " is past the limit of a million pixels a side and 2^28 in all");
+    fail(file.name(),
+         format.dimensions() + " is past the limit of a million pixels a side and 2^28 in all");
   }
 }
 

@@ -28,6 +28,10 @@ struct png_format {
   double gamma = 0;
   bool is_16_bit = false;
   png_code_points code_points = srgb_code_points;
+
+  [[nodiscard]] std::string dimensions() const {
+    return std::to_string(width) + " x " + std::to_string(height);
+  }
 };
 
 /// Reads a PNG file of any colour type and depth. Throws std::runtime_error with the file's name.

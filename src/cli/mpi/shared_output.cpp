@@ -1,7 +1,6 @@
 #include "cli/mpi/shared_output.hpp"
 
 #include <fcntl.h>
-#include <unistd.h>
 
 #include <cerrno>
 #include <csignal>
@@ -35,18 +34,9 @@ shared_output::shared_output(mpi::communicator& world, const std::string& path) 
   });
 }
 
-void shared_output::write_at(std::uint64_t offset, const void* data, std::size_t size) {
-  part_.seek(offset);
-  part_.write(data, size);
-}
-
 void shared_output::commit() {
-  on_all_ranks(world_, [&] {
-    // A crash must not leave an unwritten part where a good file was.
-    if (replaces_ && ::fsync(part_.fd()) != 0 && errno != EINVAL)
-      fail_with_errno("write", part_.name());
-    part_.close();
-  });
+  // A crash must not leave an unwritten part where a good file was.
+  on_all_ranks(world_, [&] { part_.close(replaces_); });
   on_all_ranks(world_, [&] {
     if (whole_) whole_->commit();
   });

@@ -1,8 +1,6 @@
 // A file that all ranks write, and that appears whole or not at all.
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
 #include <optional>
 #include <string>
 
@@ -20,7 +18,9 @@ class shared_output {
   /// The folder that holds the output.
   [[nodiscard]] const std::string& folder() const { return folder_; }
 
-  void write_at(std::uint64_t offset, const void* data, std::size_t size);
+  /// This rank's way into the file.
+  descriptor& part() { return part_; }
+
   void commit();
 
  private:

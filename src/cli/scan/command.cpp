@@ -15,15 +15,6 @@ namespace {
 
 bool is_terminal(const descriptor& file) { return ::isatty(file.fd()) != 0; }
 
-/// Catches `upsweep scan x > x` and `>> x`.
-void refuse_redirection_to_input(const input_file& in, const output_file& out) {
-  const struct stat read = in.file().status();
-  const struct stat written = out.file().status();
-  if (S_ISREG(read.st_mode) && read.st_dev == written.st_dev && read.st_ino == written.st_ino) {
-    fail(in.name(), "the output is redirected to the input; use -o to replace a file");
-  }
-}
-
 /// The shape of the result. Like NumPy's cumsum, a scan with no axis flattens the array.
 std::vector<std::uint64_t> result_shape(const source& from, std::optional<int> axis) {
   const npy_header& header = from.header();
@@ -64,7 +55,9 @@ void run_scan(const scan_options& options) {
   const std::optional<file_format> requested = requested_format(options.format, options.output);
   input_file in(options.input);
   output_file out(options.output);
-  refuse_redirection_to_input(in, out);
+  if (in.is(out.file().status())) {  // as in `upsweep scan x > x` and `>> x`
+    fail(in.name(), "the output is redirected to the input; use -o to replace a file");
+  }
   if (is_terminal(in.file())) tell("reading numbers from the terminal; end with Ctrl-D");
 
   source from(in, options, out.folder());

@@ -16,8 +16,7 @@ sink::sink(output_file& out, file_format format, char separator, npy_header head
 
 void sink::write(std::uint64_t first, std::size_t count, const void* values) {
   if (!waiting_) return emit(first, count, values);
-  waiting_->seek(first * header_.type.size);
-  waiting_->write(values, count * header_.type.size);
+  waiting_->write_at(first * header_.type.size, values, count * header_.type.size);
 }
 
 void sink::commit() {

@@ -27,15 +27,11 @@ bool rises(const std::vector<double>& numbers) {
 }
 
 bool has_only_years(const record& row) {
-  bool any = false;
-  for (std::size_t i = 0; i < row.size(); ++i) {
-    const std::string_view cell = row[i];
-    if (!is_number(cell)) continue;
+  const auto is_other_number = [](std::string_view cell) {
     const bool digits = cell.size() == 4 && cell.find_first_not_of("0123456789") == cell.npos;
-    if (!digits || cell < "1800" || cell > "2100") return false;
-    any = true;
-  }
-  return any;
+    return is_number(cell) && (!digits || cell < "1800" || cell > "2100");
+  };
+  return any_cell(row, is_number) && !any_cell(row, is_other_number);
 }
 
 /// pandas numbers the columns that have no names, and writes every float with a point.

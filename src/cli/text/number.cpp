@@ -25,10 +25,8 @@ void move_prefix(std::string_view& from, std::size_t size, std::string& to) {
 }  // namespace
 
 bool is_plain_number(std::string_view text) {
-  text = without_plus(text);
   double value = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-  return end == text.data() + text.size() && error != std::errc::invalid_argument;
+  return parse_whole(without_plus(text), value) != std::errc::invalid_argument;
 }
 
 bool respell(std::string_view text, char decimal, std::string& plain) {

@@ -1,6 +1,7 @@
 // The ways to write a number: plainly, as C does, or with a decimal comma and grouped thousands.
 #pragma once
 
+#include <charconv>
 #include <string>
 #include <string_view>
 
@@ -9,6 +10,13 @@ namespace upsweep::cli {
 /// std::from_chars takes no plus sign.
 inline std::string_view without_plus(std::string_view text) {
   return text.starts_with('+') && !text.starts_with("+-") ? text.substr(1) : text;
+}
+
+/// std::from_chars, for which text after the number is an invalid argument too.
+template <class T, class... Base>
+std::errc parse_whole(std::string_view text, T& value, Base... base) {
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value, base...);
+  return end == text.data() + text.size() ? error : std::errc::invalid_argument;
 }
 
 bool is_plain_number(std::string_view text);

@@ -18,10 +18,6 @@ namespace {
 
 constexpr std::uint64_t most_named_headings = 20;  // a screenful
 
-std::string counted(std::uint64_t count, const std::string& noun) {
-  return std::to_string(count) + " " + noun + (count == 1 ? "" : "s");
-}
-
 std::string why_not_a_number(std::string_view cell) {
   const auto has = [&](std::string_view part) { return cell.find(part) != cell.npos; };
   if (is_missing(cell)) return "is a missing value; write 0 or nan there, or remove the row";
@@ -42,13 +38,10 @@ std::string why_not_a_number(std::string_view cell) {
 /// Whether some cell, in any column, is a number only with a decimal comma.
 bool has_decimal_comma(const text_sample& sample) {
   std::string plain;
-  return std::ranges::any_of(sample.rows, [&](const record& row) {
-    for (std::size_t i = 0; i < row.size(); ++i) {
-      const bool has_comma = row[i].find(',') != std::string_view::npos;
-      if (has_comma && respell(row[i], ',', plain) && !respell(row[i], '.', plain)) return true;
-    }
-    return false;
-  });
+  const auto needs_comma = [&](std::string_view cell) {
+    return cell.find(',') != cell.npos && respell(cell, ',', plain) && !respell(cell, '.', plain);
+  };
+  return std::ranges::any_of(sample.rows, [&](auto& row) { return any_cell(row, needs_comma); });
 }
 
 /// Counts the lines of one kind, for a single note.

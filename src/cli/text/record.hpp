@@ -51,6 +51,14 @@ class record {
   std::vector<std::size_t> ends_;
 };
 
+template <class Predicate>
+bool any_cell(const record& row, Predicate holds) {
+  for (std::size_t i = 0; i < row.size(); ++i) {
+    if (holds(row[i])) return true;
+  }
+  return false;
+}
+
 class record_reader {
  public:
   virtual ~record_reader() = default;

@@ -1,7 +1,6 @@
 #include "cli/text/sample.hpp"
 
 #include <algorithm>
-#include <charconv>
 #include <functional>
 #include <span>
 #include <stdexcept>
@@ -36,14 +35,6 @@ text_sample cut(text_window& text, char separator) {
     // If this is the right separator, reading the text meets the fault again.
   }
   return sample;
-}
-
-template <class Predicate>
-bool any_cell(const record& row, Predicate holds) {
-  for (std::size_t i = 0; i < row.size(); ++i) {
-    if (holds(row[i])) return true;
-  }
-  return false;
 }
 
 struct row_run {
@@ -224,8 +215,7 @@ std::vector<std::size_t> cells_named(const record& row, std::string_view name) {
 
 std::optional<std::size_t> column_number(std::string_view column) {
   std::size_t number = 0;
-  const auto [end, error] = std::from_chars(column.data(), column.data() + column.size(), number);
-  if (error != std::errc() || end != column.data() + column.size()) return std::nullopt;
+  if (parse_whole(column, number) != std::errc()) return std::nullopt;
   return number;
 }
 

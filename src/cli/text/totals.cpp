@@ -17,17 +17,16 @@ constexpr std::wstring_view total_labels[] = {
 
 /// Whether some cell is such a label or, unless `whole`, starts or ends with one.
 bool is_labelled(const record& row, bool whole) {
-  for (std::size_t i = 0; i < row.size(); ++i) {
-    std::wstring cell = fold_case(row[i]);
+  return any_cell(row, [&](std::string_view written) {
+    std::wstring cell = fold_case(written);
     if (cell.ends_with(L':')) cell.pop_back();
     const std::wstring_view text = cell;
     const auto matches = [&](std::wstring_view label) {
       return text == label || (!whole && (text.substr(0, text.find(L' ')) == label ||
                                           text.substr(text.rfind(L' ') + 1) == label));
     };
-    if (std::ranges::any_of(total_labels, matches)) return true;
-  }
-  return false;
+    return std::ranges::any_of(total_labels, matches);
+  });
 }
 
 }  // namespace

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <bit>
-#include <charconv>
 #include <cmath>
 #include <cstdlib>
 #include <cstring>
@@ -27,9 +26,8 @@ bool text_values::add(std::string_view text, std::uint64_t line) {
 
   const std::string_view digits = without_plus(text);
   std::int64_t value = 0;
-  const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), value);
-  const bool is_integer =
-      end == digits.data() + digits.size() && error != std::errc::invalid_argument;
+  const std::errc error = parse_whole(digits, value);
+  const bool is_integer = error != std::errc::invalid_argument;
   // An error only if the whole text turns out to be integers, and uint64 cannot hold them either.
   if (is_integer && error != std::errc() && oversized_.empty()) oversized_ = place(line, text);
   if (!is_integer || size() != integers_) return add_real(text, line, is_integer);
@@ -39,7 +37,7 @@ bool text_values::add(std::string_view text, std::uint64_t line) {
     has_negative_ |= value < 0;
     note_if_rounded(text, line, static_cast<double>(value));
   } else {
-    if (has_negative_ || std::from_chars(digits.data(), end, bits).ec != std::errc()) {
+    if (has_negative_ || parse_whole(digits, bits) != std::errc()) {
       return add_real(text, line, true);
     }
     integer_type_ = detail::element_of<std::uint64_t>;
@@ -51,10 +49,9 @@ bool text_values::add(std::string_view text, std::uint64_t line) {
 }
 
 bool text_values::add_real(std::string_view text, std::uint64_t line, bool is_integer) {
-  const std::string_view digits = without_plus(text);
   double value = 0;
-  const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), value);
-  if (end != digits.data() + digits.size() || error == std::errc::invalid_argument) return false;
+  const std::errc error = parse_whole(without_plus(text), value);
+  if (error == std::errc::invalid_argument) return false;
   if (error != std::errc()) {
     value = std::strtod(std::string(text).c_str(), nullptr);  // tells underflow from overflow
     if (std::isinf(value)) fail_at(file_, line, text, "is too large for a double");
@@ -102,10 +99,7 @@ void text_values::read(std::uint64_t first, std::size_t count, void* to) {
     return std::min<std::uint64_t>(count, end - std::min(end, first));
   };
   const std::size_t stored = before(spilled_);
-  if (scratch_ && stored > 0) {
-    scratch_->seek(first * bytes);
-    if (scratch_->read(to, stored * bytes) < stored * bytes) fail(scratch_->name(), "truncated");
-  }
+  if (scratch_ && stored > 0) scratch_->read_at(first * bytes, to, stored * bytes);
   if (stored < count) {
     std::memcpy(static_cast<char*>(to) + stored * bytes, &held_[first + stored - spilled_],
                 (count - stored) * bytes);
