@@ -1,19 +1,11 @@
 #include "cli/mpi/command.hpp"
 
 #include <algorithm>
-#include <array>
 #include <string>
 
 #include "cli/io/message.hpp"
 
 namespace upsweep::cli {
-
-void broadcast_text(mpi::communicator& comm, std::string& text) {
-  std::array length{text.size()};
-  comm.broadcast(length);
-  text.resize(length[0]);
-  comm.broadcast(text);
-}
 
 std::vector<collectives::collective> collectives_named(const std::vector<std::string>& names) {
   using collectives::all_collectives;

@@ -17,9 +17,6 @@ struct reported_failure {};
 /// the first such message is printed once, and every rank throws reported_failure.
 void on_all_ranks(mpi::communicator& comm, const std::function<void()>& body);
 
-/// Gives every rank the `text` of rank 0.
-void broadcast_text(mpi::communicator& comm, std::string& text);
-
 /// All of them if `names` is empty. Throws std::invalid_argument for an unknown one.
 std::vector<collectives::collective> collectives_named(const std::vector<std::string>& names);
 

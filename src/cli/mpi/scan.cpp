@@ -12,6 +12,7 @@
 #include "cli/mpi/command.hpp"
 #include "cli/mpi/part_sink.hpp"
 #include "cli/scan/typed_scan.hpp"
+#include "mpi/agreement.hpp"
 
 namespace upsweep::cli {
 namespace {
@@ -125,7 +126,7 @@ void run_file_scan(mpi::communicator& world, const scan_options& options) {
     }
   });
   std::string on_rank_0 = format_npy_header(header);
-  broadcast_text(world, on_rank_0);
+  mpi::broadcast_text(world.native(), on_rank_0, 0);
   on_all_ranks(world, [&] {
     if (on_rank_0 != format_npy_header(header))
       fail(options.input, "not the file that rank 0 sees");

@@ -8,6 +8,7 @@
 
 #include "cli/io/message.hpp"
 #include "cli/mpi/command.hpp"
+#include "mpi/agreement.hpp"
 
 namespace upsweep::cli {
 
@@ -24,7 +25,7 @@ shared_output::shared_output(mpi::communicator& world, const std::string& path) 
     }
     temporary = fs::absolute(whole_->temporary_path());
   });
-  broadcast_text(world, temporary);
+  mpi::broadcast_text(world.native(), temporary, 0);
   folder_ = fs::path(temporary).parent_path();
   on_all_ranks(world, [&] {
     std::signal(SIGXFSZ, SIG_IGN);  // a file size limit then fails the write, with a message
