@@ -54,13 +54,18 @@ struct axis_recurrence {
   }
 
   void solve_singly(const detail::panel& part) const {
+    // Only the addresses change: building this anew took a third of the time of a short slice.
+    problem<T> task{{line_of(a, 0, slices.step.in[0])},
+                    {line_of(b, 0, slices.step.in[1])},
+                    {line_of(y, 0, slices.step.out), {}, in_place},
+                    slices.length,
+                    T()};
     for (std::size_t j = 0; j < part.width; ++j) {
       const distances at = part.start.after(j, slices.across);
-      const problem<T> task{{line_of(a, at.in[0], slices.step.in[0])},
-                            {line_of(b, at.in[1], slices.step.in[1])},
-                            {line_of(y, at.out, slices.step.out), {}, in_place},
-                            slices.length,
-                            initial(part.slice + j)};
+      task.a.array.data = line_of(a, at.in[0], 0).data;
+      task.b.array.data = line_of(b, at.in[1], 0).data;
+      task.y.array.data = line_of(y, at.out, 0).data;
+      task.initial = initial(part.slice + j);
       std::integral<T> ? solve(part.team, task) : solve_rows<T>(part.team, {task});
     }
   }
