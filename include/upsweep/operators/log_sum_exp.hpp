@@ -72,6 +72,7 @@ using log_sum = nested<log_sum_algebra<double>>;
 template <std::floating_point T>
 struct operator_traits<log_sum_exp, T> {
   static constexpr bool commutative = true;
+  static constexpr bool costly = true;
   using order_type = order::nested<order::log_sum_algebra<detail::at_least_double_t<T>>>;
 
   UPSWEEP_HOST_DEVICE static constexpr T identity() { return detail::lowest<T>; }

@@ -76,6 +76,7 @@ struct operator_traits<multiplies, T> {
   static constexpr bool commutative = true;
   static constexpr bool wraps = true;
   static constexpr bool grows = true;
+  static constexpr bool costly = detail::complex_number<T>;
   // A product of `float` is computed in `double`, and each output is rounded once.
   using order_type = order::product<detail::at_least_double_t<T>>;
 

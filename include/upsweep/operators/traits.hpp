@@ -34,6 +34,7 @@ concept operator_on = std::copy_constructible<Op> && requires(const Op& op, cons
 ///   static constexpr bool grows;    // totals outgrow the elements, so integers default to 64 bits
 ///   static constexpr bool selects;  // the result is an operand, chosen by their order
 ///   static constexpr bool locates;  // the output is the index of such an operand, or -1 of none
+///   static constexpr bool costly;   // its scan takes some ten times as long as a copy
 ///   using order_type;               // its grouping where it rounds, in place of order::tiled
 template <class Op, class T>
 struct operator_traits {};
@@ -160,6 +161,9 @@ concept selects = traits_of<Op, T>::selects;
 
 template <class Op, class T>
 concept locates = traits_of<Op, T>::locates;
+
+template <class Op, class T>
+concept costly = traits_of<Op, T>::costly;
 
 template <class Op, class T, class... Options>
 concept acts_as = one_of<canonical_t<Op, T>, Options...>;
