@@ -12,7 +12,13 @@ process may use.
 from . import _core
 from ._algorithms import linear_recurrence, polyval, spmv
 from ._fenwick import Fenwick
-from ._scan import cummax, cummin, cumprod, cumsum, logcumsumexp
+from ._running import (
+    cummax,
+    cummin,
+    cumprod,
+    cumsum,
+    logcumsumexp,
+)
 from ._segments import segmented_scan
 
 __version__: str = _core.version

@@ -46,7 +46,7 @@ def linear_recurrence(
     Parameters
     ----------
     a, b : numbers or arrays, which are broadcast together
-    initial : a number, or an array with one for each lane
+    initial : a number, or an array with one for each slice along the axis
         The value before the first: ``y[-1]``.
     reverse : bool
         Solve ``y[i] = a[i] * y[i + 1] + b[i]``, from the last element to the first.
@@ -71,14 +71,16 @@ def linear_recurrence(
     result, working = _types(operands, out, shape, widen=True)
     factors, terms, starts = map(_operand, operands, [working] * 3, names)
     factors, terms = np.broadcast_to(factors, shape), np.broadcast_to(terms, shape)
-    lanes = shape[:along] + shape[along + 1 :]
+    slices = shape[:along] + shape[along + 1 :]
     try:
-        starts = np.expand_dims(np.broadcast_to(starts.copy(), lanes), along)
+        starts = np.expand_dims(np.broadcast_to(starts.copy(), slices), along)
     except ValueError:
-        raise ValueError(f"initial has shape {starts.shape}, but the lanes have {lanes}") from None
+        raise ValueError(
+            f"initial has shape {starts.shape}, but the slices have {slices}"
+        ) from None
 
     if out is not None and all(
-        writable_directly(out, working, x, "prod") for x in (factors, terms)
+        writable_directly(out, working, x, working.kind == "c") for x in (factors, terms)
     ):
         computed = out
     elif out is not None:
@@ -144,7 +146,7 @@ def spmv(
         out is not None
         and len(entries) < _LONG_PRODUCT
         and out.flags.c_contiguous
-        and writable_directly(out, working, vector, "sum")
+        and writable_directly(out, working, vector, False)
         and not any(np.may_share_memory(x, out) for x in (starts, columns, entries, vector))
     )
     y = out if out is not None and direct else np.empty(rows, working)

@@ -171,23 +171,21 @@ def check_out(out: Array, shape: tuple[int, ...]) -> DType:
     return out.dtype
 
 
-def writable_directly(out: Array, working: DType, x: Array, op: str) -> bool:
+def writable_directly(out: Array, working: DType, x: Array, slow: bool) -> bool:
     """Whether a kernel should write each element of `out` after it reads the same one of `x`."""
     return (
         out.dtype == working
         and _core.addressable(out)
         and _core.same_or_apart(x, out)
-        and (out.size < _LONG_SIZE or not _worth_staging(x, out, op))
+        and (out.size < _LONG_SIZE or not _worth_staging(x, out, slow))
     )
 
 
-def _worth_staging(x: Array, out: Array, op: str) -> bool:
+def _worth_staging(x: Array, out: Array, slow: bool) -> bool:
     """Whether to compute in a temporary array, which Ctrl-C can drop, and then copy that to `out`.
 
-    A call that writes `out` must finish. Most take little longer than the copy would.
+    A call that writes `out` must finish. Unless `slow`, it takes little longer than the copy.
     """
-    code = out.dtype.char
-    slow = op == "logsumexp" or code in "gG" or (code in "FD" and op != "sum")
     if not slow and not _transposes(x, out):
         return False
     try:

@@ -4,12 +4,23 @@ from typing import Any
 from numpy.typing import NDArray
 
 version: str
+operators: dict[str, list[Kernel]]  # by name and by alias
 
+class Kernel:
+    reads: str
+    writes: str
+    total: str
+    identity: bytes
+    lifts: bool
+    gives_index: bool
+    slow: bool
+
+def element_name(x: NDArray[Any], /) -> str: ...
 def addressable(x: NDArray[Any], /) -> bool: ...
 def same_or_apart(x: NDArray[Any], y: NDArray[Any], /) -> bool: ...
 def fault_in(fresh: NDArray[Any], threads: int, /) -> None: ...
 def scan(
-    op: str,
+    kernel: Kernel,
     x: NDArray[Any],
     y: NDArray[Any],
     axis: int,
@@ -19,13 +30,12 @@ def scan(
     /,
 ) -> bool: ...
 def segmented_scan(
-    op: str,
+    kernel: Kernel,
     x: NDArray[Any],
     form: str,
     marks: NDArray[Any],
     y: NDArray[Any],
     exclusive: bool,
-    initial: NDArray[Any] | None,
     threads: int,
     stoppable: bool,
     /,

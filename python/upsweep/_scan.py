@@ -1,8 +1,10 @@
-"""cumsum and its relatives."""
+"""The one scan along an axis, from which cumsum and its relatives are made."""
 
+import inspect
 from collections.abc import Callable
 from functools import partial
-from typing import Any, SupportsIndex
+from types import FunctionType
+from typing import Any, SupportsIndex, TypeVar, cast
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -15,16 +17,19 @@ from ._arrays import (
     axis_index,
     check_out,
     deliver,
+    packed,
     thread_limit,
     with_pages,
     writable_directly,
 )
-from ._casts import converted, copy_into
+from ._casts import blocks, copy_into
 from ._columns import refuse_flattening, refuse_rounded_sums
-from ._operators import Operator, identity, scan_times, scan_types
+from ._operators import UFUNCS, plan_scan, scan_times
+
+_Scan = TypeVar("_Scan", bound=Callable[..., Array])
 
 
-def cumsum(
+def _scan(
     x: Input,
     axis: SupportsIndex | None = None,
     dtype: DTypeLike | None = None,
@@ -33,8 +38,9 @@ def cumsum(
     reverse: bool = False,
     include_initial: bool = False,
     threads: SupportsIndex | None = None,
+    _op: str = "",
 ) -> Array:
-    """The running sum, as `numpy.cumsum`. The error of a float sum does not grow with its length.
+    """The arguments are those of `numpy.cumsum`, and three more.
 
     Parameters
     ----------
@@ -43,13 +49,15 @@ def cumsum(
         The axis to scan along. By default the array is flattened, in C order; a table of
         several columns needs an axis.
     dtype : dtype, optional
-        The type to accumulate in. By default that of `x`, but 64 bits for bool and integers.
+        The type to accumulate in. By default that of `x`, but 64 bits for a sum or a product of
+        bool or integers. Where the result is an index, its type.
     out : ndarray, optional
         Is given the result, and returned. It may overlap `x`.
     reverse : bool
         Scan from the last element to the first.
     include_initial : bool
-        Add one element along the axis, at the end where the scan starts: the sum of nothing, 0.
+        Add one element along the axis, at the end where the scan starts: the result for no
+        elements, such as 0 for a sum and the type's lowest value for a maximum.
     threads : int, optional
         The most threads to use. It never changes the result.
 
@@ -60,111 +68,16 @@ def cumsum(
            [4, 6]])
     >>> upsweep.cumsum([3, 0, 2], include_initial=True)
     array([0, 3, 3, 5])
-    >>> upsweep.cumsum([3, 0, 2], reverse=True)
-    array([5, 2, 2])
+    >>> upsweep.cummax([1, np.nan, 3, 2], reverse=True)
+    array([nan, nan,  3.,  2.])
     """
-    return _scan("sum", x, axis, dtype, out, reverse, include_initial, threads)
-
-
-def cumprod(
-    x: Input,
-    axis: SupportsIndex | None = None,
-    dtype: DTypeLike | None = None,
-    out: Array | None = None,
-    *,
-    reverse: bool = False,
-    include_initial: bool = False,
-    threads: SupportsIndex | None = None,
-) -> Array:
-    """The running product, as `numpy.cumprod`. The arguments are those of `cumsum`.
-
-    The initial element is 1.
-
-    >>> upsweep.cumprod([1, 2, 3, 4])
-    array([ 1,  2,  6, 24])
-    """
-    return _scan("prod", x, axis, dtype, out, reverse, include_initial, threads)
-
-
-def cummax(
-    x: Input,
-    axis: SupportsIndex | None = None,
-    dtype: DTypeLike | None = None,
-    out: Array | None = None,
-    *,
-    reverse: bool = False,
-    include_initial: bool = False,
-    threads: SupportsIndex | None = None,
-) -> Array:
-    """The running maximum, as `numpy.maximum.accumulate`. The arguments are those of `cumsum`.
-
-    NaN spreads. The initial element is the type's lowest value.
-
-    >>> upsweep.cummax([1, 3, 2, np.nan, 5])
-    array([ 1.,  3.,  3., nan, nan])
-    """
-    return _scan("max", x, axis, dtype, out, reverse, include_initial, threads)
-
-
-def cummin(
-    x: Input,
-    axis: SupportsIndex | None = None,
-    dtype: DTypeLike | None = None,
-    out: Array | None = None,
-    *,
-    reverse: bool = False,
-    include_initial: bool = False,
-    threads: SupportsIndex | None = None,
-) -> Array:
-    """The running minimum, as `numpy.minimum.accumulate`. The arguments are those of `cumsum`.
-
-    NaN spreads. The initial element is the type's highest value.
-
-    >>> upsweep.cummin([4, 5, 2, 3])
-    array([4, 4, 2, 2])
-    """
-    return _scan("min", x, axis, dtype, out, reverse, include_initial, threads)
-
-
-def logcumsumexp(
-    x: Input,
-    axis: SupportsIndex | None = None,
-    dtype: DTypeLike | None = None,
-    out: Array | None = None,
-    *,
-    reverse: bool = False,
-    include_initial: bool = False,
-    threads: SupportsIndex | None = None,
-) -> Array:
-    """log(cumsum(exp(x))) without overflow, as `numpy.logaddexp.accumulate`.
-
-    The arguments are those of `cumsum`. The initial element is -inf.
-
-    >>> upsweep.logcumsumexp([1000.0, 1000.0, -np.inf]).round(3)
-    array([1000.   , 1000.693, 1000.693])
-    """
-    return _scan("logsumexp", x, axis, dtype, out, reverse, include_initial, threads)
-
-
-def _scan(
-    op: Operator,
-    values: Input,
-    axis: SupportsIndex | None,
-    dtype: DTypeLike | None,
-    out: Array | None,
-    reverse: bool,
-    include_initial: bool,
-    threads: SupportsIndex | None,
-) -> Array:
     # On a short array the time goes to Python's calls, so the usual case skips them.
-    if type(values) is np.ndarray:
-        x = values
-    else:
-        x = as_array(values, "x")
+    if type(x) is not np.ndarray:
+        given, x = x, as_array(x, "x")
         if axis is None and x.ndim == 2:
-            refuse_flattening(values, "pass axis=0 to scan each column, or axis=1 for each row")
-        elif op == "sum" and dtype is None and x.ndim == 2 and axis in (0, -2):
-            refuse_rounded_sums(values, x, "x")
+            refuse_flattening(given, "pass axis=0 to scan each column, or axis=1 for each row")
+        elif UFUNCS.get(_op) is np.add and dtype is None and x.ndim == 2 and axis in (0, -2):
+            refuse_rounded_sums(given, x, "x")
     limit = 0 if threads is None else thread_limit(threads)
     if x.ndim == 0 or (axis is None and x.ndim > 1 and x.flags.c_contiguous):
         x = x.reshape(-1)
@@ -172,20 +85,22 @@ def _scan(
     along = 0 if axis is None else axis_index(axis, x.ndim)
     if include_initial:
         shape = (*shape[:along], shape[along] + 1, *shape[along + 1 :])
-    result, working = scan_types(
-        op,
+    plan = plan_scan(
+        _op,
         x.dtype,
         None if dtype is None else np.dtype(dtype),
         None if out is None else check_out(out, shape),
     )
+    working, result = plan.working, plan.result
     if result.kind in "mM":
-        scan = partial(_scan_new, axis, reverse, include_initial, threads)
-        spread = partial(_scan_new, axis, reverse, False, threads, "max")
-        return deliver(scan_times(scan, spread, op, x, result), result, out)
-    if working is not result:
-        x = converted(x, result)
+        spread = partial(_scan, axis=axis, reverse=reverse, threads=threads, _op="max")
+        scan = partial(spread, include_initial=include_initial)
+        return deliver(scan_times(scan, spread, _op, x, plan), result, out)
+    for step in plan.first:
+        x = step(x)
 
-    if out is not None and writable_directly(out, working, x, op):
+    counts_back = reverse and plan.kernel.gives_index
+    if out is not None and not counts_back and writable_directly(out, working, x, plan.slow):
         computed = out
     elif out is not None:
         computed = with_pages(np.empty_like(out, working, subok=False), limit)
@@ -202,27 +117,47 @@ def _scan(
         if reverse:
             x, y = np.flip(x, None if axis is None else along), np.flip(y, along)
         if include_initial:
-            first_writes = (partial(y.__setitem__, (*before, 0), identity(op, working)),)
+            first_writes = (partial(y.__setitem__, (*before, 0), plan.identity),)
             y = y[(*before, slice(1, None))]
-    if x.ndim != y.ndim or not _core.scan(op, x, y, along, limit, stoppable, first_writes):
-        # Converting into the result's own memory needs no other.
-        place = np.asarray(y).reshape(x.shape)
-        if stoppable:
-            copy_into(place, x)
-        else:
-            first_writes = (partial(place.__setitem__, ..., x), *first_writes)
-        _core.scan(op, y, y, along, limit, stoppable, first_writes)
+    if x.ndim != y.ndim or not _core.scan(
+        plan.as_given, x, y, along, limit, stoppable, first_writes
+    ):
+        if plan.reads != working:
+            x = packed(x, plan.reads).reshape(y.shape)
+        else:  # converting into the result's own memory needs no other
+            place = np.asarray(y).reshape(x.shape)
+            if stoppable:
+                copy_into(place, x)
+            else:
+                first_writes = (partial(place.__setitem__, ..., x), *first_writes)
+            x = y
+        _core.scan(plan.kernel, x, y, along, limit, stoppable, first_writes)
+    if counts_back:  # the scan counted from the far end
+        for (indices,) in blocks(y):
+            np.subtract(y.shape[along] - 1, indices, out=indices, where=indices >= 0)
     if working is result and (out is None or out is computed):
         return computed
     return deliver(computed, result, out)
 
 
-def _scan_new(
-    axis: SupportsIndex | None,
-    reverse: bool,
-    include_initial: bool,
-    threads: SupportsIndex | None,
-    op: Operator,
-    x: Array,
-) -> Array:
-    return _scan(op, x, axis, None, None, reverse, include_initial, threads)
+def _copier(scan: _Scan) -> Callable[..., _Scan]:
+    """A type checker can name the type of `scan` only in here."""
+    *public, _ = inspect.signature(scan).parameters.values()
+    # Spelled out, the types would fill a screen of help().
+    shown = inspect.Signature([each.replace(annotation=each.empty) for each in public])
+
+    def copy(op: str, summary: str, ufunc: np.ufunc | None = None) -> _Scan:
+        """`scan` with another default for `_op`. A wrapper would slow a short call by a third."""
+        function = FunctionType(scan.__code__, globals(), None, scan.__defaults__)
+        function.__kwdefaults__ = {**(scan.__kwdefaults__ or {}), "_op": op}
+        function.__doc__ = f"{summary}\n\n{inspect.getdoc(scan)}"
+        vars(function).update(op=op, __signature__=shown)
+        for alias, kernels in _core.operators.items():
+            if ufunc and kernels is _core.operators[op]:
+                UFUNCS[alias] = ufunc
+        return cast(_Scan, function)
+
+    return copy
+
+
+running = _copier(_scan)

@@ -19,9 +19,9 @@ from ._arrays import (
     thread_limit,
     writable_directly,
 )
-from ._casts import converted, pieces
+from ._casts import pieces
 from ._columns import from_column, is_column
-from ._operators import UFUNCS, Operator, identity, scan_times, scan_types
+from ._operators import plan_scan, scan_times
 
 
 def segmented_scan(
@@ -30,7 +30,7 @@ def segmented_scan(
     *,
     flags: Input | None = None,
     keys: Input | None = None,
-    op: Operator = "sum",
+    op: str = "sum",
     exclusive: bool = False,
     dtype: DTypeLike | None = None,
     out: Array | None = None,
@@ -48,7 +48,8 @@ def segmented_scan(
         A segment starts wherever the flag is true.
     keys : one for each element, of any type
         A segment is a run of equal keys. Equal keys that lie apart are separate segments.
-    op : "sum", "prod", "max", "min" or "logsumexp"
+    op : str
+        An operator of the library, such as "sum", "prod", "max", "min", "logsumexp" or "xor".
     exclusive : bool
         Leave each element out of its own result, so that a segment starts with the identity.
 
@@ -61,46 +62,42 @@ def segmented_scan(
     >>> upsweep.segmented_scan([1, 1, 1, 1], flags=[1, 0, 0, 1], exclusive=True)
     array([0, 1, 2, 0])
     """
-    if op not in UFUNCS:
-        raise ValueError(f"op must be one of {', '.join(map(repr, UFUNCS))}, not {op!r}")
+    if op not in _core.operators:
+        raise ValueError(f"op must be one of {', '.join(map(repr, _core.operators))}, not {op!r}")
     values = as_vector(x, "x")
     limit = thread_limit(threads)
     form, marks = _describe(offsets, flags, keys, len(values))
-    result, working = scan_types(
+    plan = plan_scan(
         op,
         values.dtype,
         None if dtype is None else np.dtype(dtype),
         None if out is None else check_out(out, values.shape),
     )
-    if working.char in "gG":
-        raise TypeError(f"segmented_scan does not take {working}")
+    if plan.reads.char in "gG":
+        raise TypeError(f"segmented_scan does not take {plan.reads}")
+    if plan.result.kind in "mM":
 
-    def scan(
-        op: Operator, x: Array, y: Array | None = None, shift: bool = bool(exclusive)
-    ) -> Array:
-        y = np.empty(x.shape, x.dtype) if y is None else y
-        # The library takes bool for a byte, whose identities are others.
-        initial = (
-            np.full(1, identity(op, y.dtype), y.dtype) if shift and y.dtype == np.bool_ else None
-        )
-        rest = (form, marks, y, shift, initial, limit, y is not out)
-        if not _core.segmented_scan(op, x, *rest):
-            _core.segmented_scan(op, packed(x, y.dtype), *rest)
-        return y
+        def scan(x: Array, _op: str, exclusive: bool = exclusive) -> Array:
+            described: dict[str, Any] = {form: marks}
+            return segmented_scan(x, **described, op=_op, exclusive=exclusive, threads=threads)
 
-    if result.kind in "mM":
-        spread = partial(scan, "max", shift=False)
-        return deliver(scan_times(scan, spread, op, values, result), result, out)
-    if working != result:
-        values = converted(values, result)
-    direct = (
+        spread = partial(scan, _op="max", exclusive=False)
+        return deliver(scan_times(scan, spread, op, values, plan), plan.result, out)
+    for step in plan.first:
+        values = step(values)
+    if (
         out is not None
         and out.flags.c_contiguous
-        and writable_directly(out, working, values, op)
+        and writable_directly(out, plan.working, values, plan.slow)
         and not np.may_share_memory(marks, out)
-    )
-    y = out if direct else np.empty(len(values), working)
-    return deliver(scan(op, values, y), result, out)
+    ):
+        y = out
+    else:
+        y = np.empty(len(values), plan.working)
+    rest = (form, marks, y, bool(exclusive), limit, y is not out)
+    if not _core.segmented_scan(plan.as_given, values, *rest):
+        _core.segmented_scan(plan.kernel, packed(values, plan.reads), *rest)
+    return deliver(y, plan.result, out)
 
 
 def _describe(

@@ -10,10 +10,14 @@
 namespace upsweep::python {
 namespace {
 
-template <class... Others, class F>
-void with_inexact_or(const array& result, const F& f) {
-  require_kernel(with_type<double, float, std::complex<double>, std::complex<float>, Others...>(
-      result.type().without_sign(), f));
+/// Calls `f(T{})` with the type to compute `result` in: its own, or unsigned for a 64-bit integer.
+template <class F>
+void with_arithmetic(const array& result, const F& f) {
+  with_type_of(result, [&]<class T>(T) {
+    constexpr bool taken = detail::sparse_scalar<T> || (detail::integer<T> && sizeof(T) == 8);
+    if constexpr (taken) f(signless_t<T>{});
+    return taken;
+  });
 }
 
 /// A Python number comes repeated in an array of doubles, also among floats.
@@ -22,8 +26,8 @@ void solve_slices(threads limit, const array& a, const array& b, const array& in
                   const array& y, axis along, bool stoppable) {
   using operand = detail::recurrence::operand<T>;
   std::optional<strided<const T>> views[3];
-  const auto operand_of = [](const array& from, std::optional<strided<const T>>& view) {
-    if (from.type().size == sizeof(T)) return operand(view.emplace(from.view<const T>()));
+  const auto operand_of = [&](const array& from, std::optional<strided<const T>>& view) {
+    if (from.type() == y.type()) return operand(view.emplace(from.view<const T>()));
     return operand(*from.view<const detail::recurrence::precise_t<T>>().data());
   };
   const operand factors = operand_of(a, views[0]);
@@ -37,13 +41,13 @@ void solve_slices(threads limit, const array& a, const array& b, const array& in
 void solve_recurrence(const array& a, const array& b, const array& initial, const array& y,
                       int dimension, int count, bool stoppable) {
   if (y.size() == 0) return;
-  with_inexact_or<std::uint64_t>(y, [&]<class T>(T) {
+  with_arithmetic(y, [&]<class T>(T) {
     solve_slices<T>(limit_of(count), a, b, initial, y, axis(dimension), stoppable);
   });
 }
 
 void evaluate_polynomial(const array& coefficients, const array& x, const array& y, int count) {
-  with_inexact_or<std::uint64_t>(y, [&]<class T>(T) {
+  with_arithmetic(y, [&]<class T>(T) {
     const auto terms = coefficients.span<const T>();
     const auto points = x.span<const T>();
     const auto out = y.span<T>();
@@ -55,17 +59,22 @@ void evaluate_polynomial(const array& coefficients, const array& x, const array&
 /// The row starts and the columns have one type.
 void multiply_csr(const array& row_starts, const array& columns, const array& values,
                   const array& x, const array& y, int count, bool stoppable) {
-  with_inexact_or(y, [&]<class T>(T) {
-    require_kernel(with_type<std::int32_t, std::int64_t>(columns.type(), [&]<class Index>(Index) {
-      const auto starts = row_starts.span<const Index>();
-      const auto where = columns.span<const Index>();
-      const auto entries = values.span<const T>();
-      const auto in = x.span<const T>();
-      const auto out = y.span<T>();
-      without_gil(
-          entries.size() + out.size(),
-          [&] { spmv(limit_of(count), starts, where, entries, in, out); }, stoppable);
-    }));
+  const auto multiply = [&]<class T, class Index>(T, Index) {
+    const auto starts = row_starts.span<const Index>();
+    const auto where = columns.span<const Index>();
+    const auto entries = values.span<const T>();
+    const auto in = x.span<const T>();
+    const auto out = y.span<T>();
+    without_gil(
+        entries.size() + out.size(),
+        [&] { spmv(limit_of(count), starts, where, entries, in, out); }, stoppable);
+  };
+  with_type_of(y, [&]<class T>(T value) {
+    if constexpr (detail::sparse_scalar<T>) {
+      columns.type() == element_of<std::int32_t> ? multiply(value, std::int32_t{})
+                                                 : multiply(value, std::int64_t{});
+    }
+    return detail::sparse_scalar<T>;
   });
 }
 

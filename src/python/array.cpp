@@ -5,6 +5,7 @@
 #define NPY_NO_DEPRECATED_API NPY_1_7_API_VERSION
 #include <numpy/ndarrayobject.h>
 
+#include <string_view>
 #include <vector>
 
 #include <upsweep/detail/memory/overlap.hpp>
@@ -13,6 +14,18 @@ namespace upsweep::python {
 namespace {
 
 PyArrayObject* ndarray_of(PyObject* object) { return reinterpret_cast<PyArrayObject*>(object); }
+
+std::optional<element_type> element_type_of(PyArrayObject* self) {
+  const std::size_t size = PyArray_ITEMSIZE(self);
+  if (PyTypeNum_ISNUMBER(PyArray_TYPE(self))) {
+    return detail::find_element(PyArray_DESCR(self)->kind, size);
+  }
+  if (!PyTypeNum_ISUSERDEF(PyArray_TYPE(self))) return std::nullopt;
+  // Another package's type may claim a kind whose bits it does not have, so it goes by its name.
+  const std::string_view name = PyArray_DESCR(self)->typeobj->tp_name;
+  const auto type = detail::find_element(name.substr(name.rfind('.') + 1));
+  return type && type->size == size && type->kind != 'V' ? type : std::nullopt;
+}
 
 }  // namespace
 
@@ -24,38 +37,34 @@ bool array::borrow(nb::handle object) noexcept {
   if (!PyArray_Check(object.ptr())) return false;
   object_ = object.ptr();
   PyArrayObject* self = ndarray_of(object_);
-  // Other libraries' types, such as bfloat16, may claim a kind whose layout they do not have.
-  const char kind = PyTypeNum_ISNUMBER(PyArray_TYPE(self)) ? PyArray_DESCR(self)->kind : 'V';
-  type_ = {kind, static_cast<std::size_t>(PyArray_ITEMSIZE(self))};
+  type_ = element_type_of(self);
+  item_size_ = PyArray_ITEMSIZE(self);
   size_ = PyArray_SIZE(self);
   return true;
 }
 
 bool array::addressable() const {
   PyArrayObject* self = ndarray_of(object_);
-  if (!PyArray_ISBEHAVED_RO(self) || type_.size == 0) return false;
+  if (!PyArray_ISBEHAVED_RO(self) || item_size_ == 0) return false;
   if (PyArray_IS_C_CONTIGUOUS(self)) return true;
   for (int k = 0; k < PyArray_NDIM(self); ++k) {
-    if (PyArray_STRIDE(self, k) % static_cast<npy_intp>(type_.size) != 0) return false;
+    if (PyArray_STRIDE(self, k) % static_cast<npy_intp>(item_size_) != 0) return false;
   }
   return true;
 }
 
-bool array::same_view(const array& other) const {
-  return PyArray_DATA(ndarray_of(object_)) == PyArray_DATA(ndarray_of(other.object_)) &&
+bool array::same_or_apart(const array& other) const {
+  if (apart(detail::byte_range_of(bytes()), detail::byte_range_of(other.bytes()))) return true;
+  return PyArray_DATA(ndarray_of(object_)) == PyArray_DATA(ndarray_of(other.object_)) && type_ &&
          type_ == other.type_ && addressable() && other.addressable() && shape() == other.shape() &&
          strides() == other.strides();
-}
-
-bool array::apart_from(const array& other) const {
-  return apart(detail::byte_range_of(bytes()), detail::byte_range_of(other.bytes()));
 }
 
 std::span<char> array::bytes() const {
   PyArrayObject* self = ndarray_of(object_);
   char* low = PyArray_BYTES(self);
   if (size_ == 0) return {low, low};
-  char* high = low + type_.size;
+  char* high = low + item_size_;
   for (int k = 0; k < PyArray_NDIM(self); ++k) {
     const npy_intp reach = PyArray_STRIDE(self, k) * (PyArray_DIM(self, k) - 1);
     (reach < 0 ? low : high) += reach;
@@ -68,7 +77,7 @@ bool array::packed() const {
 }
 
 void* array::data(std::size_t element_size, bool for_writing, bool as_span) const {
-  require_kernel(element_size == type_.size && addressable() && (!as_span || packed()));
+  require_kernel(element_size == item_size_ && addressable() && (!as_span || packed()));
   if (for_writing && PyArray_FailUnlessWriteable(ndarray_of(object_), "output array") < 0) {
     throw nb::python_error();
   }

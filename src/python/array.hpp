@@ -4,48 +4,26 @@
 
 #include <nanobind/nanobind.h>
 
-#include <complex>
-#include <concepts>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <type_traits>
 #include <vector>
 
-#include <upsweep/operators/catalogue.hpp>
+#include <upsweep/elements/catalogue.hpp>
 #include <upsweep/scan/strided.hpp>
 
 namespace upsweep::python {
 
 namespace nb = nanobind;
 
-/// A NumPy dtype's `kind` and `itemsize`.
-struct element_type {
-  char kind;
-  std::size_t size;
+using detail::element_of;
+using detail::element_type;
 
-  template <class T>
-  static constexpr element_type of() {
-    const char kind = detail::complex_number<T> ? 'c'
-                      : std::floating_point<T>  ? 'f'
-                      : std::is_signed_v<T>     ? 'i'
-                      : std::is_unsigned_v<T>   ? 'u'
-                                                : 'b';
-    return {kind, sizeof(T)};
-  }
-
-  [[nodiscard]] bool is_integer() const { return kind == 'i' || kind == 'u'; }
-  /// For arithmetic that wraps, and so is blind to sign.
-  [[nodiscard]] element_type without_sign() const { return {kind == 'i' ? 'u' : kind, size}; }
-
-  friend bool operator==(element_type, element_type) = default;
-};
-
-/// Calls `f(T{})` with whichever of `Types` is `type`. Returns whether one is.
-template <class... Types, class F>
-bool with_type(element_type type, const F& f) {
-  return ((type == element_type::of<Types>() && (f(Types{}), true)) || ...);
-}
+/// E, less the sign of an integer: for work that is blind to it.
+template <class E>
+using signless_t = std::conditional_t<detail::integer<E>, detail::unsigned_of<sizeof(E)>, E>;
 
 /// Borrows an ndarray for one call. Its shape may be read only while the GIL is held.
 class array {
@@ -58,14 +36,13 @@ class array {
 
   /// Whether its elements are native and aligned, and its strides are whole elements.
   [[nodiscard]] bool addressable() const;
-  /// Whether each of its elements is the same one of `other`, in memory and in type.
-  [[nodiscard]] bool same_view(const array& other) const;
-  /// Whether the address ranges of the two do not meet.
-  [[nodiscard]] bool apart_from(const array& other) const;
+  /// Whether the two do not meet, or each element is the same one of `other`, in memory and type.
+  [[nodiscard]] bool same_or_apart(const array& other) const;
   /// Whether it is one-dimensional and contiguous.
   [[nodiscard]] bool packed() const;
 
-  [[nodiscard]] element_type type() const { return type_; }
+  /// Nothing unless its elements are numbers of the catalogue.
+  [[nodiscard]] std::optional<element_type> type() const { return type_; }
   [[nodiscard]] std::size_t size() const { return size_; }
 
   /// The memory from its lowest element to its highest.
@@ -90,12 +67,23 @@ class array {
   [[nodiscard]] std::vector<std::ptrdiff_t> strides() const;
 
   PyObject* object_ = nullptr;
-  element_type type_{};
+  std::optional<element_type> type_;
+  std::size_t item_size_ = 0;
   std::size_t size_ = 0;
 };
 
 /// Throws TypeError unless a kernel was `found` for the arguments.
 void require_kernel(bool found);
+
+/// Calls `f(T{})` with the type of the elements of `x`. It returns whether it takes them.
+template <class F>
+void with_type_of(const array& x, const F& f) {
+  bool taken = false;
+  detail::for_each_element([&]<class T>(T value) {
+    if (x.type() == element_of<T>) taken = f(value);
+  });
+  require_kernel(taken);
+}
 
 }  // namespace upsweep::python
 

@@ -1,5 +1,6 @@
 #include "python/module.hpp"
 
+#include <nanobind/stl/string_view.h>
 #include <pthread.h>
 #include <unistd.h>
 
@@ -87,11 +88,14 @@ NB_MODULE(_core, core) {
   find_main_thread();
   nb::set_leak_warnings(false);  // a daemon thread's objects are never freed
   core.attr("version") = UPSWEEP_PYTHON_VERSION;
+  core.def("element_name", [](const array& x) {
+    const auto type = x.type();
+    return type ? type->name() : "";
+  });
   core.def("addressable", [](const array& x) { return x.addressable(); });
-  core.def("same_or_apart",
-           [](const array& x, const array& y) { return x.apart_from(y) || x.same_view(y); });
+  core.def("same_or_apart", [](const array& x, const array& y) { return x.same_or_apart(y); });
   core.def("fault_in", fault_in);
-  bind_scan(core);
+  bind_kernels(core);
   bind_segments(core);
   bind_algorithms(core);
   bind_fenwick(core);

@@ -1,5 +1,6 @@
 """Data, memory layouts and comparisons that the tests share."""
 
+import contextlib
 import subprocess
 import sys
 import textwrap
@@ -10,10 +11,28 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import upsweep
 
+if int(np.__version__.split(".")[0]) >= 2:
+    with contextlib.suppress(ImportError):
+        import ml_dtypes  # noqa: F401  # NumPy then knows its types by name
+
+# From the catalogues: the types that NumPy has here, and for each operator the kernel on each.
+TYPES = {
+    name: np.dtype(name)
+    for kernels in upsweep._core.operators.values()
+    for name in (kernel.reads for kernel in kernels)
+    if name in np.sctypeDict
+}
+OWN_KERNELS = {
+    op: {TYPES[kernel.reads]: kernel for kernel in kernels[::-1] if kernel.reads in TYPES}
+    for op, kernels in upsweep._core.operators.items()
+}
+FUNCTIONS = [function for function in vars(upsweep._running).values() if hasattr(function, "op")]
+
 INTEGERS = ["?", "i1", "u1", "i2", "u2", "i4", "u4", "i8", "u8"]
 REALS = [*INTEGERS, "f2", "f4", "f8", "g"]
 NUMBERS = [*REALS, "c8", "c16", "G"]
 
+# The functions that NumPy has as a ufunc.
 SCANS = {
     "sum": (upsweep.cumsum, np.add),
     "prod": (upsweep.cumprod, np.multiply),

@@ -13,7 +13,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import sparse
-from support import SCANS, assert_same
+from support import FUNCTIONS, assert_same
 
 import upsweep
 
@@ -45,7 +45,7 @@ TABLES = {
 
 # Each takes three values, at every argument that is an array.
 VALUE_ARGUMENTS = [
-    *(scan for scan, _ in SCANS.values()),
+    *FUNCTIONS,
     lambda x: upsweep.segmented_scan(x, [0, 3]),
     lambda x: upsweep.segmented_scan([1, 2], offsets=x),
     lambda x: upsweep.segmented_scan([1, 2, 3], flags=x),
@@ -159,7 +159,7 @@ def test_a_null_among_times_is_nat_and_nothing_else_is():
 @pytest.mark.parametrize("library", TABLES)
 def test_a_table_of_two_columns_needs_an_axis(library):
     table = TABLES[library]({"a": [1, 2], "b": [10, 20]})
-    for call in [*(scan for scan, _ in SCANS.values()), upsweep.Fenwick([1]).append]:
+    for call in [*FUNCTIONS, upsweep.Fenwick([1]).append]:
         with pytest.raises(ValueError, match="2 columns"):
             call(table)
     assert_same(upsweep.cumsum(table, axis=0), np.array([[1, 10], [3, 30]]))

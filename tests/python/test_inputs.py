@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import sparse
-from support import REALS, SCANS, allocated_by, assert_same, sample
+from support import FUNCTIONS, REALS, allocated_by, assert_same, sample
 
 import upsweep
 
@@ -109,7 +109,7 @@ class MaskedOnDisk:
 )
 def test_what_cannot_be_honoured_is_a_type_error_everywhere(x, cause):
     for call in [
-        *(scan for scan, _ in SCANS.values()),
+        *FUNCTIONS,
         lambda x: upsweep.segmented_scan(x, [0, 2]),
         lambda x: upsweep.linear_recurrence(0.5, x),
         lambda x: upsweep.linear_recurrence(x, [1, 2]),

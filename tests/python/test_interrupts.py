@@ -53,8 +53,8 @@ SLOW = np.longdouble("nan")  # x87 takes a hundred cycles over it
 LONG_CALLS = {
     "scan": lambda t: upsweep.logcumsumexp(untouched(N), threads=t),
     "strided": lambda t: upsweep.logcumsumexp(same(1.0, N), 0, threads=t),
-    "few lanes": lambda t: upsweep.logcumsumexp(same(1.0, 3, N // 3), 1, threads=t),
-    "short lanes": lambda t: upsweep.logcumsumexp(same(1.0, N // 4, 4), 1, threads=t),
+    "few slices": lambda t: upsweep.logcumsumexp(same(1.0, 3, N // 3), 1, threads=t),
+    "short slices": lambda t: upsweep.logcumsumexp(same(1.0, N // 4, 4), 1, threads=t),
     "bands": lambda t: upsweep.logcumsumexp(untouched((N // 64, 64)), 0, threads=t),
     "long double": lambda t: upsweep.cumsum(same(SLOW, N // 2), threads=t),
     "converted": lambda t: upsweep.logcumsumexp(same(np.int32(1), N), threads=t),
@@ -66,7 +66,9 @@ LONG_CALLS = {
     ),
     "keys": lambda t: upsweep.segmented_scan(same(1, N), keys=same(np.array("a", object), N)),
     "recurrence": lambda t: upsweep.linear_recurrence(same(1e-310j, N), 1 + 1j, threads=t),
-    "lanes": lambda t: upsweep.linear_recurrence(same(1e-310j, N // 16, 16), 1j, axis=0, threads=t),
+    "slices": lambda t: upsweep.linear_recurrence(
+        same(1e-310j, N // 16, 16), 1j, axis=0, threads=t
+    ),
     "points": lambda t: upsweep.polyval(untouched(2**22), untouched(2**15), threads=t),
     "integer points": lambda t: upsweep.polyval(
         untouched(2**25, int), untouched(256, int), threads=t

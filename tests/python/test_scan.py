@@ -45,9 +45,9 @@ def test_any_shape_axis_and_options(data):
     axis = data.draw(st.none() | st.integers(-rank, rank - 1))
     reverse, include_initial = data.draw(st.booleans()), data.draw(st.booleans())
 
-    lanes, along = (x.ravel(), 0) if axis is None else (np.atleast_1d(x), axis)
+    slices, along = (x.ravel(), 0) if axis is None else (np.atleast_1d(x), axis)
     turn = (lambda y: np.flip(y, along)) if reverse else (lambda y: y)
-    expected = reference(op, turn(lanes), along)
+    expected = reference(op, turn(slices), along)
     if include_initial:
         expected = np.insert(expected, 0, identity(op, expected.dtype), along)
     expected = turn(expected)

@@ -1,0 +1,20 @@
+"""The table of running functions. A line makes one of an operator of the library's catalogue.
+
+It has the operator's name, the docstring's first line and, optionally, the ufunc whose `accumulate`
+decides the types and the exceptions. Export the function in __init__.py.
+"""
+
+import numpy as np
+
+from ._scan import running
+
+cumsum = running("sum", "The running sum, whose error does not grow with its length.", np.add)
+cumprod = running("prod", "The running product, as `numpy.cumprod`.", np.multiply)
+cummax = running("max", "The running maximum, in which NaN spreads.", np.maximum)
+cummin = running("min", "The running minimum, in which NaN spreads.", np.minimum)
+logcumsumexp = running("logsumexp", "log(cumsum(exp(x))), without overflow.", np.logaddexp)
+
+for _name, _function in list(globals().items()):
+    if hasattr(_function, "op"):  # for help() and pickle
+        _function.__name__ = _function.__qualname__ = _name
+        _function.__module__ = __package__
