@@ -100,6 +100,11 @@ UPSWEEP_HOST_DEVICE constexpr Out lower(Partial partial) {
   }
 }
 
+/// Op takes values of T as they are: it has no lift or lower, and T is not stored narrow.
+template <class Op, class T>
+concept combines_as_stored =
+    !lifts<Op, T> && !lowers<Op, T> && !stored_narrow<T> && operator_on<Op, T>;
+
 /// Op with neither lift nor lower, for values that are partials already.
 template <class Op>
 struct combine_only {

@@ -57,8 +57,9 @@ template <scalar... Ts>
 using holding_t = typename decltype(holding<Ts...>())::type;
 
 /// Whether T has this very value. Every floating-point type has NaN and the infinities.
+UPSWEEP_ANY_CALLEE
 template <scalar T, scalar V>
-bool fits(const V& value) {
+UPSWEEP_HOST_DEVICE bool fits(const V& value) {
   using limits = std::numeric_limits<T>;
   if constexpr (holds<T, V>) {
     return true;
@@ -81,15 +82,19 @@ bool fits(const V& value) {
     while ((rest > bound || rest < -bound) && rest % 2 == 0) rest /= 2;
     return rest <= bound && rest >= -bound;
   } else {
+    // As constants, since a device cannot call these.
+    [[maybe_unused]] constexpr T most = limits::max();
+    [[maybe_unused]] constexpr T normal = limits::min();
+    [[maybe_unused]] constexpr T step = limits::denorm_min();
     if (is_nan(value)) return !any_integer<T>;
     if constexpr (any_integer<T>) {
       constexpr V end = 2 * static_cast<V>(int128{1} << (limits::digits - 1));
       return value >= (limits::is_signed ? -end : 0) && value < end && std::trunc(value) == value;
-    } else if (value < limits::lowest() || value > limits::max()) {
+    } else if (value < -most || value > most) {
       const volatile V infinity = highest<V>;
       return value == infinity || value == -infinity;
-    } else if (value > -limits::min() && value < limits::min()) {
-      return detail::fits<std::int64_t>(value / limits::denorm_min());  // a cast would underflow
+    } else if (value > -normal && value < normal) {
+      return detail::fits<std::int64_t>(value / step);  // a cast would underflow
     } else {
       const volatile auto kept = static_cast<T>(value);  // or -ffast-math may skip the round trip
       return static_cast<V>(kept) == value;
