@@ -12,7 +12,7 @@
 #include <string>
 #include <vector>
 
-#include <upsweep/cuda/launch.cuh>
+#include <upsweep/detail/cuda/launch.cuh>
 
 namespace bench {
 

@@ -13,6 +13,7 @@
   }                                                  \
   void Suite##Name()
 
+#include "cases/catalogue.cuh"
 #include "cases/in_kernel.cuh"
 #include "cases/recurrence.cuh"
 #include "cases/scan.cuh"
@@ -63,7 +64,8 @@ CUDA_CASE(Scan, ReadsNothingOutsideItsArray) {
   }
 }
 
-// A million tiles would take minutes, so the board is set as the earlier ones would have left it.
+// A million tiles would take minutes, so the tile status is set as the earlier ones would have left
+// it.
 CUDA_CASE(Scan, GoesOnPast32BitIndices) {
   using namespace cuda::detail;
   using form = form_t<std::uint64_t, plus>;
@@ -75,12 +77,12 @@ CUDA_CASE(Scan, GoesOnPast32BitIndices) {
   auto* y = reinterpret_cast<std::uint64_t*>(output.begin());
   std::fill(x + done, x + n, 1);
 
-  const fenced_memory scratch(board<form>::bytes(tiles_in(n)));
-  const auto posts = board<form>::at(scratch.begin(), tiles_in(n));
-  *posts.counter = done / tile;
-  emulator::run_grid(1, 1, 0, [&] { posts.group_carries[done / group - 1].publish(done); });
+  const fenced_memory scratch(tile_status<form>::bytes(tiles_in(n)));
+  const auto status = tile_status<form>::at(scratch.begin(), tiles_in(n));
+  *status.counter = done / tile;
+  emulator::run_grid(1, 1, 0, [&] { status.group_carries[done / group - 1].publish(done); });
   using kernel = scan_kernel<form, scan_arrays<std::uint8_t, std::uint64_t>>;
-  launch(kernel{{{}, {x, y}, n, {}, false}, posts}, tiles_in(n - done), nullptr);
+  launch(kernel{{{}, {x, y}, n, {}, false}, status}, tiles_in(n - done), nullptr);
   for (std::uint64_t i = done; i < n; ++i) ASSERT_EQ(y[i], i + 1);
 }
 
@@ -93,21 +95,21 @@ CUDA_CASE(LookBack, FoldsGroupsLeftToRightFromAnyCarry) {
   const std::vector<std::uint32_t> expected =
       shifted(plain_loop<std::uint32_t>(totals, scramble{}, 9U), 9U);
   for (const unsigned blocks : {2, 20, 80}) {
-    const fenced_memory scratch(board<form>::bytes(groups * group_tiles));
-    const auto posts = board<form>::at(scratch.begin(), groups * group_tiles);
+    const fenced_memory scratch(tile_status<form>::bytes(groups * group_tiles));
+    const auto status = tile_status<form>::at(scratch.begin(), groups * group_tiles);
     std::vector<std::uint32_t> carries(groups);
     std::vector<look_back_storage<form>> storage(groups);
     emulator::device.resident_blocks = blocks;
     emulator::run_grid(groups, cuda::warp_size, sizeof(unsigned), [&] {
-      const unsigned g = posts.claim(*static_cast<unsigned*>(shared_memory()));
-      if (threadIdx.x == 0) posts.group_totals[g].publish(totals[g]);
-      look_back_over_groups(form{}, posts, tile_of(0, groups * group, g * group_tiles), maybe(9U),
+      const unsigned g = status.claim(*static_cast<unsigned*>(shared_memory()));
+      if (threadIdx.x == 0) status.group_totals[g].publish(totals[g]);
+      look_back_over_groups(form{}, status, tile_of(0, groups * group, g * group_tiles), maybe(9U),
                             storage[g]);
       __syncwarp();
       if (threadIdx.x != 0) return;
       carries[g] = *storage[g].groups;
       for (unsigned nap = totals[g] % 8; nap != 0; --nap) __nanosleep(0);
-      posts.group_carries[g].publish(scramble{}(carries[g], totals[g]));
+      status.group_carries[g].publish(scramble{}(carries[g], totals[g]));
     });
     require_same(carries, expected, std::to_string(blocks));
   }

@@ -8,7 +8,12 @@
 #include <upsweep/operators/catalogue.hpp>
 #include <upsweep/order/accumulator.hpp>
 
+#ifdef __CUDACC__  // the device's cases are built without GoogleTest
+#include "support/random_bits.hpp"
+#define SCOPED_TRACE(message) static_cast<void>(message)
+#else
 #include "support/support.hpp"
+#endif
 
 namespace upsweep::test {
 

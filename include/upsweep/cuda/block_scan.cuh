@@ -24,45 +24,23 @@ struct block_scan_storage {
   detail::cells<T, warps> totals;
 };
 
-namespace detail {
-
-/// Given each warp's own scan, the total of the warps before this thread's.
-template <network Network, class T, unsigned Threads, class Op>
-UPSWEEP_DEVICE maybe<T> earlier_warps(block_scan_storage<T, Threads>& storage, const T& in_warp,
-                                      const Op& op, unsigned count) {
-  const unsigned lane = thread_rank() % warp_size;
-  const unsigned warp = thread_rank() / warp_size;
-  if (lane == warp_size - 1) storage.totals[warp] = in_warp;
-  __syncthreads();
-  const T total = storage.totals[least(lane, Threads / warp_size - 1)];
-  __syncthreads();
-  constexpr unsigned levels = block_scan_storage<T, Threads>::levels;
-  const unsigned full_warps = least(count, Threads) / warp_size;
-  const T totals = detail::scan_lanes<Network, levels>(total, op, lane, full_warps);
-  const T before = detail::shuffle(totals, warp - 1);
-  return warp != 0 && thread_rank() < count ? maybe<T>(before) : maybe<T>();
-}
-
-UPSWEEP_DEVICE unsigned lanes_with_data(unsigned count) {
-  return share(count, thread_rank() / warp_size * warp_size, warp_size);
-}
-
-}  // namespace detail
-
 /// Thread i gets value[0] op ... op value[i]. Two barriers.
-template <network Network = network::sklansky, class T, unsigned Threads, operator_on<T> Op = plus>
+template <network Network = network::sklansky, class T, unsigned Threads,
+          detail::combines_as_stored<T> Op = plus>
 UPSWEEP_DEVICE T block_inclusive_scan(block_scan_storage<T, Threads>& storage,
                                       std::type_identity_t<T> value, Op op = {},
                                       unsigned count = Threads) {
-  const T in_warp = warp_inclusive_scan<Network>(value, op, detail::lanes_with_data(count));
-  const detail::maybe<T> before = detail::earlier_warps<Network>(storage, in_warp, op, count);
+  constexpr unsigned levels = block_scan_storage<T, Threads>::levels;
+  const unsigned first = detail::thread_rank() / warp_size * warp_size;
+  const T in_warp = warp_inclusive_scan<Network>(value, op, detail::share(count, first, warp_size));
+  const auto before = detail::earlier_warps<Network, levels>(storage.totals, in_warp, op, count);
   return before ? detail::invoke(op, *before, in_warp) : in_warp;
 }
 
 /// Thread 0 gets `init`, and thread i gets init op (the inclusive result of thread i - 1), in the
 /// type of `init` if that is wider. Four barriers.
-template <network Network = network::sklansky, class T, unsigned Threads, operator_on<T> Op = plus,
-          class Init = T>
+template <network Network = network::sklansky, class T, unsigned Threads,
+          detail::combines_as_stored<T> Op = plus, class Init = T>
 UPSWEEP_DEVICE auto block_exclusive_scan(block_scan_storage<T, Threads>& storage,
                                          std::type_identity_t<T> value, const Init& init,
                                          Op op = {}, unsigned count = Threads) {

@@ -1,87 +1,49 @@
-// The CPU's rule for the type of a calculation, within what a device and nvcc allow.
+// What the calls take.
 #pragma once
 
 #include <concepts>
+#include <cstddef>
 #include <type_traits>
 
-#include <upsweep/cuda/values.cuh>
-#include <upsweep/detail/operators/calculation.hpp>
+#include <upsweep/detail/cuda/platform.cuh>
 
 namespace upsweep::cuda {
-namespace detail {
 
-/// An operator that returns the type that it is given.
-struct same_type_operator {
-  template <class T>
-  T operator()(const T&, const T&) const;
+/// What a kernel can move about as bytes.
+template <class T>
+concept device_value = std::is_trivially_copyable_v<T> && std::is_copy_assignable_v<T>;
+
+/// Where a call runs. A plain cudaStream_t converts to this, and takes scratch from its pool.
+struct context {
+  context(cudaStream_t on = nullptr) : stream(on) {}
+
+  /// Uses the caller's device memory: at least scratch_bytes(), aligned to 8, with any contents.
+  /// Calls on one stream may share it; calls that can run at the same time may not.
+  context(cudaStream_t on, void* memory, std::size_t size)
+      : stream(on), scratch(memory), bytes(size) {}
+
+  cudaStream_t stream;
+  void* scratch = nullptr;
+  std::size_t bytes = 0;
 };
 
-/// nvcc shows the host's compiler a dummy in place of a __device__ lambda with a deduced result.
-/// Both compilers must name the same kernel, so neither may look inside one.
-template <class Op>
-inline constexpr bool hidden_from_host =
-#ifdef __CUDACC_EXTENDED_LAMBDA__
-    __nv_is_extended_device_lambda_closure_type(Op) &&
-    !__nv_is_extended_device_lambda_with_preserved_return_type(Op);
-#else
-    false;
-#endif
+/// Segment s is the elements from starts[s] up to starts[s + 1]. The `segments` + 1 entries are in
+/// device memory, begin with 0, never decrease, and end with the number of elements.
+template <std::integral Offset>
+struct offsets {
+  offsets(const Offset* entries, std::size_t count) : starts(entries), segments(count) {}
 
-template <class Op>
-inline constexpr bool hidden_from_host<exact_operator<Op>> = hidden_from_host<Op>;
-
-template <class Op>
-using visible_t = std::conditional_t<hidden_from_host<Op>, same_type_operator, Op>;
-
-}  // namespace detail
-
-/// What a call accumulates in, unless its `init` needs a wider type.
-template <class In, class Out, class Op = plus, class Init = void>
-using scan_t = detail::calculation_t<In, Out, detail::visible_t<Op>, Init>;
-
-namespace detail {
-
-template <class In, class Out, class Op, class Init = void>
-struct checked_calculation {
-  using type = scan_t<In, Out, Op, Init>;
-  static_assert(converts_to<const In&, type>, "upsweep: an input does not make a whole output");
-  static_assert(!std::same_as<type, long double>,
-                "upsweep: only long double holds these values, and a device has none");
+  const Offset* starts;
+  std::size_t segments;
 };
 
-/// Calls `body(start)`, where `start` is an empty maybe<T>, and T the type to accumulate in.
-template <class In, class Out, class Op, class Body>
-void with_start(bool, const Body& body) {
-  body(maybe<typename checked_calculation<In, Out, Op>::type>());
-}
+/// How a scan is grouped. Each gives the bits of the prefix network of its name.
+enum class network {
+  kogge_stone,  // 5 shuffles and 129 calls of the operator in a warp
+  brent_kung,   // 9 shuffles and 57 calls
+  sklansky,     // 5 shuffles and 80 calls; a sum of non-negative floats never decreases
+};
 
-/// The same, with `init` in `start`. `shown` says whether `init` itself may be an output.
-template <class In, class Out, class Op, class Body, class Init>
-void with_start(bool shown, const Body& body, const Init& init) {
-  using T = typename checked_calculation<In, Out, Op, Init>::type;
-  detail::with_init<In, Out, visible_t<Op>>(init, shown, [&]<class Wide>(const Wide& start) {
-    using widest = std::conditional_t<holds<double, T>, double, T>;
-    using Used = std::conditional_t<std::same_as<Wide, long double>, widest, Wide>;
-    body(maybe<Used>(detail::exactly<Used>(start, "init")));
-  });
-}
+inline constexpr unsigned warp_size = 32;
 
-/// What `init` and a T give in a warp's or block's scan: T, unless `init` is wider.
-template <class T, class Op, class Init>
-using from_init_t = typename decltype(widened_by<T, T, Op, Init>())::type;
-
-/// `init` as a T, in a kernel. Where that is another number, it fails an assertion.
-template <class T, class Op, class Init>
-UPSWEEP_DEVICE T init_as(const Init& init) {
-  const T kept = static_cast<T>(init);
-  if constexpr (scalar<Init> && scalar<T> && !holds<T, Init>) {
-    const bool same_sign = wraps<Op, T> || (kept > T{0}) == (init > Init{0});
-    const bool same = static_cast<Init>(kept) == init && same_sign;
-    // NOLINTNEXTLINE(misc-redundant-expression): a NaN stays one
-    if (!same && kept == kept) fail_assertion("init does not fit the type of the values exactly");
-  }
-  return kept;
-}
-
-}  // namespace detail
 }  // namespace upsweep::cuda

@@ -20,7 +20,7 @@ inline std::vector<std::size_t> random_lengths(std::size_t bound, std::size_t to
   return lengths;
 }
 
-inline std::vector<std::vector<std::size_t>> segment_layouts() {
+inline std::vector<std::vector<std::size_t>> segment_lengths() {
   std::vector<std::size_t> mostly_empty(3000);
   mostly_empty[1000] = mostly_empty[1001] = mostly_empty[1700] = mostly_empty[2500] = 1500;
   return {
@@ -60,14 +60,14 @@ void check_segments(const std::vector<T>& x, const std::vector<Offset>& starts, 
 }
 
 CUDA_CASE(Segmented, FloatSumsGetTheBitsTheyWouldAlone) {
-  for (const auto& lengths : segment_layouts()) {
+  for (const auto& lengths : segment_lengths()) {
     const std::vector<int> starts = starts_of(lengths);
     check_segments(noise<float>(starts.back()), starts, plus{}, 3.0F, plus{});
   }
 }
 
 CUDA_CASE(Segmented, UsersOperatorGetsTheGroupingItWouldAlone) {
-  for (const auto& lengths : segment_layouts()) {
+  for (const auto& lengths : segment_lengths()) {
     const auto starts = starts_of<std::int64_t>(lengths);
     check_segments(noise<std::uint32_t>(starts.back()), starts, scramble{}, 3U, scramble{});
   }
@@ -75,7 +75,7 @@ CUDA_CASE(Segmented, UsersOperatorGetsTheGroupingItWouldAlone) {
 
 CUDA_CASE(Segmented, OperatorSeesOnlyRealNeighboursInOrder) {
   const device_array<int> misused(std::vector{0});
-  for (const auto& lengths : segment_layouts()) {
+  for (const auto& lengths : segment_lengths()) {
     const std::vector<int> starts = starts_of(lengths);
     check_segments(unit_intervals(starts.back()), starts, exact(concatenate{misused.data()}),
                    prelude, exact(concatenate{}));

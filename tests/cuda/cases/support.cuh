@@ -41,8 +41,9 @@ void require_same(const std::vector<T>& actual, const std::vector<T>& expected,
   for (std::size_t i = 0; i < actual.size(); ++i) {
     // NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): the bits are the point
     if (std::memcmp(static_cast<const void*>(&actual[i]), &expected[i], sizeof(T)) == 0) continue;
-    if constexpr (std::is_floating_point_v<T>) {
-      if (std::isnan(actual[i]) && std::isnan(expected[i])) continue;
+    if constexpr (std::is_floating_point_v<detail::widened_t<T>>) {
+      using W = detail::widened_t<T>;
+      if (std::isnan(W(actual[i])) && std::isnan(W(expected[i]))) continue;
     }
     require(false,
             what + ": wrong at " + std::to_string(i) + " of " + std::to_string(actual.size()));

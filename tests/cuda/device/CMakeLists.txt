@@ -38,10 +38,13 @@ add_executable(example_drawdown ${root}/examples/drawdown.cu)
 add_device_test(device.example_drawdown example_drawdown)
 
 add_library(host_only_operator OBJECT EXCLUDE_FROM_ALL host_only_operator.cu)
-add_test(NAME host.HostOnlyOperatorDoesNotCompile
-         COMMAND ${CMAKE_COMMAND} --build ${PROJECT_BINARY_DIR} --target host_only_operator)
-set_tests_properties(host.HostOnlyOperatorDoesNotCompile PROPERTIES
-                     PASS_REGULAR_EXPRESSION "error: calling[^\n]*money.*error: calling[^\n]*on_the_host.*error: calling[^\n]*ratio")
+foreach(culprit money on_the_host ratio squares)
+  set(name host.HostOnlyOperatorDoesNotCompile.${culprit})
+  add_test(NAME ${name}
+           COMMAND ${CMAKE_COMMAND} --build ${PROJECT_BINARY_DIR} --target host_only_operator)
+  set_tests_properties(${name} PROPERTIES RESOURCE_LOCK build
+                       PASS_REGULAR_EXPRESSION "error: calling[^\n]*${culprit}")
+endforeach()
 
 # The manual's code blocks, compiled as one file.
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${root}/docs/cuda.md)

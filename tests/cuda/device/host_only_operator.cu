@@ -19,6 +19,14 @@ struct on_the_host {
   int operator()(int a, int b) const { return a + b; }
 };
 
+struct squares {
+  using combines_as = upsweep::plus;
+  upsweep::plus op;
+  static int lift(int x) { return x * x; }
+};
+
+void scan(int* x, std::size_t n) { upsweep::cuda::inclusive_scan(x, x, n, nullptr, squares{}); }
+
 void scan(money* x, upsweep::flagged<int>* y, upsweep::affine<matrix>* z, std::size_t n) {
   upsweep::cuda::inclusive_scan(x, x, n, nullptr, upsweep::exact(upsweep::plus{}));
   upsweep::cuda::inclusive_scan(y, y, n, nullptr, upsweep::segmented(on_the_host{}));

@@ -24,6 +24,7 @@ struct skipped {
   const bool Suite##Name##Listed = (all_cases.push_back({#Suite, #Name, Suite##Name}), true); \
   void Suite##Name()
 
+#include "../cases/catalogue.cuh"
 #include "../cases/in_kernel.cuh"
 #include "../cases/recurrence.cuh"
 #include "../cases/scan.cuh"

@@ -11,7 +11,7 @@
 #include <concepts>
 #include <type_traits>
 
-#include <upsweep/cuda/values.cuh>
+#include <upsweep/detail/cuda/values.cuh>
 #include <upsweep/order/accumulator.hpp>
 
 namespace upsweep::cuda::detail {
@@ -187,6 +187,9 @@ template <class T, class Op>
 struct exact_form : plain_form<T, Op> {
   static constexpr bool exact = true;
 
+  /// For the block scan of the totals, which are lifted already.
+  UPSWEEP_DEVICE T operator()(const T& a, const T& b) const { return this->combine(a, b); }
+
   struct cursor : running_block<T> {
     UPSWEEP_DEVICE cursor(const exact_form& form, const history<exact_form>& past)
         : running_block<T>{
@@ -207,7 +210,7 @@ auto form_of(const Op& op) {
     return exact_form<T, Canonical>{{canonical<T>(op)}};
   } else if constexpr (std::same_as<Order, order::sum<T>>) {
     return sum_form<T>{};
-  } else if constexpr (upsweep::detail::one_of<Order, order::product<double>, order::log_sum>) {
+  } else if constexpr (requires { typename Order::algebra; }) {  // order::nested
     return nested_form<T, Order>{};
   } else {
     static_assert(std::same_as<Order, order::tiled<order::plain_algebra<T, Canonical>>>,

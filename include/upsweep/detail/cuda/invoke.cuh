@@ -1,11 +1,10 @@
 // Calling an operator on a device.
 //
 // The wrappers in `operators` also serve host-only types, so they switch off nvcc's check that what
-// they call exists on the device. Such a call would be dropped without a word. probe() repeats each
-// wrapper's calls where the check is on, and is compiled but never run.
+// they call exists on the device. Such a call would be dropped without a word. The probes repeat
+// each wrapper's calls where the check is on, and are compiled but never run.
 #pragma once
 
-#include <concepts>
 #include <cstddef>
 #include <type_traits>
 
@@ -19,25 +18,63 @@ namespace upsweep::cuda::detail {
 
 using namespace upsweep::detail;
 
+/// Stands in for a user's T, so that whichever of its operators is used is called with the check
+/// on.
+template <class T>
+struct operand {
+  T x;
+
+  UPSWEEP_DEVICE operand operator+(const operand& b) const { return {static_cast<T>(x + b.x)}; }
+  UPSWEEP_DEVICE operand operator*(const operand& b) const { return {static_cast<T>(x * b.x)}; }
+  UPSWEEP_DEVICE operand operator&(const operand& b) const { return {static_cast<T>(x & b.x)}; }
+  UPSWEEP_DEVICE operand operator|(const operand& b) const { return {static_cast<T>(x | b.x)}; }
+  UPSWEEP_DEVICE operand operator^(const operand& b) const { return {static_cast<T>(x ^ b.x)}; }
+  UPSWEEP_DEVICE bool operator<(const operand& b) const { return static_cast<bool>(x < b.x); }
+};
+
+template <class T>
+concept users_class = std::is_class_v<T> && !catalogued<T>;
+
+/// T, with an operand in place of the user's class that it is or, for an Op that takes only a
+/// Holder of its own, that it holds.
+template <class Op, class T>
+struct probed : std::conditional<users_class<T> && operator_on<Op, operand<T>>, operand<T>, T> {};
+template <class Op, template <class> class Holder, users_class T>
+requires(!operator_on<Op, operand<Holder<T>>>) struct probed<Op, Holder<T>> {
+  using type = Holder<operand<T>>;
+};
+
 // A class, so that each overload can see all the others.
 struct device_calls {
+  template <class T, class Op, class E, class Own = bare_t<Op>>
+  UPSWEEP_DEVICE static void probe_lift(const E& x) {
+    if constexpr (lifts_by_index<Op, E>) {
+      static_cast<void>(static_cast<T>(Own::lift(static_cast<widened_t<E>>(x), 0)));
+    } else if constexpr (lifts<Op, E>) {
+      static_cast<void>(static_cast<T>(Own::lift(static_cast<widened_t<E>>(x))));
+    } else {
+      static_cast<void>(static_cast<T>(x));
+    }
+    if constexpr (adaptor<Own> && lifts<Op, E>) {  // which may call on what it adapts
+      probe_lift<partial_t<typename Own::combines_as, E>, typename Own::combines_as>(x);
+      if constexpr (has_identity<Op, T>) static_cast<void>(traits_of<Op, T>::identity());
+    }
+  }
+
+  template <class Out, class Op, class T>
+  UPSWEEP_DEVICE static void probe_lower(const T& x) {
+    if constexpr (lowers_to<Op, T, Out>) {
+      static_cast<void>(static_cast<Out>(bare_t<Op>::lower(x)));
+    } else {
+      static_cast<void>(static_cast<Out>(x));
+    }
+  }
+
   template <class Op, class T>
   UPSWEEP_DEVICE static void probe(const Op& op, const T& x) {
-    if constexpr (!std::is_class_v<T> || !builtin_operator<Op>) {
-      static_cast<void>(op(x, x));
-    } else if constexpr (std::same_as<Op, plus>) {
-      static_cast<void>(static_cast<T>(x + x));
-    } else if constexpr (std::same_as<Op, multiplies>) {
-      static_cast<void>(static_cast<T>(x * x));
-    } else if constexpr (one_of<Op, minimum, maximum>) {
-      static_cast<void>(x < x);  // NOLINT(misc-redundant-expression)
-    } else if constexpr (std::same_as<Op, bit_and>) {
-      static_cast<void>(x & x);  // NOLINT(misc-redundant-expression)
-    } else if constexpr (std::same_as<Op, bit_or>) {
-      static_cast<void>(x | x);  // NOLINT(misc-redundant-expression)
-    } else {
-      static_cast<void>(x ^ x);  // NOLINT(misc-redundant-expression)
-    }
+    using As = typename std::conditional_t<builtin_operator<Op>, probed<Op, T>,
+                                           std::type_identity<T>>::type;
+    static_cast<void>(op(reinterpret_cast<const As&>(x), reinterpret_cast<const As&>(x)));
   }
 
   template <class Op, class T>

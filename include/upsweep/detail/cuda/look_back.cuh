@@ -1,4 +1,4 @@
-// Decoupled look-back on two levels, each run by one warp.
+// Merrill and Garland's decoupled look-back on two levels, each run by one warp.
 //
 // A tile's total waits for nothing, and a group's total only for its tiles' totals. So a tile is
 // two hops from all that it needs, however many are in flight. Timing decides which carry a fold
@@ -7,8 +7,8 @@
 
 #include <cstdint>
 
-#include <upsweep/cuda/warp_scan.cuh>
-#include <upsweep/detail/cuda/board.cuh>
+#include <upsweep/detail/cuda/tile_status.cuh>
+#include <upsweep/detail/cuda/warps.cuh>
 
 namespace upsweep::cuda::detail {
 
@@ -49,7 +49,7 @@ struct look_back_storage {
 
 /// Sets storage.tiles, from lane 0, to the total of the group's earlier tiles.
 template <class Form>
-UPSWEEP_DEVICE void look_back_in_group(const Form& form, const board<Form>& posts,
+UPSWEEP_DEVICE void look_back_in_group(const Form& form, const tile_status<Form>& status,
                                        const tile_place& tile, look_back_storage<Form>& storage) {
   static_assert(group_tiles == 2 * warp_size);
   using partial = typename Form::partial;
@@ -60,9 +60,9 @@ UPSWEEP_DEVICE void look_back_in_group(const Form& form, const board<Form>& post
     return;
   }
 
-  const message<partial>* totals = posts.tile_totals + (tile.slot() - count);
-  message<partial> low{};
-  message<partial> high{};
+  const descriptor<partial>* totals = status.tile_totals + (tile.slot() - count);
+  descriptor<partial> low{};
+  descriptor<partial> high{};
   bool needs_low = lane < count;
   bool needs_high = lane + warp_size < count;
   for (;;) {
@@ -89,7 +89,7 @@ UPSWEEP_DEVICE void look_back_in_group(const Form& form, const board<Form>& post
 /// group k + 1 back; the nearest carry is brought forward through the totals after it. The 32
 /// groups are 2,048 tiles, twice what an H100 holds, so a carry is seldom waited for.
 template <class Form>
-UPSWEEP_DEVICE void look_back_over_groups(const Form& form, const board<Form>& posts,
+UPSWEEP_DEVICE void look_back_over_groups(const Form& form, const tile_status<Form>& status,
                                           const tile_place& tile,
                                           const maybe<typename Form::value>& init,
                                           look_back_storage<Form>& storage) {
@@ -97,16 +97,16 @@ UPSWEEP_DEVICE void look_back_over_groups(const Form& form, const board<Form>& p
   const unsigned lane = threadIdx.x % warp_size;
   const unsigned count = tile.group();
   const unsigned slot = tile.group_slot() - 1 - lane;
-  message<carry> posted{};
-  message<typename Form::partial> total{};
+  descriptor<carry> published{};
+  descriptor<typename Form::partial> total{};
   unsigned nearest = 0;
   for (bool polls = lane < count;;) {
     if (polls) {
-      posted = posts.group_carries[slot].fetch();
-      total = posts.group_totals[slot].fetch();
+      published = status.group_carries[slot].fetch();
+      total = status.group_totals[slot].fetch();
     }
     // Just before the first group, the carry is init.
-    const unsigned carries = __ballot_sync(all_lanes, lane == count || posted.complete());
+    const unsigned carries = __ballot_sync(all_lanes, lane == count || published.complete());
     nearest = carries != 0 ? __ffs(static_cast<int>(carries)) - 1 : warp_size;
     polls = carries == 0 || (lane < nearest && !total.complete());
     if (__ballot_sync(all_lanes, polls) == 0) break;
@@ -118,7 +118,7 @@ UPSWEEP_DEVICE void look_back_over_groups(const Form& form, const board<Form>& p
   if (lane != nearest) return;
   maybe<carry> run;
   if (lane != count) {
-    run = posted.value();
+    run = published.value();
   } else if (init) {
     run = form.start(*init);
   }

@@ -140,11 +140,11 @@ struct regrouping_kernel {
   static constexpr unsigned resident_blocks = 1;  // shared memory runs out before registers do
 
   recurrence_job<T, W, A> work;
-  board<form> posts;
+  tile_status<form> status;
   recurrence_pass pass;
 
   UPSWEEP_DEVICE void run(storage& shared) const {
-    const tile_place tile = tile_of(0, work.size, posts.claim(shared.slot));
+    const tile_place tile = tile_of(0, work.size, status.claim(shared.slot));
     const bool finds = pass != recurrence_pass::write_up_to_handover;
     const std::uint64_t limit = finds ? work.size : work.known_handover();
     if (tile.start >= limit) return;  // as do all the tiles that could wait for this one
@@ -162,7 +162,7 @@ struct regrouping_kernel {
       pair_maps(shared.runs, tile.count / run_size);
       exchange_maps(shared, tile);
     } else {
-      look_back_over_groups(form{}, posts, tile, maybe<W>(work.initial), shared.look_back);
+      look_back_over_groups(form{}, status, tile, maybe<W>(work.initial), shared.look_back);
     }
     __syncthreads();
 
@@ -174,7 +174,7 @@ struct regrouping_kernel {
       if (finds) find_handover(shared, tile, totals.watched, entering);
       if (pass != recurrence_pass::find) expand(shared, tile, entering);
     } else if (thread == warp_size && tile.hands_on_group()) {
-      posts.group_carries[tile.group_slot()].publish(
+      status.group_carries[tile.group_slot()].publish(
           shared.look_back.tile_totals[group_tiles - 1](before_group));
     }
     if (pass == recurrence_pass::find) return;
@@ -190,19 +190,19 @@ struct regrouping_kernel {
     const unsigned earlier = tile.in_group();
     if (threadIdx.x == 0 && !tile.last) {
       maps[earlier] = shared.runs[warp_size - 1];
-      posts.tile_totals[tile.slot()].publish(maps[earlier]);
+      status.tile_totals[tile.slot()].publish(maps[earlier]);
     }
     __syncwarp();
     UPSWEEP_UNROLL(1)
     for (unsigned i = threadIdx.x; i < earlier; i += warp_size) {
-      const auto& post = posts.tile_totals[tile.slot() - earlier + i];
-      auto posted = post.fetch();
-      for (; !posted.complete(); posted = post.fetch()) __nanosleep(poll_pause_ns);
-      maps[i] = posted.value();
+      const auto& descriptor = status.tile_totals[tile.slot() - earlier + i];
+      auto published = descriptor.fetch();
+      for (; !published.complete(); published = descriptor.fetch()) __nanosleep(poll_pause_ns);
+      maps[i] = published.value();
     }
     pair_maps(maps, tile.hands_on_group() ? group_tiles : earlier);
     if (threadIdx.x == 0 && tile.hands_on_group()) {
-      posts.group_totals[tile.group_slot()].publish(maps[group_tiles - 1]);
+      status.group_totals[tile.group_slot()].publish(maps[group_tiles - 1]);
     }
   }
 

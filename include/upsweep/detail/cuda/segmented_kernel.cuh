@@ -8,7 +8,7 @@
 
 #include <cstdint>
 
-#include <upsweep/cuda/offsets.cuh>
+#include <upsweep/detail/cuda/offsets.cuh>
 #include <upsweep/detail/cuda/tile_scan.cuh>
 
 namespace upsweep::cuda::detail {
@@ -24,11 +24,11 @@ struct segmented_kernel {
   static constexpr unsigned resident_blocks = least(scan_kernel<Form, Arrays>::resident_blocks, 4U);
 
   job<Form, Arrays> work;
-  board<Form> posts;
+  tile_status<Form> status;
   offsets<Offset> list;
 
   UPSWEEP_DEVICE void run(storage& shared) const {
-    const std::uint64_t window = std::uint64_t{posts.claim(shared.slot)} * tile_size;
+    const std::uint64_t window = std::uint64_t{status.claim(shared.slot)} * tile_size;
     const unsigned warp = threadIdx.x / warp_size;
     if (warp < 2) {
       const std::uint64_t position = warp == 0 ? least(window + tile_size, work.size) - 1 : window;
@@ -56,7 +56,7 @@ struct segmented_kernel {
     const std::uint64_t index = head < window ? tiles_in(window - head) : 0;
     if (head + index * tile_size >= end) return;
     const tile_place tile = tile_of(head, end, static_cast<unsigned>(index));
-    tile_scanner<Form, Arrays>(work, shared, tile.start).scan_tile(posts, tile);
+    tile_scanner<Form, Arrays>(work, shared, tile.start).scan_tile(status, tile);
   }
 
   /// A block of a short segment. Positions count from the first short segment.
@@ -95,7 +95,8 @@ struct segmented_kernel {
     if (busy) block = block_at(least(first + block_size, count) - 1, origin, low, high);
     __syncthreads();
     if (block.first + block_size <= block.end) {
-      shared.totals[thread] = scanner.template block_total<1>(block.first);
+      shared.totals[thread] =
+          scanner.template block_total<1>(block.first, block.first - block.head);
     }
     __syncthreads();
     if (block.first == block.head)
@@ -107,8 +108,8 @@ struct segmented_kernel {
     while (busy && block.first >= first) {
       past.blocks = {};
       if (block.first != block.head) past.blocks = shared.totals[thread - 1];
-      scanner.template write_block<1>(block.first, least(block.end - block.first, block_size),
-                                      past);
+      scanner.template write_block<1>(block.first, block.first - block.head,
+                                      least(block.end - block.first, block_size), past);
       if (block.first == first || block.first != block.head) break;
       block = block_at(block.first - 1, origin, low, block.segment - 1);
     }

@@ -10,8 +10,8 @@
 #include <cstdint>
 #include <type_traits>
 
-#include <upsweep/cuda/warp_scan.cuh>
 #include <upsweep/detail/cuda/forms.cuh>
+#include <upsweep/detail/cuda/warps.cuh>
 
 namespace upsweep::cuda::detail {
 
@@ -111,19 +111,23 @@ UPSWEEP_DEVICE void store(Buffer& buffer, T* tile, unsigned count) {
   }
 }
 
-/// The arrays of a scan. Positions count from the tile that from() has moved to.
-template <class In, class Out>
+/// The arrays of a scan, which Op lifts from and lowers to. If it `Reduces`, `out` takes the last
+/// output alone. Positions count from the tile that from() has moved to.
+template <class In, class Out, class Op = plus, bool Reduces = false>
 struct scan_arrays {
-  static constexpr bool reduces = false;
-  static constexpr unsigned width = least(widest<In>, widest<Out>);
-  static constexpr bool shares_buffer = std::same_as<In, Out>;
+  using input = In;
+  using output = Out;
+  using op = Op;
+  static constexpr bool reduces = Reduces;
+  static constexpr bool one_buffer = Reduces || std::same_as<In, Out>;
+  static constexpr unsigned width = one_buffer ? widest<In> : least(widest<In>, widest<Out>);
 
   struct buffers {
     buffer_for<In> in;
-    std::conditional_t<shares_buffer, no_buffer, buffer_for<Out>> out;
+    std::conditional_t<one_buffer, no_buffer, buffer_for<Out>> out;
 
-    UPSWEEP_DEVICE buffer_for<Out>& for_output() {
-      if constexpr (shares_buffer) {
+    UPSWEEP_DEVICE auto& for_output() {
+      if constexpr (one_buffer) {
         return in;
       } else {
         return out;
@@ -131,38 +135,11 @@ struct scan_arrays {
     }
   };
 
-  using output = Out;
   const In* in;
   Out* out;
 
-  UPSWEEP_DEVICE scan_arrays from(std::uint64_t start) const { return {in + start, out + start}; }
-  UPSWEEP_DEVICE void start_load(buffers& shared, unsigned count) const {
-    detail::start_load(shared.in, in, count);
-  }
-  template <unsigned N>
-  UPSWEEP_DEVICE pack<In, N> read(buffers& shared, unsigned i) const {
-    return detail::elements<N>(shared.in, in, i);
-  }
-};
-
-/// The arrays of a reduction: `out` takes the last output alone.
-template <class In, class Out>
-struct reduce_arrays {
-  static constexpr bool reduces = true;
-  static constexpr unsigned width = widest<In>;
-
-  using buffers = buffer_for<In>;
-  using output = Out;
-  const In* in;
-  Out* out;
-
-  UPSWEEP_DEVICE reduce_arrays from(std::uint64_t start) const { return {in + start, out}; }
-  UPSWEEP_DEVICE void start_load(buffers& shared, unsigned count) const {
-    detail::start_load(shared, in, count);
-  }
-  template <unsigned N>
-  UPSWEEP_DEVICE pack<In, N> read(buffers& shared, unsigned i) const {
-    return detail::elements<N>(shared, in, i);
+  UPSWEEP_DEVICE scan_arrays from(std::uint64_t start) const {
+    return {in + start, Reduces ? out : out + start};
   }
 };
 

@@ -36,57 +36,61 @@ struct tile_storage {
   unsigned slot;
 };
 
-/// Runs a thread block's work on the elements from `start`.
+/// Runs a thread block's work on the elements from `start`. A block of 16 has a position `first`
+/// among those, and an `index` in its array or segment, for the operator's lift.
 template <class Form, class Arrays>
 class tile_scanner {
   using value = typename Form::value;
   using partial = typename Form::partial;
   using output = typename Arrays::output;
+  using lifting = typename Arrays::op;
 
  public:
   UPSWEEP_DEVICE tile_scanner(const job<Form, Arrays>& work, tile_storage<Form, Arrays>& shared,
                               std::uint64_t start)
       : work_(work), shared_(shared), arrays_(work.arrays.from(start)) {
     if constexpr (requires { work.form.op; }) {
-      static_assert(std::same_as<calculation_t<value, value, decltype(Form::op)>, value>,
-                    "upsweep: a __device__ lambda that returns a wider number than the elements "
-                    "must spell out its result's type, as in `-> double`");
+      static_assert(
+          std::same_as<calculation_t<value, value, combine_only<decltype(Form::op)>>, value>,
+          "upsweep: a __device__ lambda that returns a wider number than the elements "
+          "must spell out its result's type, as in `-> double`");
     }
   }
 
   /// All the steps. The storage is free again after a __syncthreads().
-  UPSWEEP_DEVICE void scan_tile(const board<Form>& posts, const tile_place& tile) const {
+  UPSWEEP_DEVICE void scan_tile(const tile_status<Form>& status, const tile_place& tile) const {
     const unsigned thread = threadIdx.x;
     const unsigned first = thread * block_size;
     const unsigned count = share(tile.count, first, block_size);
+    const std::uint64_t index = std::uint64_t{tile.index} * tile_size + first;
 
     load(tile.count);
     __syncwarp();
     maybe<partial> total;
-    if (count == block_size) total = block_total<Arrays::width>(first);
-    post_totals(*total, tile.count / block_size);
+    if (count == block_size) total = block_total<Arrays::width>(first, index);
+    share_totals(*total, tile.count / block_size);
     __syncthreads();
 
     // A reduction needs the past only to hand it on, or at the very end.
     const bool looks_back = !Arrays::reduces || tile.last || tile.hands_on_group();
     if (thread < warp_size) {
-      exchange_totals(posts, tile, looks_back);
+      exchange_totals(status, tile, looks_back);
     } else if (thread < 2 * warp_size && looks_back) {
-      detail::look_back_over_groups(work_.form, posts, tile, work_.init, shared_.look_back);
+      detail::look_back_over_groups(work_.form, status, tile, work_.init, shared_.look_back);
     }
     __syncthreads();
     if (thread == 0 && tile.hands_on_group()) {
-      posts.group_carries[tile.group_slot()].publish(
+      status.group_carries[tile.group_slot()].publish(
           work_.form.after(shared_.look_back.groups, group_total()));
     }
 
     if constexpr (Arrays::reduces) {
-      if (tile.last && thread == (tile.count - 1) / block_size) write_last(first, count, past());
+      if (tile.last && thread == (tile.count - 1) / block_size) write_last(first, index, count);
     } else {
       if (count == block_size) {
-        write_block<Arrays::width>(first, block_size, past());
+        write_block<Arrays::width>(first, index, block_size, past());
       } else if (count != 0) {
-        write_block<1>(first, count, past());
+        write_block<1>(first, index, count, past());
       }
       __syncwarp();
       store(tile.count);
@@ -95,7 +99,7 @@ class tile_scanner {
 
   /// Brings in the warp's part, which other threads may read after a barrier.
   UPSWEEP_DEVICE void load(unsigned count) const {
-    arrays_.start_load(shared_.buffers, count);
+    detail::start_load(shared_.buffers.in, arrays_.in, count);
     finish_copies();
   }
 
@@ -105,14 +109,15 @@ class tile_scanner {
 
   /// The total of the full block at `first`, read N elements at a time.
   template <unsigned N>
-  UPSWEEP_DEVICE partial block_total(unsigned first) const {
+  UPSWEEP_DEVICE partial block_total(unsigned first, std::uint64_t index) const {
     typename Form::block block;
     maybe<partial> total;
     UPSWEEP_UNROLL(unrolling<N>)
     for (unsigned i = 0; i < block_size; i += N) {
-      const auto inputs = arrays_.template read<N>(shared_.buffers, first + i);
+      const auto inputs = read<N>(first + i);
       UPSWEEP_UNROLL(N)
-      for (unsigned k = 0; k < N; ++k) total = block.push(work_.form, input(inputs[k]), i + k);
+      for (unsigned k = 0; k < N; ++k)
+        total = block.push(work_.form, lifted(inputs[k], index + i + k), i + k);
     }
     return *total;
   }
@@ -129,18 +134,18 @@ class tile_scanner {
 
   /// Writes the outputs of the block of `count` at `first`, N elements at a time.
   template <unsigned N>
-  UPSWEEP_DEVICE void write_block(unsigned first, unsigned count, const history<Form>& past) const {
+  UPSWEEP_DEVICE void write_block(unsigned first, std::uint64_t index, unsigned count,
+                                  const history<Form>& past) const {
     typename Form::cursor cursor(work_.form, past);
     cells<output> previous;
-    previous[0] =
-        work_.exclusive ? static_cast<output>(cursor.previous(work_.form)) : *maybe<output>();
+    previous[0] = work_.exclusive ? lowered(cursor.previous(work_.form)) : *maybe<output>();
     UPSWEEP_UNROLL(unrolling<N>)
     for (unsigned i = 0; i < count; i += N) {
-      const auto inputs = arrays_.template read<N>(shared_.buffers, first + i);
+      const auto inputs = read<N>(first + i);
       pack<output, N> outputs;
       UPSWEEP_UNROLL(N)
       for (unsigned k = 0; k < N; ++k) {
-        const auto next = static_cast<output>(cursor.push(work_.form, input(inputs[k]), i + k));
+        const auto next = lowered(cursor.push(work_.form, lifted(inputs[k], index + i + k), i + k));
         outputs[k] = work_.exclusive ? previous[0] : next;
         previous[0] = next;
       }
@@ -154,16 +159,26 @@ class tile_scanner {
   template <unsigned N>
   static constexpr unsigned unrolling = cheap&& N > 1 ? block_size / N : 1;
 
-  template <class In>
-  UPSWEEP_DEVICE static auto input(const In& element) {
-    return static_cast<value>(element);
+  template <unsigned N>
+  UPSWEEP_DEVICE pack<typename Arrays::input, N> read(unsigned i) const {
+    return detail::elements<N>(shared_.buffers.in, arrays_.in, i);
+  }
+
+  UPSWEEP_DEVICE static value lifted(const typename Arrays::input& x, std::uint64_t index) {
+    if (false) device_calls::probe_lift<value, lifting>(x);  // NOLINT(*-boolean-expr)
+    return detail::lift<value, lifting>(x, index);
+  }
+
+  UPSWEEP_DEVICE static output lowered(const value& x) {
+    if (false) device_calls::probe_lower<output, lifting>(x);  // NOLINT(*-boolean-expr)
+    return detail::lower<output, lifting>(x);
   }
 
   /// Puts the totals of the `count` full blocks in shared memory: already scanned, if any order
   /// will do.
-  UPSWEEP_DEVICE void post_totals(partial total, unsigned count) const {
+  UPSWEEP_DEVICE void share_totals(partial total, unsigned count) const {
     if constexpr (Form::exact) {
-      total = block_inclusive_scan(shared_.block_scan, total, work_.form.op, count);
+      total = block_inclusive_scan(shared_.block_scan, total, work_.form, count);
     }
     shared_.totals[threadIdx.x] = total;
   }
@@ -185,7 +200,7 @@ class tile_scanner {
   }
 
   /// The first warp's part: publishes this tile's total, and collects the earlier ones.
-  UPSWEEP_DEVICE void exchange_totals(const board<Form>& posts, const tile_place& tile,
+  UPSWEEP_DEVICE void exchange_totals(const tile_status<Form>& status, const tile_place& tile,
                                       bool looks_back) const {
     if (threadIdx.x == 0) {
       if constexpr (!Form::exact && cheap) {
@@ -193,13 +208,13 @@ class tile_scanner {
       } else if constexpr (!Form::exact) {
         fold_totals(0, tile.count / block_size);
       }
-      if (!tile.last) posts.tile_totals[tile.slot()].publish(shared_.totals[tile_blocks - 1]);
+      if (!tile.last) status.tile_totals[tile.slot()].publish(shared_.totals[tile_blocks - 1]);
     }
     if (!looks_back) return;
     __syncwarp();  // polling any sooner would slow the fold
-    detail::look_back_in_group(work_.form, posts, tile, shared_.look_back);
+    detail::look_back_in_group(work_.form, status, tile, shared_.look_back);
     if (threadIdx.x == 0 && tile.hands_on_group()) {
-      posts.group_totals[tile.group_slot()].publish(group_total());
+      status.group_totals[tile.group_slot()].publish(group_total());
     }
   }
 
@@ -214,13 +229,13 @@ class tile_scanner {
             thread == tile_blocks - 1};
   }
 
-  UPSWEEP_DEVICE void write_last(unsigned first, unsigned count, const history<Form>& past) const {
-    typename Form::cursor cursor(work_.form, past);
+  UPSWEEP_DEVICE void write_last(unsigned first, std::uint64_t index, unsigned count) const {
+    const history<Form> before = past();
+    typename Form::cursor cursor(work_.form, before);
     UPSWEEP_UNROLL(1)
     for (unsigned i = 0; i < count; ++i) {
-      const auto inputs = arrays_.template read<1>(shared_.buffers, first + i);
-      const auto next = static_cast<output>(cursor.push(work_.form, input(inputs[0]), i));
-      if (i == count - 1) *arrays_.out = next;
+      const value next = cursor.push(work_.form, lifted(read<1>(first + i)[0], index + i), i);
+      if (i == count - 1) *arrays_.out = lowered(next);
     }
   }
 
@@ -232,8 +247,9 @@ class tile_scanner {
 /// A kernel may call a user's code, which may need any number of registers: if it is compiled
 /// separately, the link fails where the kernel's launch bounds allow fewer.
 template <class Form, class Arrays>
-concept calls_users_code = !scalar<std::remove_cvref_t<decltype(*Arrays::in)>> ||
-                           !scalar<typename Arrays::output> || requires {
+concept calls_users_code = !scalar<typename Arrays::input> || !scalar<typename Arrays::output> ||
+                           lifts<typename Arrays::op, typename Arrays::input> ||
+                           lowers<typename Arrays::op, typename Form::value> || requires {
   requires !builtin_operator<decltype(Form::op)>;
 };
 
@@ -254,11 +270,11 @@ struct scan_kernel {
   }();
 
   job<Form, Arrays> work;
-  board<Form> posts;
+  tile_status<Form> status;
 
   UPSWEEP_DEVICE void run(storage& shared) const {
-    const tile_place tile = tile_of(0, work.size, posts.claim(shared.slot));
-    tile_scanner(work, shared, tile.start).scan_tile(posts, tile);
+    const tile_place tile = tile_of(0, work.size, status.claim(shared.slot));
+    tile_scanner(work, shared, tile.start).scan_tile(status, tile);
   }
 };
 

@@ -1,25 +1,12 @@
 // Segments given by offsets in device memory: checking them, and finding an element's segment.
 #pragma once
 
-#include <concepts>
 #include <cstddef>
 #include <cstdint>
 
-#include <upsweep/cuda/launch.cuh>
+#include <upsweep/detail/cuda/launch.cuh>
 
-namespace upsweep::cuda {
-
-/// Segment s is the elements from starts[s] up to starts[s + 1]. The `segments` + 1 entries are in
-/// device memory, begin with 0, never decrease, and end with the number of elements.
-template <std::integral Offset>
-struct offsets {
-  offsets(const Offset* entries, std::size_t count) : starts(entries), segments(count) {}
-
-  const Offset* starts;
-  std::size_t segments;
-};
-
-namespace detail {
+namespace upsweep::cuda::detail {
 
 template <class Offset>
 UPSWEEP_DEVICE std::uint64_t start_of(const offsets<Offset>& list, std::uint64_t segment) {
@@ -99,21 +86,4 @@ argument checked_argument(const offsets<Offset>& list) {
                           least<std::size_t>(list.segments, most_elements) + 1);
 }
 
-}  // namespace detail
-
-/// Throws std::invalid_argument unless `list` divides `n` elements into segments. Unlike the other
-/// calls, this one waits for the stream.
-template <class Offset>
-void check_offsets(offsets<Offset> list, std::size_t n, cudaStream_t stream = nullptr) {
-  detail::checked_argument(list);
-  std::uint64_t bad = 0;
-  const detail::scratch memory(stream, sizeof bad, {});
-  auto* flag = static_cast<std::uint64_t*>(memory.zeroed());
-  detail::offsets_kernel<Offset>{list, n, flag}.launch(stream);
-  check(cudaMemcpyAsync(&bad, flag, sizeof bad, cudaMemcpyDeviceToHost, stream),
-        "checking offsets");
-  check(cudaStreamSynchronize(stream), "checking offsets");
-  if (bad != 0) detail::reject(detail::offsets_rule());
-}
-
-}  // namespace upsweep::cuda
+}  // namespace upsweep::cuda::detail

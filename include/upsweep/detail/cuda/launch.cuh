@@ -1,5 +1,5 @@
-// Putting kernels and their scratch memory on a stream. Nothing here waits for the device, so a
-// stream capture records all of it.
+// Checking a call's arrays, and putting kernels and their scratch memory on a stream. Nothing here
+// waits for the device, so a stream capture records all of it.
 #pragma once
 
 #include <cstddef>
@@ -8,25 +8,44 @@
 #include <string>
 
 #include <upsweep/cuda/error.cuh>
-#include <upsweep/detail/cuda/tile_scan.cuh>
+#include <upsweep/detail/cuda/values.cuh>
+#include <upsweep/detail/memory/overlap.hpp>
 
-namespace upsweep::cuda {
+namespace upsweep::cuda::detail {
 
-/// Where a call runs. A plain cudaStream_t converts to this, and takes scratch from its pool.
-struct context {
-  context(cudaStream_t on = nullptr) : stream(on) {}
+[[noreturn]] inline void reject(const std::string& cause) {
+  throw std::invalid_argument("upsweep: " + cause);
+}
 
-  /// Uses the caller's device memory: at least scratch_bytes(), aligned to 8, with any contents.
-  /// Calls on one stream may share it; calls that can run at the same time may not.
-  context(cudaStream_t on, void* memory, std::size_t size)
-      : stream(on), scratch(memory), bytes(size) {}
+// A grid has at most 2^31 - 1 blocks, and each takes one tile of 4096.
+inline constexpr std::uint64_t most_elements = std::uint64_t{0x7fffffff} * 4096;
 
-  cudaStream_t stream;
-  void* scratch = nullptr;
-  std::size_t bytes = 0;
+/// The bytes behind an argument.
+struct argument {
+  const char* name;
+  byte_range bytes;
 };
 
-namespace detail {
+/// Checks what a host can about `n` elements in device memory.
+template <class T>
+argument checked_argument(const char* name, const T* data, std::size_t n) {
+  const auto bytes = byte_range_of(data, n);
+  if (n > most_elements) {
+    reject(name + (" has " + std::to_string(n)) + " elements, and the limit is " +
+           std::to_string(most_elements));
+  }
+  if (n != 0 && data == nullptr) reject(name + std::string(" is a null pointer"));
+  if (bytes.first % alignof(T) != 0) reject(name + std::string(" is not aligned for its type"));
+  return {name, bytes};
+}
+
+inline void require_apart(const argument& a, const argument& b) {
+  if (!apart(a.bytes, b.bytes)) reject(a.name + std::string(" overlaps ") + b.name);
+}
+
+inline void require_same_or_apart(const argument& a, const argument& b) {
+  if (!same_or_apart(a.bytes, b.bytes)) require_apart(a, b);
+}
 
 /// A Kernel names its `threads`, the `resident_blocks` it would like (0 leaves the registers to the
 /// compiler), and its shared `storage`.
@@ -97,15 +116,4 @@ class scratch {
   bool pooled_ = false;
 };
 
-template <class Form, class Arrays>
-void launch_scan(const job<Form, Arrays>& work, const context& where,
-                 std::initializer_list<argument> arguments) {
-  const std::uint64_t tiles = tiles_in(work.size);
-  if (tiles == 0) return;
-  const scratch memory(where, board<Form>::bytes(tiles), arguments);
-  detail::launch(scan_kernel<Form, Arrays>{work, board<Form>::at(memory.zeroed(), tiles)}, tiles,
-                 where.stream);
-}
-
-}  // namespace detail
-}  // namespace upsweep::cuda
+}  // namespace upsweep::cuda::detail

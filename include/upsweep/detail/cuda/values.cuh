@@ -3,17 +3,11 @@
 #pragma once
 
 #include <cstring>
-#include <type_traits>
 
+#include <upsweep/cuda/types.cuh>
 #include <upsweep/detail/cuda/invoke.cuh>
 
-namespace upsweep::cuda {
-
-/// What a kernel can move about as bytes.
-template <class T>
-concept device_value = std::is_trivially_copyable_v<T> && std::is_copy_assignable_v<T>;
-
-namespace detail {
+namespace upsweep::cuda::detail {
 
 /// Room for N values, not initialised.
 template <class T, unsigned N = 1, std::size_t Alignment = alignof(T)>
@@ -59,5 +53,4 @@ UPSWEEP_DEVICE unsigned share(unsigned count, unsigned first, unsigned size) {
   return count > first ? least(count - first, size) : 0;
 }
 
-}  // namespace detail
-}  // namespace upsweep::cuda
+}  // namespace upsweep::cuda::detail

@@ -1,4 +1,5 @@
-// The scratch memory through which thread blocks pass totals. It is zeroed before each kernel.
+// Merrill and Garland's tile status: the descriptors, in scratch memory, through which thread
+// blocks pass totals. They are zeroed before each kernel.
 //
 // A value travels 32 bits at a time, each part in a 64-bit word with a flag of its own. A word is
 // written once, atomically, so a reader that sees every flag has the whole value. Nothing else
@@ -14,7 +15,7 @@
 namespace upsweep::cuda::detail {
 
 template <class T>
-struct message {
+struct descriptor {
   static constexpr unsigned size = (sizeof(T) + 3) / 4;
   static constexpr std::uint64_t flag = std::uint64_t{1} << 32;
 
@@ -28,8 +29,8 @@ struct message {
   }
 
   /// A private copy, which may be incomplete.
-  UPSWEEP_DEVICE message fetch() const {
-    message copy;
+  UPSWEEP_DEVICE descriptor fetch() const {
+    descriptor copy;
     UPSWEEP_UNROLL(size)
     for (unsigned i = 0; i < size; ++i) copy.words[i] = load_relaxed(&words[i]);
     return copy;
@@ -61,32 +62,32 @@ __host__ __device__ constexpr std::uint64_t tiles_in(std::uint64_t n) {
 /// A tile's slot is its first element's index over 4096. A group's is its last tile's over 64.
 /// Only full tiles and groups publish, so no two share a slot, even where segments shift them.
 template <class Form>
-struct board {
-  using total_message = message<typename Form::partial>;
-  using carry_message = message<typename Form::carry>;
+struct tile_status {
+  using total_descriptor = descriptor<typename Form::partial>;
+  using carry_descriptor = descriptor<typename Form::carry>;
 
   // Every block updates the counter, so it gets a cache line that no one polls.
   static constexpr std::size_t counter_bytes = 128;
 
-  unsigned* counter = nullptr;  // null for a single tile, which needs no board
-  total_message* tile_totals = nullptr;
-  total_message* group_totals = nullptr;
-  carry_message* group_carries = nullptr;  // after the group
+  unsigned* counter = nullptr;  // null for a single tile, which needs no descriptors
+  total_descriptor* tile_totals = nullptr;
+  total_descriptor* group_totals = nullptr;
+  carry_descriptor* group_carries = nullptr;  // after the group
 
   static std::size_t groups(std::uint64_t tiles) { return tiles / group_tiles + 1; }
 
   static std::size_t bytes(std::uint64_t tiles) {
     if (tiles <= 1) return 0;
-    return counter_bytes + (tiles + groups(tiles)) * sizeof(total_message) +
-           groups(tiles) * sizeof(carry_message);
+    return counter_bytes + (tiles + groups(tiles)) * sizeof(total_descriptor) +
+           groups(tiles) * sizeof(carry_descriptor);
   }
 
-  /// The board in bytes(tiles) bytes at `memory`.
-  static board at(void* memory, std::uint64_t tiles) {
+  /// The descriptors in bytes(tiles) bytes at `memory`.
+  static tile_status at(void* memory, std::uint64_t tiles) {
     if (tiles <= 1) return {};
-    auto* totals = reinterpret_cast<total_message*>(static_cast<char*>(memory) + counter_bytes);
+    auto* totals = reinterpret_cast<total_descriptor*>(static_cast<char*>(memory) + counter_bytes);
     return {static_cast<unsigned*>(memory), totals, totals + tiles,
-            reinterpret_cast<carry_message*>(totals + tiles + groups(tiles))};
+            reinterpret_cast<carry_descriptor*>(totals + tiles + groups(tiles))};
   }
 
   /// The next slot, for the whole thread block. Blocks may start in any order, but each waits only
