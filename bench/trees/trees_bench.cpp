@@ -15,7 +15,7 @@ namespace {
 
 using std::int64_t;
 using textbook = textbook_fenwick<std::vector<int64_t>>;
-using textbook_on_huge_pages = textbook_fenwick<node_vector<int64_t>>;
+using textbook_on_huge_pages = textbook_fenwick<detail::node_vector<int64_t>>;
 
 constexpr std::size_t batch = 65536;
 constexpr std::size_t million = 1000000;
@@ -177,7 +177,7 @@ void stage_building(contest& c) {
   c.add("wide_tree", [&] { benchmark::DoNotOptimize(wide_tree<int64_t>(values).total()); });
   c.add("textbook, n adds", [&] { benchmark::DoNotOptimize(filled_by_adds<textbook>(values)); });
   c.add("copy into new memory", [&] {
-    node_vector<int64_t> fresh(values.size());
+    detail::node_vector<int64_t> fresh(values.size());
     parallel::for_ranges({}, values.size(), million, [&](std::size_t first, std::size_t last) {
       std::copy_n(values.data() + first, last - first, fresh.data() + first);
     });

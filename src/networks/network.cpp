@@ -47,8 +47,8 @@ class listed final : public rule {
     for (const step& s : levels_[level]) {
       if (s.wire >= wires_) refuse("writes", s.wire, limit());
       if (s.wire == previous) refuse("writes", s.wire, " twice");
-      for (const std::size_t source : {s.left, s.right}) {
-        if (source != absent && source >= wires_) refuse("reads", source, limit());
+      for (const std::size_t input : {s.left, s.right}) {
+        if (input != absent && input >= wires_) refuse("reads", input, limit());
       }
       previous = s.wire;
     }

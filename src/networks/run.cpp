@@ -1,4 +1,4 @@
-#include <upsweep/networks/run.hpp>
+#include <upsweep/detail/networks/runners.hpp>
 
 #include <algorithm>
 #include <array>
@@ -6,6 +6,7 @@
 #include <string>
 
 #include <upsweep/detail/parallel/team.hpp>
+#include <upsweep/detail/scan/checks.hpp>
 
 namespace upsweep::detail {
 

@@ -1,4 +1,4 @@
-#include <upsweep/networks/sweeps.hpp>
+#include <upsweep/detail/networks/sweeps.hpp>
 
 namespace upsweep::detail {
 

@@ -1,4 +1,4 @@
-#include <upsweep/detail/networks/task_graph.hpp>
+#include <upsweep/detail/networks/runners.hpp>
 
 #include <algorithm>
 #include <condition_variable>

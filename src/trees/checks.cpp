@@ -6,8 +6,6 @@
 #include <string>
 
 #include <upsweep/detail/trees/batches.hpp>
-#include <upsweep/trees/fenwick_grid.hpp>
-#include <upsweep/trees/sampling.hpp>
 
 namespace upsweep::detail {
 
@@ -48,11 +46,11 @@ const std::size_t* first_at_least(std::span<const std::size_t> indices, std::siz
 std::size_t grid_cells(std::span<const std::size_t> shape, std::size_t scale) {
   if (std::ranges::find(shape, 0U) != shape.end()) return 0;
   std::size_t cells = 1;
-  for (const std::size_t extent : shape) {
-    if (extent > std::numeric_limits<std::size_t>::max() / scale / cells) {
+  for (const std::size_t length : shape) {
+    if (length > std::numeric_limits<std::size_t>::max() / scale / cells) {
       throw std::length_error("upsweep: the grid has too many cells to address");
     }
-    cells *= extent * scale;
+    cells *= length * scale;
   }
   return cells;
 }

@@ -1,6 +1,4 @@
-#include <upsweep/trees/chunked_sums.hpp>
-
-#include <numeric>
+#include <upsweep/detail/trees/common.hpp>
 
 namespace upsweep::detail {
 

@@ -7,10 +7,10 @@
 #include <stdexcept>
 #include <string>
 
+#include <upsweep/detail/networks/sweeps.hpp>
+#include <upsweep/detail/trees/common.hpp>
 #include <upsweep/detail/trees/float_search.hpp>
 #include <upsweep/detail/trees/wide_rows.hpp>
-#include <upsweep/networks/sweeps.hpp>
-#include <upsweep/trees/common.hpp>
 
 namespace upsweep::trees {
 
@@ -47,7 +47,7 @@ void build_rows(threads limit, wide_rows<T>& rows, std::size_t n,
     throw std::length_error("upsweep: " + std::to_string(n) + " values are too many for a tree");
   }
   // Integer totals are scanned where they lie.
-  const auto totals = [&](std::size_t row) -> node_vector<T>& {
+  const auto totals = [&](std::size_t row) -> detail::node_vector<T>& {
     if constexpr (wide_rows<T>::rounds) return rows.totals[row];
     return rows.sums[row];
   };
@@ -55,7 +55,7 @@ void build_rows(threads limit, wide_rows<T>& rows, std::size_t n,
   do {
     const std::size_t nodes = (entries + width - 1) / width;
     rows.sums[rows.height].resize(nodes * width);
-    node_vector<T>& padded = totals(rows.height++);
+    detail::node_vector<T>& padded = totals(rows.height++);
     padded.resize(nodes * width);
     std::fill_n(padded.data() + entries, nodes * width - entries, T(0));
     entries = nodes;

@@ -7,9 +7,9 @@
 #include <thread>
 #include <utility>
 
+#include <upsweep/detail/trees/common.hpp>
 #include <upsweep/detail/trees/float_search.hpp>
 #include <upsweep/detail/trees/wide_rows.hpp>
-#include <upsweep/trees/common.hpp>
 
 #include "trees/wide_nodes.hpp"
 
@@ -22,13 +22,6 @@ namespace hn = hwy::HWY_NAMESPACE;
 
 // Searches in flight at once: enough misses to fill the queue between L1 and memory.
 constexpr std::size_t search_group = 32;
-
-// Highway knows only one of long and long long.
-template <class T>
-using lane =
-    std::conditional_t<std::floating_point<T>, T,
-                       std::conditional_t<std::is_signed_v<T>, hwy::SignedFromSize<sizeof(T)>,
-                                          hwy::UnsignedFromSize<sizeof(T)>>>;
 
 template <class T>
 void add_upwards(wide_rows<T>& rows, std::size_t i, T delta) {
@@ -54,13 +47,13 @@ void add_upwards(wide_rows<T>& rows, std::size_t i, T delta) {
 template <class T>
 HWY_INLINE std::size_t count_above(const T* node, T mass) {
   constexpr std::size_t width = wide_rows<T>::width;
-  const hn::CappedTag<lane<T>, width> d;
+  using Fixed = detail::fixed_t<T>;  // Highway knows only one of long and long long
+  const hn::CappedTag<Fixed, width> d;
   const auto limit = hn::Set(d, mass);
   std::size_t above = 0;
 #pragma GCC unroll 16
   for (std::size_t j = 0; j < width; j += hn::MaxLanes(d)) {
-    above +=
-        hn::CountTrue(d, hn::Lt(limit, hn::Load(d, reinterpret_cast<const lane<T>*>(node) + j)));
+    above += hn::CountTrue(d, hn::Lt(limit, hn::Load(d, reinterpret_cast<const Fixed*>(node) + j)));
   }
   return above;
 }

@@ -10,7 +10,7 @@
 
 #include <upsweep/networks.hpp>
 
-#include "support/support.hpp"
+#include "support/catalogue.hpp"
 
 namespace upsweep {
 namespace {
@@ -137,6 +137,31 @@ TEST(Sweeps, AreBrentKungBitForBit) {
     run_levels(network("brent-kung", n), x, expected);
     EXPECT_TRUE(test::same_bits(swept, expected));
   }
+}
+
+TEST(Run, TheSerialNetworkIsThePlainLoopForEveryEntryOfTheCatalogues) {
+  test::for_each_entry([]<class Op, class E>(Op op, E) {
+    using T = detail::partial_t<Op, E>;
+    using Out = detail::output_t<Op, E>;
+    const std::vector<E> x = test::sample_values<E>(50, 1);
+    std::vector<Out> expected;
+    T total{};
+    for (std::size_t i = 0; i < x.size(); ++i) {
+      const T next = detail::lift<T, Op>(x[i], i);
+      total = i == 0 ? next : canonical<T>(op)(total, next);
+      expected.push_back(detail::lower<Out, Op>(total));
+    }
+    const network net("serial", x.size());
+    std::vector<Out> by_levels(x.size());
+    std::vector<Out> by_tasks(x.size());
+    run_levels(net, x, by_levels, op);
+    run_tasks(net, x, by_tasks, op);
+    EXPECT_TRUE(test::same_bits(by_levels, expected));
+    EXPECT_TRUE(test::same_bits(by_tasks, expected));
+
+    constexpr bool plain = !detail::lifts<Op, E> && std::same_as<T, E> && !detail::lowers<Op, T>;
+    static_assert(sweep_operator<Op, std::vector<E>> == plain);
+  });
 }
 
 }  // namespace

@@ -1,4 +1,4 @@
-upsweep_add_test(trees operators_test.cpp sums_test.cpp values_test.cpp)
+upsweep_add_test(trees catalogue_test.cpp operators_test.cpp sums_test.cpp values_test.cpp)
 
 upsweep_add_example(weighted_sampling)
 add_test(NAME trees.example_weighted_sampling COMMAND example_weighted_sampling)

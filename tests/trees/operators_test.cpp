@@ -53,10 +53,12 @@ static_assert(!can_add<fenwick_tree<matrix, multiplies>> &&
 static_assert(can_range<fenwick_tree<word, bit_xor>> &&
               can_range<segment_tree<matrix, multiplies>>);
 
-// The element type is deduced after a thread limit too.
+// The element type is deduced after a thread limit too, and from a list.
 static_assert(requires(threads limit, std::vector<word> values) {
   fenwick_tree(limit, values).add(0, 1);
   segment_tree(limit, values, maximum{}).set(0, 1);
+  fenwick_tree{1, 2}.add(0, 1);
+  segment_tree{1, 2}.add(0, 1);
   wide_tree(limit, values).add(0, 1);
   chunked_sums(limit, values).add(0, 1);
   range_fenwick_tree(limit, values).add(0, 1, 1);

@@ -6,31 +6,14 @@
 #include <memory>
 #include <ranges>
 #include <span>
-#include <type_traits>
 #include <utility>
 #include <vector>
 
-#include <upsweep/detail/networks/task_graph.hpp>
+#include <upsweep/detail/networks/runners.hpp>
 #include <upsweep/networks/network.hpp>
 #include <upsweep/scan/scan.hpp>
 
 namespace upsweep {
-namespace detail {
-
-/// Calls `body(first, steps)` in parallel on runs of a level's steps, `first` being the number of
-/// the run's first step. Unless the steps are known to be `cheap`, a few are worth a thread.
-void for_step_runs(threads limit, const network& net, std::size_t level, bool cheap,
-                   function_ref<void(std::size_t, std::span<const network::step>)> body);
-
-void check_runnable(const network& net, std::size_t inputs);
-
-// Keeps std::vector<bool>, whose elements threads cannot write at once, out of the way.
-template <class T>
-struct wire {
-  T value;
-};
-
-}  // namespace detail
 
 /// Scans `x` into `y` with the grouping of `net`, each level in parallel, in memory for two
 /// levels of wires. `y` is written last, so it may be `x`, and is untouched if `op` throws.
@@ -48,7 +31,9 @@ void run_levels(threads limit, const network& net, X&& x, Y&& y, Op op = {}) {
   // T may have no default, so the first input stands in wherever no step will look.
   std::vector<wire> wires;
   wires.reserve(net.wires());
-  for (auto&& value : x) wires.push_back({static_cast<T>(value)});
+  for (auto in = std::ranges::begin(x); wires.size() < net.size(); ++in) {
+    wires.push_back({detail::lift_at<T, Op>(in, wires.size())});
+  }
   const wire unused = wires.front();
   wires.resize(net.wires(), unused);
   std::vector<wire> buffer;
@@ -65,8 +50,8 @@ void run_levels(threads limit, const network& net, X&& x, Y&& y, Op op = {}) {
           result = static_cast<T>(
               combine(std::as_const(wires[s.left].value), std::as_const(wires[s.right].value)));
         } else {
-          const std::size_t source = std::min(s.left, s.right);
-          if (source != network::absent) result = wires[source].value;
+          const std::size_t kept = std::min(s.left, s.right);
+          if (kept != network::absent) result = wires[kept].value;
         }
       }
     });
@@ -78,7 +63,7 @@ void run_levels(threads limit, const network& net, X&& x, Y&& y, Op op = {}) {
 
   auto out = std::ranges::begin(y);
   for (std::size_t i = 0; i < net.size(); ++i, ++out) {
-    *out = static_cast<std::ranges::range_value_t<Y>>(std::move(wires[i].value));
+    *out = detail::lower<std::ranges::range_value_t<Y>, Op>(std::move(wires[i].value));
   }
 }
 
@@ -99,7 +84,9 @@ void run_tasks(threads limit, const network& net, X&& x, Y&& y, Op op = {}) {
 
   std::vector<std::unique_ptr<T>> values;
   values.reserve(graph.values());
-  for (auto&& value : x) values.push_back(std::make_unique<T>(static_cast<T>(value)));
+  for (auto in = std::ranges::begin(x); values.size() < net.size(); ++in) {
+    values.push_back(std::make_unique<T>(detail::lift_at<T, Op>(in, values.size())));
+  }
   values.resize(graph.values());
   graph.run(
       limit,
@@ -111,7 +98,7 @@ void run_tasks(threads limit, const network& net, X&& x, Y&& y, Op op = {}) {
 
   auto out = std::ranges::begin(y);
   for (const std::size_t output : graph.outputs()) {
-    *out++ = static_cast<std::ranges::range_value_t<Y>>(std::move(*values[output]));
+    *out++ = detail::lower<std::ranges::range_value_t<Y>, Op>(std::move(*values[output]));
   }
 }
 

@@ -5,28 +5,12 @@
 #include <bit>
 #include <cstddef>
 #include <initializer_list>
-#include <numeric>
 #include <type_traits>
 #include <vector>
 
 #include <upsweep/detail/trees/batches.hpp>
-#include <upsweep/networks/sweeps.hpp>
-#include <upsweep/trees/node_vector.hpp>
 
 namespace upsweep {
-namespace detail {
-
-// Compiled in the library, where a caller's -ffast-math cannot regroup them.
-double sum_in_order(const float* terms, std::size_t n);
-double sum_in_order(const double* terms, std::size_t n);
-long double sum_in_order(const long double* terms, std::size_t n);
-
-template <integer T>
-T sum_in_order(const T* terms, std::size_t n) {
-  return std::accumulate(terms, terms + n, T(0), plus{});
-}
-
-}  // namespace detail
 
 /// The calls of fenwick_tree, with O(sqrt n) queries and, for integers, O(1) updates. A float
 /// update sums its chunk afresh, so it leaves no drift. A bad index throws std::out_of_range.
@@ -43,10 +27,7 @@ class chunked_sums : public detail::batched_calls<chunked_sums<T>, T> {
 
   /// O(n), in parallel.
   template <values_of<T> Values>
-  chunked_sums(threads limit, const Values& values) : values_(std::ranges::size(values)) {
-    detail::for_sweep_blocks(limit, size(), [&](std::size_t first, std::size_t last) {
-      detail::load_values(values, first, last, values_.data() + first);
-    });
+  chunked_sums(threads limit, const Values& values) : values_(detail::loaded<T>(limit, values)) {
     rechunk(limit);
   }
   template <values_of<T> Values>
@@ -83,8 +64,6 @@ class chunked_sums : public detail::batched_calls<chunked_sums<T>, T> {
 
   /// The sum of the first k values.
   [[nodiscard]] T prefix(std::size_t k) const { return range(0, k); }
-
-  [[nodiscard]] T total() const { return prefix(size()); }
 
   /// The sum of values [first, last).
   [[nodiscard]] T range(std::size_t first, std::size_t last) const {
@@ -140,7 +119,7 @@ class chunked_sums : public detail::batched_calls<chunked_sums<T>, T> {
     });
   }
 
-  node_vector<T> values_;
+  detail::node_vector<T> values_;
   std::vector<sum_type> sums_;
   std::size_t shift_ = 0;
 };

@@ -4,22 +4,13 @@
 #include <algorithm>
 #include <array>
 #include <cstddef>
-#include <span>
 #include <utility>
 
-#include <upsweep/trees/common.hpp>
-#include <upsweep/trees/node_vector.hpp>
+#include <upsweep/detail/trees/common.hpp>
 
 namespace upsweep {
-namespace detail {
 
-/// The product of the extents, each times `scale`. Throws std::length_error if it overflows.
-std::size_t grid_cells(std::span<const std::size_t> shape, std::size_t scale);
-void check_grid_values(std::size_t given, std::size_t cells);
-
-}  // namespace detail
-
-/// A tree along every axis. Updates and sums cost the product of the logarithms of the extents.
+/// A tree along every axis. Updates and sums cost the product of the logarithms of its sides.
 /// Integers take one node a cell. Floats take 2^Rank, so that each node can be recomputed from
 /// its children and a box summed from nodes inside it: no drift and no cancellation.
 /// A bad index throws std::out_of_range.
@@ -199,7 +190,7 @@ requires(Rank > 0 && (detail::integer<T> || std::floating_point<T>)) class fenwi
 
   point shape_{};
   point strides_{};
-  node_vector<T> nodes_;
+  detail::node_vector<T> nodes_;
 };
 
 }  // namespace upsweep

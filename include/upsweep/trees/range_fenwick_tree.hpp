@@ -3,35 +3,11 @@
 
 #include <cstddef>
 #include <initializer_list>
-#include <vector>
 
-#include <upsweep/trees/fenwick_tree.hpp>
+#include <upsweep/detail/trees/fenwick_array.hpp>
+#include <upsweep/operators/small_matrix.hpp>
 
 namespace upsweep {
-namespace detail {
-
-/// The function k -> slope * k + offset.
-template <class T>
-struct line {
-  T slope;
-  T offset;
-};
-
-struct add_lines {
-  template <class T>
-  line<T> operator()(const line<T>& a, const line<T>& b) const {
-    return {plus{}(a.slope, b.slope), plus{}(a.offset, b.offset)};
-  }
-};
-
-}  // namespace detail
-
-template <class T>
-struct operator_traits<detail::add_lines, detail::line<T>> {
-  static constexpr bool exact = true;
-  static constexpr bool commutative = true;
-  static detail::line<T> identity() { return {}; }
-};
 
 /// Adding d to every value from i on raises prefix(k) by d * (k - i), a line in k, so this is a
 /// Fenwick tree of lines. Those terms cancel exactly only in wrapping arithmetic, so it takes
@@ -44,14 +20,17 @@ class range_fenwick_tree {
   range_fenwick_tree() = default;
 
   /// `n` zeros.
-  explicit range_fenwick_tree(std::size_t n) : lines_(n) {}
+  explicit range_fenwick_tree(std::size_t n) : lines_(n, plus{}, line{}) {}
 
   /// O(n), in parallel.
   template <values_of<T> Values>
   range_fenwick_tree(threads limit, const Values& values)
-      : lines_(limit, transformed(values, [](const auto& value) {
-                 return line{0, detail::stored<T>(value)};
-               })) {}
+      : lines_(limit,
+               transformed(values,
+                           [](const auto& value) {
+                             return line{0, detail::stored<T>(value)};
+                           }),
+               plus{}) {}
   template <values_of<T> Values>
   explicit range_fenwick_tree(const Values& values) : range_fenwick_tree(threads(), values) {}
   range_fenwick_tree(std::initializer_list<T> values) : range_fenwick_tree(threads(), values) {}
@@ -65,7 +44,10 @@ class range_fenwick_tree {
     add_from(last, detail::difference<T>(0, delta));
   }
 
-  void add(std::size_t i, detail::delta_for<T> delta) { lines_.add(i, {0, delta}); }
+  void add(std::size_t i, detail::delta_for<T> delta) {
+    detail::check_index(i, size());
+    lines_.add(i, {0, delta});
+  }
   void set(std::size_t i, detail::value_for<T> value) {
     add(i, detail::difference<T>(value, get(i)));
   }
@@ -77,8 +59,10 @@ class range_fenwick_tree {
 
   /// The sum of the first k values.
   [[nodiscard]] T prefix(std::size_t k) const {
+    detail::check_range(0, k, size());
+    if (k == 0) return 0;
     const line sum = lines_.prefix(k);
-    return plus{}(times(sum.slope, k), sum.offset);
+    return plus{}(times(sum(0), k), sum(1));
   }
 
   [[nodiscard]] T total() const { return prefix(size()); }
@@ -90,7 +74,7 @@ class range_fenwick_tree {
   }
 
  private:
-  using line = detail::line<T>;
+  using line = small_vector<T, 2>;  // k -> line(0) * k + line(1)
 
   static T times(T value, std::size_t k) { return multiplies{}(value, static_cast<T>(k)); }
 
@@ -98,7 +82,7 @@ class range_fenwick_tree {
     if (i < size()) lines_.add(i, {delta, detail::difference(T(0), times(delta, i))});
   }
 
-  fenwick_tree<line, detail::add_lines> lines_;
+  detail::fenwick_array<line, plus> lines_{plus{}};
 };
 
 template <std::ranges::range Values>

@@ -9,13 +9,6 @@
 #include <upsweep/detail/trees/batches.hpp>
 
 namespace upsweep {
-namespace detail {
-
-/// Throws std::invalid_argument unless `total` is positive and finite. It is in the library, where
-/// a caller's -ffast-math cannot assume that it is finite.
-void check_total_weight(long double total);
-
-}  // namespace detail
 
 /// Index i with probability get(i) / total(), and never one of weight zero. Weights must not be
 /// negative. Throws std::invalid_argument unless their total is positive, finite and fits their

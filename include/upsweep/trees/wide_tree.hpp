@@ -5,7 +5,6 @@
 #include <cstddef>
 #include <initializer_list>
 #include <utility>
-#include <vector>
 
 #include <upsweep/detail/trees/batches.hpp>
 #include <upsweep/detail/trees/wide_rows.hpp>
@@ -83,13 +82,6 @@ class wide_tree : public detail::batched_calls<wide_tree<T>, T> {
     return kernels::get(rows(), i);
   }
 
-  /// A copy of the values. O(n).
-  [[nodiscard]] std::vector<T> values() const {
-    std::vector<T> all(size());
-    for (std::size_t i = 0; i < size(); ++i) all[i] = get(i);
-    return all;
-  }
-
   /// The sum of the first k values.
   [[nodiscard]] T prefix(std::size_t k) const {
     if (k - 1 >= rows_.readable()) [[unlikely]] {
@@ -104,8 +96,6 @@ class wide_tree : public detail::batched_calls<wide_tree<T>, T> {
       return rows_.sum_through(k - 1);
     }
   }
-
-  [[nodiscard]] T total() const { return prefix(size()); }
 
   /// The sum of values [first, last).
   [[nodiscard]] T range(std::size_t first, std::size_t last) const {

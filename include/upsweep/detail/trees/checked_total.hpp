@@ -38,12 +38,11 @@ class checked_total {
   }
 
   /// Throws std::invalid_argument if a value is negative, or their sum does not fit.
-  template <class Tree>
-  T of(const Tree& tree) const {
+  T of(std::size_t n, const auto& weight_at) const {
     if (const std::uint64_t seen = shared().load(); seen != unknown) return static_cast<T>(seen);
     int128 sum = 0;
-    for (std::size_t i = 0; i < tree.size(); ++i) {
-      const T weight = tree.get(i);
+    for (std::size_t i = 0; i < n; ++i) {
+      const T weight = weight_at(i);
       if (!fits<std::uint64_t>(weight)) refuse_negative_weight();
       sum += weight;
     }

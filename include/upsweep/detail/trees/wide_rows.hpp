@@ -1,4 +1,4 @@
-// The layout of a wide tree, and the compiled kernels that work on it.
+// The rows of a wide tree, and the compiled kernels that work on it.
 #pragma once
 
 #include <array>
@@ -9,8 +9,8 @@
 #include <type_traits>
 
 #include <upsweep/detail/parallel/function_ref.hpp>
+#include <upsweep/detail/trees/node_vector.hpp>
 #include <upsweep/parallel/threads.hpp>
-#include <upsweep/trees/node_vector.hpp>
 
 namespace upsweep::detail {
 

@@ -8,8 +8,7 @@
 
 #include <upsweep/detail/simd/memory.hpp>
 
-namespace upsweep {
-namespace detail {
+namespace upsweep::detail {
 
 template <class T>
 struct node_allocator {
@@ -35,13 +34,9 @@ struct node_allocator {
 template <class T>
 concept plain_node = std::default_initializable<T>;
 
-}  // namespace detail
-
 /// A std::vector with the trees' allocator. Its resize(n) leaves new numbers uninitialised.
 template <class T>
-using node_vector = std::vector<T, detail::node_allocator<T>>;
-
-namespace detail {
+using node_vector = std::vector<T, node_allocator<T>>;
 
 /// Unlike resize(), this asks nothing of T.
 template <class T>
@@ -49,5 +44,4 @@ void keep_first(node_vector<T>& nodes, std::size_t n) noexcept {
   while (nodes.size() > n) nodes.pop_back();
 }
 
-}  // namespace detail
-}  // namespace upsweep
+}  // namespace upsweep::detail

@@ -1,4 +1,4 @@
-// A network's operations and what each waits for, with the levels and the copies taken out.
+// The compiled parts of run_levels() and run_tasks().
 #pragma once
 
 #include <cstddef>
@@ -11,6 +11,20 @@
 
 namespace upsweep::detail {
 
+/// Calls `body(first, steps)` in parallel on runs of a level's steps, `first` being the number of
+/// the run's first step. Unless the steps are known to be `cheap`, a few are worth a thread.
+void for_step_runs(threads limit, const network& net, std::size_t level, bool cheap,
+                   function_ref<void(std::size_t, std::span<const network::step>)> body);
+
+void check_runnable(const network& net, std::size_t inputs);
+
+// Keeps std::vector<bool>, whose elements threads cannot write at once, out of the way.
+template <class T>
+struct wire {
+  T value;
+};
+
+/// A network's operations and what each waits for, with the levels and the copies taken out.
 /// Values are numbered: the inputs, then the result of each operation in level order.
 class task_graph {
  public:
