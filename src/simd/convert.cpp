@@ -80,6 +80,7 @@ struct converter {
       if (step == 1) i = load_vectors<false>(from, to, n);
       if (step == -1) i = load_vectors<true>(from, to, n);
     }
+#pragma GCC unroll 4
     for (; i < n; ++i) {
       const E* element = from + static_cast<std::ptrdiff_t>(i) * step;
       if constexpr (std::same_as<E, bool>) {
@@ -92,6 +93,7 @@ struct converter {
 
   static HWY_INLINE void store_each(const C* from, E* to, std::ptrdiff_t step, std::size_t i,
                                     std::size_t end) {
+#pragma GCC unroll 4
     for (; i < end; ++i)
       to[static_cast<std::ptrdiff_t>(i) * step] = static_cast<E>(static_cast<W>(from[i]));
   }

@@ -3,7 +3,6 @@
 
 #include <algorithm>
 #include <cstddef>
-#include <iterator>
 #include <optional>
 #include <vector>
 
@@ -45,7 +44,7 @@ concept scans_columns = compiled_on<Op, T> &&
     has_row_kernel<canonical_t<Op, T>, compute_t<Op, T>> && !lifts_by_index<Op, In>;
 
 /// Scans adjacent slices, with one in each vector lane. `in` and `out` are indexed by distance. An
-/// exclusive scan with no `init` is as in compiled::scan().
+/// exclusive scan with no `init` starts with the identity of C.
 template <class Op, class C>
 void scan_columns(const slice_set& slices, const panel& part, const std::optional<C>& init,
                   const source<C>& in, const sink<C>& out, bool exclusive);
@@ -53,14 +52,14 @@ void scan_columns(const slice_set& slices, const panel& part, const std::optiona
 template <class T, class Op, class In, class Out>
 struct axis_scan {
   using backend = backend_for<T, Op>;
-  using known = canonical_t<Op, T>;
   using state_type = typename backend::state_type;
 
   const In* x;
   Out* y;
   bool in_place;
-  slice_set slices;
-  state_type start;
+  const slice_set& slices;
+  const T* init;
+  const state_type& start;
   bool exclusive;
 
   void run(threads limit) const {
@@ -91,20 +90,22 @@ struct axis_scan {
                std::size_t whole) const {
     const distances& step = slices.step;
     at = at.after(state.position, step);
-    if constexpr (compiled_on<known, T>) {
-      if (step.in[0] == 1 && step.out == 1) {
-        return backend::scan(team, state, x + at.in[0], y + at.out, n, exclusive, whole);
-      }
-      if (step.in[0] == -1 && step.out == -1) {
-        return backend::scan(team, state, std::reverse_iterator(x + at.in[0] + 1),
-                             std::reverse_iterator(y + at.out + 1), n, exclusive, whole);
-      }
-    }
     backend::scan(team, state, slice_iterator<const In>{x, at.in[0], step.in[0]},
                   slice_iterator<Out>{y, at.out, step.out}, n, exclusive, whole);
   }
 
   void scan_slices(const panel& part) const {
+    if constexpr (requires { backend::scan_array(part.team, x, y, 0, init, false); }) {
+      // A short row costs less with no state.
+      if (slices.length < strip_size / 2 && slices.step.in[0] == 1 && slices.step.out == 1 &&
+          (init != nullptr || !exclusive)) {
+        for (std::size_t j = 0; j < part.width; ++j) {
+          const distances at = part.start.after(j, slices.across);
+          backend::scan_array(part.team, x + at.in[0], y + at.out, slices.length, init, exclusive);
+        }
+        return;
+      }
+    }
     for (std::size_t j = 0; j < part.width; ++j) {
       state_type state = start;
       advance(part.team, state, part.start.after(j, slices.across), slices.length,
@@ -127,8 +128,8 @@ struct axis_scan {
   void scan_rows([[maybe_unused]] const panel& part) const {
     if constexpr (scans_columns<Op, T, In>) {
       using C = compute_t<Op, T>;
-      scan_columns<known, C>(slices, part, start.last, reader<T, C, const In*, Op>{x},
-                             writer<T, C, Out*, Op>{y, in_place}, exclusive);
+      scan_columns<canonical_t<Op, T>, C>(slices, part, start.last, reader<T, C, const In*, Op>{x},
+                                          writer<T, C, Out*, Op>{y, in_place}, exclusive);
     }
   }
 };
@@ -139,13 +140,10 @@ void scan_axis(threads limit, const strided<In>& x, const strided<Out>& y, axis 
   static_assert(!std::is_const_v<Out>, "upsweep: the output of a scan cannot be const");
   const bool in_place =
       check_same_view_or_apart(x.layout().over(x.data()), y.layout().over(y.data()));
-  axis_scan<T, Op, std::remove_const_t<In>, Out>{x.data(),
-                                                 y.data(),
-                                                 in_place,
-                                                 slice_set(along.index, y.layout(), {&x.layout()}),
-                                                 backend_for<T, Op>::start(std::move(op), init),
-                                                 exclusive}
-      .run(limit);
+  const slice_set slices(along.index, y.layout(), {&x.layout()});
+  const auto start = backend_for<T, Op>::start(std::move(op), init);
+  using scan = axis_scan<T, Op, std::remove_const_t<In>, Out>;
+  scan{x.data(), y.data(), in_place, slices, init, start, exclusive}.run(limit);
 }
 
 }  // namespace upsweep::detail

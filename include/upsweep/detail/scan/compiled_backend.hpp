@@ -49,6 +49,8 @@ struct compiled_backend {
     writer<Out> to{out};
     if constexpr (has_footprint<In> && has_footprint<Out>) {
       to.in_place = footprint_of(in).first == footprint_of(out).first;
+    } else if constexpr (array_iterator<In> && array_iterator<Out>) {
+      to.in_place = detail::array_at(in).data == detail::array_at(out).data;
     }
     library::scan(writers_of<Out>(limit), state, reader<In>{in, state.position}, to, n, exclusive,
                   whole);
