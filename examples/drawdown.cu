@@ -10,15 +10,15 @@
 
 namespace gpu = upsweep::cuda;
 
-/// A stretch of the walk. A single price converts to one, so no array of these is ever stored.
-struct stretch {
-  __host__ __device__ stretch(int price) : high(price), low(price), fall(0) {}
+/// A part of the walk. A single price converts to one, so no array of these is ever stored.
+struct period {
+  __host__ __device__ period(int price) : high(price), low(price), fall(0) {}
   int high, low, fall;
 };
 
 /// Not commutative: a fall runs from an earlier high to a later low.
 struct followed_by {
-  __device__ stretch operator()(stretch a, const stretch& b) const {
+  __device__ period operator()(period a, const period& b) const {
     a.fall = max(max(a.fall, b.fall), a.high - b.low);
     a.high = max(a.high, b.high);
     a.low = min(a.low, b.low);
@@ -39,15 +39,15 @@ int main() try {
 
   const std::size_t n = steps.size();
   int* walk = nullptr;
-  stretch* summary = nullptr;
+  period* summary = nullptr;
   gpu::check(cudaMalloc(&walk, n * sizeof(int)), "allocating the walk");
-  gpu::check(cudaMalloc(&summary, sizeof(stretch)));
+  gpu::check(cudaMalloc(&summary, sizeof(period)));
   gpu::check(cudaMemcpy(walk, steps.data(), n * sizeof(int), cudaMemcpyHostToDevice));
 
   gpu::inclusive_scan(walk, walk, n);  // steps to prices
   gpu::reduce(walk, summary, n, nullptr, upsweep::exact(followed_by{}));
 
-  stretch result = 0;
+  period result = 0;
   gpu::check(cudaMemcpy(&result, summary, sizeof result, cudaMemcpyDeviceToHost));
   gpu::check(cudaFree(walk));
   gpu::check(cudaFree(summary));

@@ -85,7 +85,7 @@ TEST(SameBits, ProductsAfterASpecialGroup) {
 
 TEST(SameBits, LogSumExp) {
   auto x = random_values<double>(past_a_group, 5, -30, 3);
-  for (std::size_t i = 0; i < x.size(); ++i) {  // stretches in which the peak keeps rising
+  for (std::size_t i = 0; i < x.size(); ++i) {  // runs in which the peak keeps rising
     if (i / 3000 % 4 == 3) x[i] += 1e-4 * static_cast<double>(i);
   }
   std::fill_n(x.begin(), 40, -INFINITY);

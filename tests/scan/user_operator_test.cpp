@@ -61,19 +61,19 @@ TEST(UserOperator, KeepsTheRightOperand) {
 }
 
 /// A run of positions. It has no default constructor, so padding cannot even be made.
-struct stretch {
-  stretch(std::size_t from, std::size_t to) : first(from), last(to) {}
+struct interval {
+  interval(std::size_t from, std::size_t to) : first(from), last(to) {}
   std::size_t first, last;
 };
 
 TEST(UserOperator, SeesOnlyNeighbouringRunsOfRealData) {
-  std::vector<stretch> x;
+  std::vector<interval> x;
   for (std::size_t i = 1; i <= long_enough; ++i) x.emplace_back(i, i + 1);
-  const auto extend = [](const stretch& a, const stretch& b) {
+  const auto extend = [](const interval& a, const interval& b) {
     if (a.last != b.first) std::abort();
-    return stretch(a.first, b.last);
+    return interval(a.first, b.last);
   };
-  upsweep::inclusive_scan(threads(5), x, x, extend, stretch(0, 1));
+  upsweep::inclusive_scan(threads(5), x, x, extend, interval(0, 1));
   std::size_t wrong = 0;
   for (std::size_t i = 0; i < x.size(); ++i) wrong += x[i].first != 0 || x[i].last != i + 2;
   EXPECT_EQ(wrong, 0U);

@@ -24,7 +24,7 @@ constexpr std::size_t check_grain = std::size_t{1} << 17;
 constexpr std::size_t tasks_per_thread = 32;
 
 // At most some 50 ms of work between interruption points.
-constexpr std::size_t longest_stretch = std::size_t{1} << 21;
+constexpr std::size_t longest_task_size = std::size_t{1} << 21;
 
 // A segment of fewer grains than this is not worth starting threads on.
 constexpr std::size_t least_split_grains = 4;
@@ -157,20 +157,20 @@ void segment_table::read(std::size_t first, std::size_t count, std::size_t* to) 
   }
 }
 
-// Each task is a stretch of the merge path of segments and elements (Merrill and Garland), moved
-// to the next start of a segment. Only a task's last segment can be longer than the stretch.
+// Each task is a part of the merge path of segments and elements (Merrill and Garland), moved
+// to the next start of a segment. Only a task's last segment can be longer than that part.
 void segment_table::share(threads limit, std::size_t grain,
                           function_ref<void(std::size_t, std::size_t)> run,
                           function_ref<void(std::size_t)> split) const {
   const std::size_t path = elements_ + size_;
   const std::size_t team = path < 2 * grain ? 1 : limit.count();
-  if (team == 1 && path <= longest_stretch) {
+  if (team == 1 && path <= longest_task_size) {
     if (size_ > 0) run(0, size_);
     return;
   }
-  const std::size_t stretch =
-      std::max(grain, std::min(longest_stretch, path / (team * tasks_per_thread) + 1));
-  const std::size_t longest = std::max(stretch, least_split_grains * grain);
+  const std::size_t task_size =
+      std::max(grain, std::min(longest_task_size, path / (team * tasks_per_thread) + 1));
+  const std::size_t longest = std::max(task_size, least_split_grains * grain);
   const auto first_from = [this](std::size_t distance) {
     std::size_t low = 0;
     for (std::size_t high = size_; low < high;) {
@@ -183,11 +183,12 @@ void segment_table::share(threads limit, std::size_t grain,
     }
     return low;
   };
-  std::vector<std::size_t> postponed(path / stretch + 1, size_);
-  parallel::for_ranges(limit, path, stretch, [&](std::size_t from, std::size_t to) {
+  std::vector<std::size_t> postponed(path / task_size + 1, size_);
+  parallel::for_ranges(limit, path, task_size, [&](std::size_t from, std::size_t to) {
     const std::size_t first = first_from(from);
     std::size_t last = first_from(to);
-    if (first < last && start(last) - start(last - 1) > longest) postponed[from / stretch] = --last;
+    if (first < last && start(last) - start(last - 1) > longest)
+      postponed[from / task_size] = --last;
     if (first < last) run(first, last);
   });
   for (const std::size_t segment : postponed) {
