@@ -27,9 +27,9 @@ def blocks(*arrays: NDArray[Any]) -> Iterator[tuple[NDArray[Any], ...]]:
         yield from blocks(*(x[index] for x in arrays))
 
 
-def copy_into(target: NDArray[Any], source: NDArray[Any]) -> None:
-    """Casts `source` into `target`, which has its shape and does not overlap it."""
-    for into, block in blocks(target, source):
+def copy_into(target: NDArray[Any], given: NDArray[Any]) -> None:
+    """Casts `given` into `target`, which has its shape and does not overlap it."""
+    for into, block in blocks(target, given):
         np.copyto(into, block, casting="unsafe")
 
 
@@ -47,16 +47,16 @@ def exactly(x: Any, dtype: DTypeLike, name: str) -> NDArray[Any]:
     target = np.dtype(dtype)
     if type(x) is int and not -(2**63) <= x < 2**64:
         return _huge_integer(x, target, name)
-    source = np.asarray(x)
-    if source.dtype == target:
-        return source
-    if source.dtype.kind == "c" and target.kind != "c":
+    given = np.asarray(x)
+    if given.dtype == target:
+        return given
+    if given.dtype.kind == "c" and target.kind != "c":
         raise TypeError(f"{name} holds complex numbers, which {target} cannot")
-    if _holds_all(target, source.dtype):
-        return converted(source, target)
+    if _holds_all(target, given.dtype):
+        return converted(given, target)
     with np.errstate(all="ignore"):
-        result = converted(source, target)
-        for after, before in blocks(result, source):
+        result = converted(given, target)
+        for after, before in blocks(result, given):
             changed = _changed(before, after)
             if changed.any():
                 raise _refusal(before[changed][0], after[changed][0], name)
@@ -68,10 +68,10 @@ def exact_integers(dtype: np.dtype[Any]) -> int:
     return 2 << int(np.finfo(dtype).nmant)
 
 
-def _holds_all(target: np.dtype[Any], source: np.dtype[Any]) -> bool:
-    if source.kind in "iu" and target.kind in "fc":  # NumPy calls int64 to float64 safe
-        return int(np.iinfo(source).max) <= exact_integers(target)
-    return np.can_cast(source, target, "equiv" if source.kind in "mM" else "safe")
+def _holds_all(target: np.dtype[Any], given: np.dtype[Any]) -> bool:
+    if given.kind in "iu" and target.kind in "fc":  # NumPy calls int64 to float64 safe
+        return int(np.iinfo(given).max) <= exact_integers(target)
+    return np.can_cast(given, target, "equiv" if given.kind in "mM" else "safe")
 
 
 def _changed(before: NDArray[Any], after: NDArray[Any]) -> Any:
