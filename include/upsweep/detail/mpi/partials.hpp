@@ -9,10 +9,6 @@
 
 namespace upsweep::detail {
 
-/// Op combines elements of E as they are, so an array of them needs no copy.
-template <class Op, class E>
-concept combines_as_stored = !lifts<Op, E> && !stored_narrow<E> && !lowers<Op, E>;
-
 /// An element's index is its rank, which is its place among those that it is combined with.
 template <class Op, class E, class T>
 void lift_array(const E* from, T* to, std::size_t n, int rank) {
