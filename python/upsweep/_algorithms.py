@@ -20,7 +20,7 @@ from ._arrays import (
     with_pages,
     writable_directly,
 )
-from ._casts import exactly, pieces
+from ._casts import exactly
 from ._operators import working_type
 
 _LONG_PRODUCT = 1 << 23  # entries: Ctrl-C may stop a longer one, so it must not write `out`
@@ -150,17 +150,7 @@ def spmv(
         and not any(np.may_share_memory(x, out) for x in (starts, columns, entries, vector))
     )
     y = out if out is not None and direct else np.empty(rows, working)
-    if working.kind in "iu":
-        if columns.size > 0 and not 0 <= columns.min() <= columns.max() < len(vector):
-            raise ValueError("the matrix has a column index outside x")
-        if len(columns) != len(entries):
-            raise ValueError(f"the matrix has {len(entries)} values for {len(columns)} columns")
-        products = np.empty_like(entries)
-        for part in pieces(len(products)):
-            np.multiply(entries[part], vector[columns[part]], out=products[part])
-        _core.segment_sums(products, packed(starts, np.int64), y, limit, not direct)
-    else:
-        _core.spmv(starts, columns, entries, vector, y, limit, not direct)
+    _core.spmv(starts, columns, entries, vector, y, limit, not direct)
     return deliver(y, result, out)
 
 

@@ -40,9 +40,6 @@ def segmented_scan(
     stoppable: bool,
     /,
 ) -> bool: ...
-def segment_sums(
-    x: NDArray[Any], offsets: NDArray[Any], totals: NDArray[Any], threads: int, stoppable: bool, /
-) -> None: ...
 def linear_recurrence(
     a: NDArray[Any],
     b: NDArray[Any],

@@ -14,9 +14,8 @@ namespace {
 template <class F>
 void with_arithmetic(const array& result, const F& f) {
   with_type_of(result, [&]<class T>(T) {
-    constexpr bool taken = detail::sparse_scalar<T> || (detail::integer<T> && sizeof(T) == 8);
-    if constexpr (taken) f(signless_t<T>{});
-    return taken;
+    if constexpr (detail::sparse_scalar<T>) f(signless_t<T>{});
+    return detail::sparse_scalar<T>;
   });
 }
 
@@ -69,12 +68,9 @@ void multiply_csr(const array& row_starts, const array& columns, const array& va
         entries.size() + out.size(),
         [&] { spmv(limit_of(count), starts, where, entries, in, out); }, stoppable);
   };
-  with_type_of(y, [&]<class T>(T value) {
-    if constexpr (detail::sparse_scalar<T>) {
-      columns.type() == element_of<std::int32_t> ? multiply(value, std::int32_t{})
-                                                 : multiply(value, std::int64_t{});
-    }
-    return detail::sparse_scalar<T>;
+  with_arithmetic(y, [&](auto value) {
+    columns.type() == element_of<std::int32_t> ? multiply(value, std::int32_t{})
+                                               : multiply(value, std::int64_t{});
   });
 }
 

@@ -49,22 +49,8 @@ bool scan_segments(const kernel& how, const array& x, std::string_view form, con
   return true;
 }
 
-/// The wrapping sum of each segment of 64-bit integers.
-void sum_segments(const array& x, const array& starts, const array& totals, int count,
-                  bool stoppable) {
-  const auto in = x.span<const std::uint64_t>();
-  const auto segments = offsets(starts.span<const std::int64_t>());
-  const auto out = totals.span<std::uint64_t>();
-  without_gil(
-      x.size() + totals.size(), [&] { segmented_reduce(limit_of(count), in, segments, out); },
-      stoppable);
-}
-
 }  // namespace
 
-void bind_segments(nb::module_& core) {
-  core.def("segmented_scan", scan_segments);
-  core.def("segment_sums", sum_segments);
-}
+void bind_segments(nb::module_& core) { core.def("segmented_scan", scan_segments); }
 
 }  // namespace upsweep::python

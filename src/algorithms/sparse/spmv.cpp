@@ -13,6 +13,7 @@
 #include <upsweep/detail/scan/segments/table.hpp>
 #include <upsweep/detail/simd/ieee_scope.hpp>
 #include <upsweep/detail/simd/prefetch.hpp>
+#include <upsweep/operators/catalogue.hpp>
 
 #include "algorithms/sparse/backup.hpp"
 
@@ -32,8 +33,13 @@ constexpr std::size_t followed_stream = 1024;
 constexpr std::size_t sparse_grain = 16384;
 
 template <class T>
+void add(T& sum, T term) {
+  sum = plus{}(sum, term);
+}
+
+template <class T>
 T product_of(T a, T b) {
-  return a * b;
+  return multiplies{}(a, b);
 }
 
 // The textbook formula, as in BLAS, without the standard's slow recovery of infinities.
@@ -74,7 +80,7 @@ class entry_sums {
     }
     prefetch(first);
     T sum = 0;
-    for (; first != last; ++first) sum += term(first);
+    for (; first != last; ++first) add(sum, term(first));
     return sum;
   }
 
@@ -85,7 +91,7 @@ class entry_sums {
     parallel::for_ranges(limit, pieces, 1, [&](std::size_t k, std::size_t) {
       room[k] = piece(first + k * row_piece, last);
     });
-    return std::accumulate(room, room + pieces, T(0));
+    return std::accumulate(room, room + pieces, T(0), plus{});
   }
 
  private:
@@ -107,18 +113,18 @@ class entry_sums {
     const std::size_t quarter = (last - first) / 4;
     for (std::size_t i = 0; i < quarter; ++i) {
       if (quarter < followed_stream) prefetch(first + 4 * i);
-      a += term(first + i);
-      b += term(first + i + quarter);
-      c += term(first + i + 2 * quarter);
-      d += term(first + i + 3 * quarter);
+      add(a, term(first + i));
+      add(b, term(first + i + quarter));
+      add(c, term(first + i + 2 * quarter));
+      add(d, term(first + i + 3 * quarter));
     }
-    for (first += 4 * quarter; first < last; ++first) d += term(first);
-    return (a + b) + (c + d);
+    for (first += 4 * quarter; first < last; ++first) add(d, term(first));
+    return plus{}(plus{}(a, b), plus{}(c, d));
   }
 
   [[nodiscard, gnu::noinline]] T long_row(std::size_t first, std::size_t last) const {
     T sum = 0;
-    for (; first < last; first += row_piece) sum += piece(first, last);
+    for (; first < last; first += row_piece) add(sum, piece(first, last));
     return sum;
   }
 
@@ -146,7 +152,7 @@ class row_scaling {
   template <class U>
   U scaled(U sum, const T& y) const {
     if (alpha_ != 1.0) sum = product_of(U(alpha_), sum);
-    if (beta_ != 0.0) sum += beta_ == 1.0 ? U(y) : product_of(U(beta_), U(y));
+    if (beta_ != 0.0) add(sum, beta_ == 1.0 ? U(y) : product_of(U(beta_), U(y)));
     return sum;
   }
 
@@ -209,6 +215,8 @@ void sparse_product<T>::run(threads limit) const {
   });
 }
 
+template struct sparse_product<std::int64_t>;
+template struct sparse_product<std::uint64_t>;
 template struct sparse_product<float>;
 template struct sparse_product<double>;
 template struct sparse_product<std::complex<float>>;

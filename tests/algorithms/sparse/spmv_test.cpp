@@ -213,5 +213,21 @@ TEST(Sparse, EigenSparseVectorIsAMatrixOfOneRow) {
   EXPECT_EQ(y[0], 6);
 }
 
+TEST(Spmv, IntegersWrapLikeThePlainLoop) {
+  const std::vector<int> starts{0, 0, 5, 300, 100'000};
+  const auto values = random_values<std::int64_t>(starts.back(), 1);
+  const auto x = random_values<std::int64_t>(256, 2);
+  const auto columns = random_values<std::uint8_t>(values.size(), 3);
+  std::vector<std::int64_t> y{1, 2, 3, 4}, expected = y;
+  for (std::size_t row = 0; row < y.size(); ++row) {
+    std::uint64_t sum = 0;
+    for (int k = starts[row]; k < starts[row + 1]; ++k)
+      sum += static_cast<std::uint64_t>(values[k]) * x[columns[k]];
+    expected[row] = static_cast<std::int64_t>(3 * sum - y[row]);
+  }
+  spmv(threads(3), starts, columns, values, x, y, 3, -1);
+  EXPECT_EQ(y, expected);
+}
+
 }  // namespace
 }  // namespace upsweep::test
