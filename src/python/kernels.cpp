@@ -122,7 +122,7 @@ kernel kernel_of() {
 /// For each type, first the kernel that gives Op's own output. Totals that grow may also be
 /// widened as they are read; the package converts any other input first.
 template <class Op>
-nb::list kernels_of() {
+std::vector<kernel> kernels_of() {
   std::vector<kernel> all;
   detail::for_each_element([&]<class E>(E) {
     if constexpr (element_of<E>.kind != 'V' && detail::defined_on<Op, E>) {
@@ -138,9 +138,7 @@ nb::list kernels_of() {
       }
     }
   });
-  nb::list kernels;
-  for (const kernel& each : all) kernels.append(each);
-  return kernels;
+  return all;
 }
 
 /// Returns false, with nothing written, if `x` must first be converted to the type that the kernel
@@ -170,8 +168,10 @@ void bind_kernels(nb::module_& core) {
       .def_ro("slow", &kernel::slow);
   nb::dict operators;
   detail::for_each_operator([&]<class Op>(Op, detail::operator_names names) {
-    const nb::list kernels = kernels_of<Op>();
-    if (kernels.size() == 0) return;
+    const std::vector<kernel> all = kernels_of<Op>();
+    if (all.empty()) return;
+    nb::list kernels;
+    for (const kernel& each : all) kernels.append(each);
     for (const std::string_view name : names) operators[nb::cast(name)] = kernels;
   });
   core.attr("operators") = operators;
