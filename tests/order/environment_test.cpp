@@ -114,6 +114,19 @@ TEST(Environment, ASegmentsTotalRoundsToNearestHoweverManyThreadsShareIt) {
   }
 }
 
+#ifdef __x86_64__
+TEST(Environment, ASegmentsSubnormalInitIsNotTakenForZero) {
+  const std::vector x{0x1p100F};
+  const volatile float least = 0x1p-140F;
+  std::vector<float> y(1);
+  const unsigned mode = __builtin_ia32_stmxcsr();
+  __builtin_ia32_ldmxcsr(mode | 0x40);  // denormals are zero
+  segmented_inclusive_scan(x, offsets(std::vector{0, 1}), y, multiplies{}, float{least});
+  __builtin_ia32_ldmxcsr(mode);
+  EXPECT_EQ(y[0], 0x1p-40F);
+}
+#endif
+
 TEST(Environment, ALongDoubleExtremeOfNaNRaisesNothing) {
   const std::vector<long double> x{1, NAN, 2};
   std::vector<long double> low(3), high(3);

@@ -118,5 +118,27 @@ TEST(Arguments, CallsFromSeveralThreadsAtOnce) {
   }
 }
 
+/// A user's iterator, which can name the array that it walks through.
+struct cursor {
+  using value_type = int;
+  using difference_type = std::ptrdiff_t;
+
+  const int* all;
+  std::ptrdiff_t at;
+
+  [[nodiscard]] const int* array() const { return all; }
+  int operator*() const { return all[at]; }
+  cursor& operator++() { return *this = *this + 1; }
+  cursor operator+(std::ptrdiff_t n) const { return {all, at + n}; }
+};
+
+TEST(Arguments, AnIteratorsOwnMemberCalledArrayIsLeftAlone) {
+  const int x[] = {1, 2, 3, 4};
+  const detail::reader<int, std::int32_t, cursor> from{{x, 2}};
+  std::int32_t value = 0;
+  detail::source<std::int32_t>(from).copy(0, 1, &value);
+  EXPECT_EQ(value, 3);
+}
+
 }  // namespace
 }  // namespace upsweep::test

@@ -83,5 +83,41 @@ TEST(Lift, AnAdaptorIsLiftedAndLoweredOnce) {
   EXPECT_EQ(totals, (std::vector<double>{5, 13}));
 }
 
+/// Counts the odd elements.
+struct odd_count {
+  using combines_as = plus;
+  plus op;
+
+  static auto lift(std::integral auto x) { return x & 1; }
+};
+
+TEST(Lift, OneThatRefusesTheTypeOfTheCalculationComesBeforeTheCast) {
+  std::vector<double> y(3);
+  upsweep::inclusive_scan(std::vector{3, 4, 5}, y, odd_count{});
+  EXPECT_EQ(y, (std::vector<double>{1, 1, 2}));
+}
+
+TEST(Lift, AConstOperatorKeepsIt) {
+  const auto op = exact(odd_count{});
+  scanner<int, decltype(op)> stream(op);
+  stream.add(std::vector{3, 4, 5});
+  EXPECT_EQ(stream.total(), 2);
+}
+
+TEST(Lift, MembersThatAreNotStaticAreLeftAlone) {
+  struct with_functions {
+    int by = 100;
+    [[nodiscard]] int lift(int x) const { return x + by; }
+    [[nodiscard]] int lower(int x) const { return x - by; }
+    int operator()(int a, int b) const { return a + b; }
+  };
+  struct with_data {
+    std::negate<> lift, lower;
+    int operator()(int a, int b) const { return a + b; }
+  };
+  EXPECT_EQ(reduce(std::vector{3, 4, 5}, with_functions{}), 12);
+  EXPECT_EQ(reduce(std::vector{3, 4, 5}, with_data{}), 12);
+}
+
 }  // namespace
 }  // namespace upsweep::test

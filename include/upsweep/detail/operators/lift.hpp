@@ -15,10 +15,16 @@ template <class Op>
 struct bare : std::type_identity<Op> {};
 template <class Op>
 struct bare<exact_operator<Op>> : bare<Op> {};
+// A data member of either name is the operator's own business.
+template <class Op>
+requires std::is_member_object_pointer_v<decltype(&Op::lift)> ||
+    std::is_member_object_pointer_v<decltype(&Op::lower)>
+struct bare<Op> : std::type_identity<void> {
+};
 
 /// Where Op's lift and lower are, if it has any.
 template <class Op>
-using bare_t = typename bare<Op>::type;
+using bare_t = typename bare<std::remove_const_t<Op>>::type;
 
 template <class Op, class E>
 concept lifts_by_index = requires(const widened_t<E>& x, std::uint64_t index) {
@@ -68,7 +74,8 @@ struct output_of_operator<Op, E, Partial, true>
 template <class Op, class E>
 using output_t = typename output_of_operator<Op, E>::type;
 
-/// Element number `index` as a partial of T. A lift that keeps the type is applied in T.
+/// Element number `index` as a partial of T. A lift that keeps the type is applied in T, if it
+/// takes one.
 UPSWEEP_ANY_CALLEE
 template <class T, class Op, class Reference>
 UPSWEEP_HOST_DEVICE constexpr T lift(Reference&& x, [[maybe_unused]] std::uint64_t index) {
@@ -76,7 +83,7 @@ UPSWEEP_HOST_DEVICE constexpr T lift(Reference&& x, [[maybe_unused]] std::uint64
   if constexpr (!lifts<Op, E>) {
     // NOLINTNEXTLINE(bugprone-signed-char-misuse): a number, whose sign should extend
     return static_cast<T>(static_cast<Reference&&>(x));
-  } else if constexpr (std::same_as<partial_t<Op, E>, widened_t<E>>) {
+  } else if constexpr (std::same_as<partial_t<Op, E>, widened_t<E>> && lifts<Op, T>) {
     return static_cast<T>(detail::lifted<Op>(static_cast<T>(x), index));
   } else {
     return static_cast<T>(detail::lifted<Op>(x, index));

@@ -38,7 +38,7 @@ struct source {
   void copy(std::size_t first, std::size_t count, C* to) const {
     if (count == 0) return;
     if (lift != nullptr && array.step == 1 && array.as<C>() != nullptr) {
-      return lift(array.as<C>() + first, to, count);
+      return lift(static_cast<const C*>(array.address(first)), to, count);
     }
     array.data != nullptr ? array.load(first, count, to) : fetch(first, count, to);
     if (lift != nullptr) lift(to, to, count);
@@ -71,12 +71,13 @@ struct sink {
 
 /// The array that an iterator walks through. An iterator with a stride says so by `it.array()`.
 template <class It>
-any_array array_at(It it) requires(std::contiguous_iterator<It> || requires { it.array(); }) {
-  if constexpr (std::contiguous_iterator<It>) {
-    return {std::to_address(it)};
-  } else {
-    return it.array();
-  }
+requires std::same_as<decltype(std::declval<It>().array()), any_array> any_array array_at(It it) {
+  return it.array();
+}
+
+template <std::contiguous_iterator It>
+any_array array_at(It it) {
+  return {std::to_address(it)};
 }
 
 template <std::contiguous_iterator It>

@@ -132,7 +132,7 @@ struct segment_runner {
     using C = compute_t<Op, T>;
     const reader<T, C, In, Op> from{in};
     const writer<T, C, Out, Op> to{out};
-    const auto empty = static_cast<C>(*empty_total());  // NOLINT(bugprone-signed-char-misuse)
+    const auto empty = backend::template converted<C>(*empty_total());
     const auto output = Reduces     ? segment_output::total
                         : exclusive ? segment_output::exclusive
                                     : segment_output::inclusive;
