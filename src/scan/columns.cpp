@@ -1,15 +1,18 @@
 // Scans down neighbouring columns, a row at a time, with a column in each vector lane.
-#include <hwy/cache_control.h>
+#include "simd/targets.hpp"
 
 #include <algorithm>
 #include <vector>
 
 #include <upsweep/detail/parallel/interrupt.hpp>
 #include <upsweep/detail/scan/axis_kernels.hpp>
-#include <upsweep/detail/simd/prefetch.hpp>
+#include <upsweep/detail/simd/copy.hpp>
 
-#include "simd/rows.hpp"
+#include "simd/each_target.hpp"
 
+#include "simd/rows-inl.hpp"
+
+#if HWY_ONCE
 namespace upsweep::detail {
 namespace {
 
@@ -88,6 +91,8 @@ class column_state {
 template <class Op, class T>
 void scan_panel(const slice_set& slices, const panel& part, const std::optional<T>& init,
                 const source<T>& in, const sink<T>& out, bool exclusive) {
+  using namespace simd;
+  const auto combine_rows = UPSWEEP_DISPATCH(row_kernel<T(Op)>::run);
   const std::size_t bytes = slices.count * slices.length * sizeof(T);
   const bool bypass_cache = !out.in_place && bypasses_cache(bytes, part.width * sizeof(T));
 
@@ -121,10 +126,9 @@ void scan_panel(const slice_set& slices, const panel& part, const std::optional<
         simd::prefetch_ahead(edge, slices.step.out * std::ptrdiff_t{sizeof(T)});
       }
     }
-    simd::combine_rows<Op>(exact_on<Op, T> ? state.exact_step(index) : state.sum_step(index),
-                           in.packed() != nullptr ? in.packed() + at.in[0] : current,
-                           direct ? out.packed() + at.out : current, width, ahead,
-                           direct && bypass_cache);
+    combine_rows(exact_on<Op, T> ? state.exact_step(index) : state.sum_step(index),
+                 in.packed() != nullptr ? in.packed() + at.in[0] : current,
+                 direct ? out.packed() + at.out : current, width, ahead, direct && bypass_cache);
     if (order::ends(order::tile_size, index)) {
       if constexpr (!exact_on<Op, T>) state.end_sum_tile(index);
       parallel::interruption_point();
@@ -132,7 +136,7 @@ void scan_panel(const slice_set& slices, const panel& part, const std::optional<
     if (!direct) out.write(at.out, width, exclusive ? previous : current, bypass_cache);
     std::swap(current, previous);
   }
-  if (bypass_cache) hwy::FlushStream();
+  if (bypass_cache) simd::finish_streaming();
 }
 
 }  // namespace
@@ -149,6 +153,6 @@ void scan_columns(const slice_set& slices, const panel& part, const std::optiona
                                  const source<T>&, const sink<T>&, bool);
 // NOLINTEND(bugprone-macro-parentheses)
 UPSWEEP_KERNELS(UPSWEEP_INSTANTIATE)
-#undef UPSWEEP_INSTANTIATE
 
 }  // namespace upsweep::detail
+#endif

@@ -2,7 +2,6 @@
 #include <upsweep/detail/scan/compiled.hpp>
 
 #include <hwy/aligned_allocator.h>
-#include <hwy/cache_control.h>
 
 #include <algorithm>
 #include <cstring>
@@ -11,7 +10,7 @@
 #include <upsweep/detail/operators/scope.hpp>
 #include <upsweep/detail/parallel/interrupt.hpp>
 #include <upsweep/detail/scan/engine.hpp>
-#include <upsweep/detail/simd/prefetch.hpp>
+#include <upsweep/detail/simd/copy.hpp>
 
 #include "simd/kernel.hpp"
 
@@ -87,7 +86,7 @@ class scan_job {
       if (!buffer_) throw std::bad_alloc();
     }
     stage(const stage&) = delete;
-    ~stage() { hwy::FlushStream(); }
+    ~stage() { simd::finish_streaming(); }
 
     auto up_sweep(tile_type& tile, std::size_t first, std::size_t at) {
       T* staged = values() + at;
@@ -175,7 +174,7 @@ class scan_job {
       written = end;
       std::memmove(room.values, room.values + count, line_multiple * sizeof(T));
     }
-    if (bypass_cache_) hwy::FlushStream();
+    if (bypass_cache_) simd::finish_streaming();
   }
 
   const simd::kernel<Order>& kernel_;

@@ -69,11 +69,12 @@ struct block {
     return loaded;
   }
 
-  /// Replaces the values with their prefixes, grouped as order::sklansky_block does.
+  /// Replaces the values with their prefixes, encoded by Op and grouped as in
+  /// order::sklansky_block.
   template <class Op>
   HWY_INLINE void scan() {
 #pragma GCC unroll 16
-    for (std::size_t k = 0; k < vectors; ++k) v[k] = scan_lanes<Op>(v[k]);
+    for (std::size_t k = 0; k < vectors; ++k) v[k] = scan_lanes<Op>(Op::encode(v[k]));
     join_halves<Op, 1>();
   }
 

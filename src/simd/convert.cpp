@@ -1,7 +1,7 @@
-// Moves elements between an any_array and an array of a compute type.
+// Moves elements between an any_array and an array of a compute type, and lifts them.
 #include "simd/targets.hpp"
 
-#include <upsweep/detail/elements/any_array.hpp>
+#include <upsweep/detail/scan/arrays.hpp>
 
 #include "simd/each_target.hpp"
 
@@ -34,9 +34,9 @@ struct converter {
                                   detail::unsigned_of<sizeof(E)>>;
 
   // One lane gains nothing, and the scalar target's DemoteTo saturates in place of overflowing.
-  static constexpr bool vectorised = HWY_TARGET != HWY_SCALAR && !detail::complex_number<C> &&
-                                     sizeof(C) <= 8 &&
-                                     (std::same_as<E, W> || has_vector_conversion<E>);
+  static constexpr bool vectorised =
+      HWY_TARGET != HWY_SCALAR && !detail::complex_number<C> && sizeof(C) <= 8 &&
+      (std::same_as<E, W> || requires { sizeof(vector_conversion<E>); });
 
   template <class D>
   static HWY_INLINE hn::Vec<D> load_vector(D d, const E* from) {
@@ -148,33 +148,66 @@ struct pick_conversion {
 template <class C>
 inline constexpr auto conversions = detail::map_elements(pick_conversion<C>());
 
+template <class Signature>
+struct lifter;
+
+template <class Op, class T>
+struct lifter<T(Op)> {
+  static void run(const T* from, T* to, std::size_t n) {
+    std::size_t i = 0;
+    if constexpr (requires { &vector_form<Op, T>::template lift<vector<T>>; }) {
+      for (; i + lanes<T> <= n; i += lanes<T>) {
+        prefetch_ahead(from + i);
+        hn::StoreU(vector_form<Op, T>::lift(hn::LoadU(tag<T>(), from + i)), tag<T>(), to + i);
+      }
+    }
+    for (; i < n; ++i) to[i] = Op::lift(from[i]);
+  }
+};
+
 }  // namespace upsweep::simd::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
 namespace upsweep::detail {
 
+/// An integer's conversions are those of the unsigned one.
+template <class C>
+using unsigned_or = std::conditional_t<integer<C>, unsigned_of<sizeof(C)>, C>;
+
 template <class C>
 const auto& conversion_of(element_type type) {
   using namespace simd;
-  return (*UPSWEEP_DISPATCH(conversions<C>))[type.index];
+  return (*UPSWEEP_DISPATCH(conversions<unsigned_or<C>>))[type.index];
 }
 
 template <class C>
-void any_array::load_as(std::size_t first, std::size_t n, C* to) const {
-  conversion_of<C>(type).first(address(first), step, n, to);
+void any_array::load(std::size_t first, std::size_t n, C* to) const {
+  conversion_of<C>(type).first(address(first), step, n, reinterpret_cast<unsigned_or<C>*>(to));
 }
 
 template <class C>
-void any_array::store_as(std::size_t first, std::size_t n, const C* from, bool bypass_cache) const {
-  conversion_of<C>(type).second(from, address(first), step, n, bypass_cache);
+void any_array::store(std::size_t first, std::size_t n, const C* from, bool bypass_cache) const {
+  const auto* values = reinterpret_cast<const unsigned_or<C>*>(from);
+  conversion_of<C>(type).second(values, address(first), step, n, bypass_cache);
 }
 
-// NOLINTBEGIN(bugprone-macro-parentheses): the argument is a type
-#define UPSWEEP_INSTANTIATE(C)                                          \
-  template void any_array::load_as(std::size_t, std::size_t, C*) const; \
-  template void any_array::store_as(std::size_t, std::size_t, const C*, bool) const;
+template <class Op, class C>
+void lift_values(const C* from, C* to, std::size_t n) {
+  using namespace simd;
+  if constexpr (lift_is_compiled<Op, C>) UPSWEEP_DISPATCH(lifter<C(Op)>::run)(from, to, n);
+}
+
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types
+#define UPSWEEP_LIFT(C, Op, ...) template void lift_values<Op>(const C*, C*, std::size_t);
+#define UPSWEEP_INSTANTIATE(C)                                       \
+  template void any_array::load(std::size_t, std::size_t, C*) const; \
+  template void any_array::store(std::size_t, std::size_t, const C*, bool) const;
 // NOLINTEND(bugprone-macro-parentheses)
+UPSWEEP_OPERATORS(UPSWEEP_LIFT, float)
+UPSWEEP_OPERATORS(UPSWEEP_LIFT, double)
+UPSWEEP_INSTANTIATE(std::int32_t)
+UPSWEEP_INSTANTIATE(std::int64_t)
 UPSWEEP_INSTANTIATE(std::uint32_t)
 UPSWEEP_INSTANTIATE(std::uint64_t)
 UPSWEEP_INSTANTIATE(float)

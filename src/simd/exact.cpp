@@ -21,24 +21,6 @@ struct exact_kernel {
 
   static constexpr bool vectorised = vectorises<Op, T> && commutative_on<Op, T>;
 
-  struct after {
-    T before;
-
-    template <class D>
-    HWY_INLINE hn::Vec<D> operator()(D d, hn::Vec<D> v) const {
-      return on_vectors::decode(
-          on_vectors::combine(on_vectors::encode(hn::Set(d, before)), on_vectors::encode(v)));
-    }
-  };
-
-  struct decoded_after {
-    vector<T> run;
-
-    HWY_INLINE vector<T> operator()(vector<T> v) const {
-      return on_vectors::decode(on_vectors::combine(run, v));
-    }
-  };
-
   static HWY_NOINLINE T scan_from(T total, const T* in, T* out, std::size_t n) {
     std::size_t i = 0;
     if constexpr (vectorised) {
@@ -46,10 +28,10 @@ struct exact_kernel {
         vector<T> run = on_vectors::encode(hn::Set(tag<T>(), total));
         for (; i + order::block_size <= n; i += order::block_size) {
           auto values = block<T>::load(in + i);
-#pragma GCC unroll 16
-          for (vector<T>& v : values.v) v = on_vectors::encode(v);
           values.template scan<on_vectors>();
-          values.store(out + i, decoded_after{run});
+          values.store(out + i, [run](vector<T> v) HWY_ATTR {
+            return on_vectors::decode(on_vectors::combine(run, v));
+          });
           run = on_vectors::combine(run, values.total());
         }
         total = hn::GetLane(on_vectors::decode(run));
@@ -90,7 +72,10 @@ struct exact_kernel {
     const T last = staged[n - 1];
     const T before = state.carry.before.value_or(identity);
     if constexpr (vectorised) {
-      map_values(staged, out, n, bypass_cache, after{before});
+      map_values(staged, out, n, bypass_cache, [before](auto d, auto v) HWY_ATTR {
+        return on_vectors::decode(
+            on_vectors::combine(on_vectors::encode(hn::Set(d, before)), on_vectors::encode(v)));
+      });
     } else {
       for (std::size_t i = 0; i < n; ++i) out[i] = Op{}(before, staged[i]);
     }

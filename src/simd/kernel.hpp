@@ -55,21 +55,10 @@ struct reference_kernel {
   }
 
   [[gnu::flatten, gnu::noinline]] static typename Order::partial_type stage(
-      typename Order::tile& tile, std::size_t at, const T* in, T* staged, std::size_t n) {
+      typename Order::tile& tile, std::size_t at, const T* in, std::size_t n) {
     typename Order::partial_type partial{};
     for (std::size_t i = 0; i < n; ++i) partial = tile.push(Order{}, in[i], at + i);
-    keep(in, staged, n);
     return partial;
-  }
-
-  /// Stages the inputs themselves, for a finish() that scans them.
-  static void keep(const T* in, T* staged, std::size_t n) {
-    if (staged != nullptr && staged != in) std::copy_n(in, n, staged);
-  }
-
-  template <auto Scan>
-  static void finish(state_type& state, const T* staged, T* out, std::size_t n, bool) {
-    Scan(state, staged, out, n);
   }
 
   /// A scan from any position, given one of whole blocks.
@@ -83,12 +72,21 @@ struct reference_kernel {
   }
 };
 
+/// The kernel of an order that stages the inputs themselves, and so finishes by scanning them.
+template <class Order, auto Scan, auto Stage>
+inline constexpr kernel<Order> rescanning_kernel{
+    Scan,
+    [](auto& tile, std::size_t at, const auto* in, auto* staged, std::size_t n) {
+      const auto partial = Stage(tile, at, in, n);
+      if (staged != nullptr && staged != in) std::copy_n(in, n, staged);
+      return partial;
+    },
+    [](auto& state, const auto* in, auto* out, std::size_t n, bool) { Scan(state, in, out, n); },
+    false};
+
 template <class Order>
 const kernel<Order>& kernel_for(Order) {
-  using reference = reference_kernel<Order>;
-  static constexpr kernel<Order> table{reference::scan, reference::stage,
-                                       reference::template finish<reference::scan>, false};
-  return table;
+  return rescanning_kernel<Order, reference_kernel<Order>::scan, reference_kernel<Order>::stage>;
 }
 
 /// The end of a vector loop within one tile: moves `state` past `n` values, of which `partial` was

@@ -121,7 +121,7 @@ struct log_sum_kernel {
   }
 
   static HWY_FLATTEN partial_type stage(Order::tile& tile, std::size_t at, const double* in,
-                                        double* staged, std::size_t n) {
+                                        std::size_t n) {
     partial_type partial{};
     row rows[order::block_size];
     row before;
@@ -131,15 +131,14 @@ struct log_sum_kernel {
       fold_totals(tile, at + i, rows[end], before, blocks);
       partial = rows[end].get(blocks - 1);
     }
-    reference::keep(in, staged, n);
     return partial;
   }
 };
 
-constexpr auto scan_log_sum =
-    reference_kernel<order::log_sum>::scan_by_blocks<log_sum_kernel::scan_blocks>;
-constexpr kernel<order::log_sum> log_sum_table{
-    scan_log_sum, log_sum_kernel::stage, log_sum_kernel::reference::finish<scan_log_sum>, false};
+constexpr auto log_sum_table =
+    rescanning_kernel<log_sum_kernel::Order,
+                      log_sum_kernel::reference::scan_by_blocks<log_sum_kernel::scan_blocks>,
+                      log_sum_kernel::stage>;
 
 }  // namespace upsweep::simd::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();

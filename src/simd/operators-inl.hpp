@@ -19,19 +19,12 @@ struct vector_form {};
 /// For an element type that is stored narrow: `widen(d, bits)` and `narrow(d, v)`, between vectors
 /// of its compute type and of unsigned integers that hold its bits.
 template <class E>
-struct vector_conversion {
-  static constexpr bool missing = true;
-};
+struct vector_conversion;
 
 #define UPSWEEP_VECTOR_FORMS
 #include <upsweep/elements/catalogue.hpp>
 #include <upsweep/operators/catalogue.hpp>
 #undef UPSWEEP_VECTOR_FORMS
-
-template <class E>
-concept has_vector_conversion = !requires {
-  vector_conversion<E>::missing;
-};
 
 /// One lane gains nothing from vector code.
 template <class Op, class T>
@@ -39,8 +32,9 @@ concept vectorises = HWY_TARGET != HWY_SCALAR&& std::is_arithmetic_v<T>&& requir
   &vector_form<Op, T>::template combine<vector<T>>;
 };
 
+/// What a scan uses: combine() takes vectors that encode() made, and decode() gives values back.
 template <class Op, class T>
-struct plain_keys : vector_form<Op, T> {
+struct vector_operator : vector_form<Op, T> {
   template <class V>
   static HWY_INLINE V encode(V v) {
     return v;
@@ -51,18 +45,9 @@ struct plain_keys : vector_form<Op, T> {
   }
 };
 
-template <class Op, class T>
-auto keys_for() {
-  if constexpr (std::floating_point<T> && requires { typename vector_form<Op, T>::float_keys; }) {
-    return typename vector_form<Op, T>::float_keys();
-  } else {
-    return plain_keys<Op, T>();
-  }
-}
-
-/// What a scan uses: combine() takes vectors that encode() made, and decode() gives values back.
-template <class Op, class T>
-using vector_operator = decltype(keys_for<Op, T>());
+template <class Op, std::floating_point T>
+requires requires { typename vector_form<Op, T>::float_keys; }
+struct vector_operator<Op, T> : vector_form<Op, T>::float_keys {};
 
 }  // namespace upsweep::simd::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();

@@ -107,25 +107,24 @@ struct product_kernel {
   }
 
   static HWY_FLATTEN partial_type stage(Order::tile& tile, std::size_t at, const double* in,
-                                        double* staged, std::size_t n) {
+                                        std::size_t n) {
     partial_type run = tile.run.value_or(one);
     for (std::size_t i = 0, count = 0; i < n; i += count) {
       count = take_moderate<false>(run, {}, in + i, nullptr, n - i);
       if (count == 0) {
-        run = reference::stage(tile, at + i, in + i, nullptr, count = order::block_size);
+        run = reference::stage(tile, at + i, in + i, count = order::block_size);
       } else {
         keep_run(tile, run, at + i + count);
       }
     }
-    reference::keep(in, staged, n);
     return run;
   }
 };
 
-constexpr auto scan_product =
-    reference_kernel<order::product<double>>::scan_by_blocks<product_kernel::scan_blocks>;
-constexpr kernel<order::product<double>> product_table{
-    scan_product, product_kernel::stage, product_kernel::reference::finish<scan_product>, false};
+constexpr auto product_table =
+    rescanning_kernel<product_kernel::Order,
+                      product_kernel::reference::scan_by_blocks<product_kernel::scan_blocks>,
+                      product_kernel::stage>;
 
 }  // namespace upsweep::simd::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();

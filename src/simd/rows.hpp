@@ -21,9 +21,4 @@ struct row_step {
   }
 };
 
-/// Runs `step` on `width` columns, and prefetches `ahead` bytes beyond `in`.
-template <class Op, class T>
-void combine_rows(const row_step<T>& step, const T* in, T* out, std::size_t width,
-                  std::ptrdiff_t ahead, bool bypass_cache);
-
 }  // namespace upsweep::simd

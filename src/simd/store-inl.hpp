@@ -1,25 +1,18 @@
 // The loop that writes an array from vectors, through the caches or past them.
 // Included once for each instruction set, after <hwy/highway.h>.
 
-#ifndef UPSWEEP_SIMD_STORE_ONCE
-#define UPSWEEP_SIMD_STORE_ONCE
-
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
 
 #include <upsweep/detail/simd/prefetch.hpp>
 
-namespace upsweep::simd {
-enum class stores : std::uint8_t { unaligned, aligned, streamed };
-}
-
-#endif
-
 HWY_BEFORE_NAMESPACE();
 namespace upsweep::simd::HWY_NAMESPACE {
 
 namespace hn = hwy::HWY_NAMESPACE;
+
+enum class stores : std::uint8_t { unaligned, aligned, streamed };
 
 /// A non-temporal store to an aligned vector; see finish_streaming(). Highway's Stream writes 16
 /// bytes even for a partial vector, whose register has that size too, so this counts lanes.

@@ -26,27 +26,16 @@ struct sum_kernel {
     }
   };
 
-  struct uncarried {
-    HWY_INLINE vector<T> operator()(tag<T>, vector<T> partial) const { return partial; }
-  };
-
-  /// Prefixes of a block to partials, and on through `map`.
-  template <class Map>
-  struct after {
-    vector<T> run;
-    Map map;
-
-    HWY_INLINE vector<T> operator()(vector<T> v) const { return map(tag<T>(), hn::Add(run, v)); }
-  };
-
-  /// Whole blocks of one tile. Returns the last partial.
+  /// Whole blocks of one tile, whose partials are stored through `map`. Returns the last partial.
   template <bool Stores, class Map>
   static HWY_INLINE T scan_blocks(T before, const T* in, T* out, std::size_t n, Map map) {
     vector<T> run = hn::Set(tag<T>(), before);
     for (std::size_t i = 0; i < n; i += order::block_size) {
       auto values = block<T>::load(in + i);
       values.template scan<vector_operator<plus, T>>();
-      if constexpr (Stores) values.store(out + i, after<Map>{run, map});
+      if constexpr (Stores) {
+        values.store(out + i, [=](vector<T> v) HWY_ATTR { return map(tag<T>(), hn::Add(run, v)); });
+      }
       run = hn::Add(run, values.total());
     }
     return hn::GetLane(run);
@@ -54,8 +43,9 @@ struct sum_kernel {
 
   static HWY_INLINE T stage(typename Order::tile& tile, std::size_t at, const T* in, T* staged,
                             std::size_t n) {
-    const T partial = staged != nullptr ? scan_blocks<true>(tile.run, in, staged, n, uncarried{})
-                                        : scan_blocks<false>(tile.run, in, staged, n, uncarried{});
+    const auto uncarried = [](tag<T>, vector<T> partial) HWY_ATTR { return partial; };
+    const T partial = staged != nullptr ? scan_blocks<true>(tile.run, in, staged, n, uncarried)
+                                        : scan_blocks<false>(tile.run, in, staged, n, uncarried);
     tile.run = at + n == order::tile_size ? -T(0) : partial;
     return partial;
   }

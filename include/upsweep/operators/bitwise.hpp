@@ -47,20 +47,12 @@ struct operator_traits<Op, T> {
   static constexpr T inverse(const T& value) requires std::same_as<Op, bit_xor> { return value; }
 };
 
-namespace detail {
-template <class Operand, class T>
-requires one_of<Operand, void, T>
-struct stands_for<std::bit_and<Operand>, T> : std::type_identity<bit_and> {
-};
-template <class Operand, class T>
-requires one_of<Operand, void, T>
-struct stands_for<std::bit_or<Operand>, T> : std::type_identity<bit_or> {
-};
-template <class Operand, class T>
-requires one_of<Operand, void, T>
-struct stands_for<std::bit_xor<Operand>, T> : std::type_identity<bit_xor> {
-};
-}  // namespace detail
+template <>
+struct detail::own_operator<std::bit_and> : std::type_identity<bit_and> {};
+template <>
+struct detail::own_operator<std::bit_or> : std::type_identity<bit_or> {};
+template <>
+struct detail::own_operator<std::bit_xor> : std::type_identity<bit_xor> {};
 
 }  // namespace upsweep
 

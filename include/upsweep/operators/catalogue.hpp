@@ -37,15 +37,12 @@
 namespace upsweep::detail {
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types
-#define UPSWEEP_IS(Op, Entry, ...) std::same_as<Op, Entry> ||
+#define UPSWEEP_LIST(unused, Entry, ...) , Entry
 #define UPSWEEP_CALL(f, Entry, ...) f(Entry{}, operator_names{__VA_ARGS__});
 // NOLINTEND(bugprone-macro-parentheses)
 
 template <class Op>
-inline constexpr bool in_catalogue = UPSWEEP_OPERATORS(UPSWEEP_IS, Op) false;
-
-template <class Op>
-concept builtin_operator = in_catalogue<Op>;
+concept builtin_operator = one_of<Op UPSWEEP_OPERATORS(UPSWEEP_LIST, )>;
 
 /// An operator's name, and then its aliases.
 using operator_names = std::initializer_list<std::string_view>;
@@ -56,7 +53,7 @@ void for_each_operator(F&& f) {
   UPSWEEP_OPERATORS(UPSWEEP_CALL, f)
 }
 
-#undef UPSWEEP_IS
+#undef UPSWEEP_LIST
 #undef UPSWEEP_CALL
 
 /// Calls `f(Op{})` with the operator of that name or alias. Returns whether there is one.

@@ -84,12 +84,8 @@ struct operator_traits<multiplies, T> {
   UPSWEEP_HOST_DEVICE static constexpr T identity() { return T(1); }
 };
 
-namespace detail {
-template <class Operand, class T>
-requires one_of<Operand, void, T>
-struct stands_for<std::multiplies<Operand>, T> : std::type_identity<multiplies> {
-};
-}  // namespace detail
+template <>
+struct detail::own_operator<std::multiplies> : std::type_identity<multiplies> {};
 
 }  // namespace upsweep
 

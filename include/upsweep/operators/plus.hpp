@@ -43,12 +43,8 @@ struct operator_traits<plus, T> {
   }
 };
 
-namespace detail {
-template <class Operand, class T>
-requires one_of<Operand, void, T>
-struct stands_for<std::plus<Operand>, T> : std::type_identity<plus> {
-};
-}  // namespace detail
+template <>
+struct detail::own_operator<std::plus> : std::type_identity<plus> {};
 
 }  // namespace upsweep
 

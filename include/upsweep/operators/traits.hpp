@@ -85,9 +85,17 @@ constexpr auto combine_of(Op op) {
 template <class Op>
 using combine_t = decltype(detail::combine_of(std::declval<Op>()));
 
-/// Gives, as `type`, the operator that a standard function object stands for on the number T.
-template <class Standard, class T>
-struct stands_for : std::type_identity<Standard> {};
+/// Gives, as `type`, upsweep's own operator for a standard function object.
+template <template <class> class Standard>
+struct own_operator {};
+
+/// The same for Op on the number T, if it takes any type or names T.
+template <class Op, class T>
+struct stands_for {};
+template <template <class> class Standard, class Operand, class T>
+requires one_of<Operand, void, T>
+struct stands_for<Standard<Operand>, T> : own_operator<Standard> {
+};
 
 template <class Op, class T>
 concept has_own_order = requires {
@@ -114,10 +122,10 @@ constexpr auto canonical(Op op) {
     } else {
       return op;
     }
-  } else if constexpr (std::same_as<typename detail::stands_for<Op, T>::type, Op>) {
-    return op;
-  } else {
+  } else if constexpr (requires { typename detail::stands_for<Op, T>::type; }) {
     return typename detail::stands_for<Op, T>::type{};
+  } else {
+    return op;
   }
 }
 

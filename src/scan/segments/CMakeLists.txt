@@ -1,2 +1,2 @@
-target_sources(upsweep PRIVATE compiled.cpp table.cpp)
-upsweep_add_kernels(upsweep short_segments.cpp)
+target_sources(upsweep PRIVATE table.cpp)
+upsweep_add_kernels(upsweep compiled.cpp)

@@ -1,15 +1,17 @@
 // One thread's run of segments, through the vector kernels.
-#include <upsweep/detail/scan/segments/compiled.hpp>
-
-#include <hwy/cache_control.h>
-
-#include <algorithm>
+#include "simd/targets.hpp"
 
 #include <upsweep/detail/scan/engine.hpp>
+#include <upsweep/detail/simd/copy.hpp>
 
 #include "scan/segments/ports.hpp"
 #include "simd/kernel.hpp"
 
+#include "simd/each_target.hpp"
+
+#include "scan/segments/short_segments-inl.hpp"
+
+#if HWY_ONCE
 namespace upsweep::detail {
 namespace {
 
@@ -45,9 +47,9 @@ void scan_segment(const simd::kernel<Order>& kernel, ports<T>& io, std::size_t l
 template <class Op, class T>
 void compiled_segments<Op, T, true>::run(const segment_job<T>& job, const segment_table& table,
                                          std::size_t first, std::size_t last) {
-  const simd::ieee_scope scope;
-  const auto& kernel = simd::kernel_for(order::order_of<T, Op>{});
-  const short_segments_kernel<T> short_segments = short_segments_for<Op, T>();
+  using namespace simd;
+  const ieee_scope scope;
+  const auto& kernel = kernel_for(order::order_of<T, Op>{});
 
   const bool reduces = job.output == segment_output::total;
   const std::size_t outputs = reduces ? table.size() : table.elements();
@@ -57,17 +59,19 @@ void compiled_segments<Op, T, true>::run(const segment_job<T>& job, const segmen
   ports<T> io{job, {job.in, begin, table.start(last)}, {job.out, reduces ? first : begin, bypass}};
   table.for_batches(first, last, [&](std::size_t, const std::size_t* starts, std::size_t count) {
     for (std::size_t k = 0; k < count; ++k) {
-      if (short_segments != nullptr) k += short_segments(io, starts + k, count - k);
+      if constexpr (has_row_kernel<Op, T>) {
+        k += UPSWEEP_DISPATCH(short_segments<Op(T)>::run)(io, starts + k, count - k);
+      }
       if (k < count) scan_segment(kernel, io, starts[k + 1] - starts[k]);
     }
   });
   io.out.finish();
-  if (bypass) hwy::FlushStream();
+  if (bypass) finish_streaming();
 }
 
 // NOLINTNEXTLINE(bugprone-macro-parentheses): the arguments are types
 #define UPSWEEP_INSTANTIATE(Op, T) template struct compiled_segments<Op, T>;
 UPSWEEP_KERNELS(UPSWEEP_INSTANTIATE)
-#undef UPSWEEP_INSTANTIATE
 
 }  // namespace upsweep::detail
+#endif

@@ -106,13 +106,4 @@ struct ports {
   output_port<T> out;
 };
 
-/// Does up to `count` segments, and returns how many. It stops before one that it cannot do.
-template <class T>
-using short_segments_kernel = std::size_t (*)(ports<T>&, const std::size_t* starts,
-                                              std::size_t count);
-
-/// The kernel of the active instruction set, or null if it has none for Op on T.
-template <class Op, class T>
-short_segments_kernel<T> short_segments_for();
-
 }  // namespace upsweep::detail

@@ -4,7 +4,6 @@
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
-#include <type_traits>
 
 #include <upsweep/elements/catalogue.hpp>
 
@@ -46,24 +45,11 @@ struct any_array {
 
   /// to[i] = element first + i, for i in [0, n). The elements are convertible to C.
   template <class C>
-  void load(std::size_t first, std::size_t n, C* to) const {
-    load_as(first, n, reinterpret_cast<unsigned_or<C>*>(to));
-  }
+  void load(std::size_t first, std::size_t n, C* to) const;
 
   /// The reverse. With `bypass_cache`, whole cache lines are written with non-temporal stores.
   template <class C>
-  void store(std::size_t first, std::size_t n, const C* from, bool bypass_cache = false) const {
-    store_as(first, n, reinterpret_cast<const unsigned_or<C>*>(from), bypass_cache);
-  }
-
- private:
-  template <class C>
-  using unsigned_or = std::conditional_t<integer<C>, unsigned_of<sizeof(C)>, C>;
-
-  template <class C>
-  void load_as(std::size_t first, std::size_t n, C* to) const;
-  template <class C>
-  void store_as(std::size_t first, std::size_t n, const C* from, bool bypass_cache) const;
+  void store(std::size_t first, std::size_t n, const C* from, bool bypass_cache = false) const;
 };
 
 }  // namespace upsweep::detail

@@ -37,11 +37,10 @@ auto compute_type_for() {
 template <class Op, class T>
 using compute_t = typename decltype(compute_type_for<Op, T>())::type;
 
-// NOLINTNEXTLINE(bugprone-macro-parentheses): the arguments are types
-#define UPSWEEP_IS(T, C) std::same_as<T, C> ||
+#define UPSWEEP_LIST(unused, C) , C
 template <class T>
-inline constexpr bool is_compute_type = UPSWEEP_COMPUTE_TYPES(UPSWEEP_IS, T, ) false;
-#undef UPSWEEP_IS
+inline constexpr bool is_compute_type = one_of<T UPSWEEP_COMPUTE_TYPES(UPSWEEP_LIST, , )>;
+#undef UPSWEEP_LIST
 
 /// Op's combine on T is compiled.
 template <class Op, class T>

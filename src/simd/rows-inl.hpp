@@ -1,12 +1,8 @@
-#include "simd/targets.hpp"
-
-#include <upsweep/detail/scan/compiled.hpp>
-
-#include "simd/rows.hpp"
-
-#include "simd/each_target.hpp"
+// Runs a row_step, with a column in each lane.
+// Included once for each instruction set, after <hwy/highway.h>.
 
 #include "simd/operators-inl.hpp"
+#include "simd/rows.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace upsweep::simd::HWY_NAMESPACE {
@@ -69,6 +65,7 @@ struct row_kernel<T(Op)> {
     }
   }
 
+  /// Runs `step` on `width` columns, and prefetches `ahead` bytes beyond `in`.
   static void run(const row_step<T>& step, const T* in, T* out, std::size_t width,
                   std::ptrdiff_t ahead, bool bypass_cache) {
     std::size_t i = 0;
@@ -88,24 +85,3 @@ struct row_kernel<T(Op)> {
 
 }  // namespace upsweep::simd::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
-
-#if HWY_ONCE
-namespace upsweep::simd {
-
-template <class Op, class T>
-void combine_rows(const row_step<T>& step, const T* in, T* out, std::size_t width,
-                  std::ptrdiff_t ahead, bool bypass_cache) {
-  if constexpr (detail::has_row_kernel<Op, T>) {
-    UPSWEEP_DISPATCH(row_kernel<T(Op)>::run)(step, in, out, width, ahead, bypass_cache);
-  }
-}
-
-// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types
-#define UPSWEEP_INSTANTIATE(Op, T)                                                              \
-  template void combine_rows<Op>(const row_step<T>&, const T*, T*, std::size_t, std::ptrdiff_t, \
-                                 bool);
-// NOLINTEND(bugprone-macro-parentheses)
-UPSWEEP_KERNELS(UPSWEEP_INSTANTIATE)
-
-}  // namespace upsweep::simd
-#endif

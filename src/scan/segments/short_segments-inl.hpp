@@ -3,12 +3,9 @@
 // A block's prefixes do not depend on the lanes after them. So each segment is scanned in whole
 // blocks from its own start, and the next segment overwrites the excess. One loop takes every
 // block, with no branch at the end of a segment, since random lengths would defeat its prediction.
-#include "simd/targets.hpp"
+// Included once for each instruction set, after <hwy/highway.h>.
 
 #include "scan/segments/ports.hpp"
-
-#include "simd/each_target.hpp"
-
 #include "simd/operators-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
@@ -17,7 +14,14 @@ namespace upsweep::simd::HWY_NAMESPACE {
 template <class Signature>
 struct short_segments;
 
+/// Without a vector kernel, it does no segments.
 template <class Op, class T>
+struct short_segments<Op(T)> {
+  static std::size_t run(detail::ports<T>&, const std::size_t*, std::size_t) { return 0; }
+};
+
+template <class Op, class T>
+requires vectorises<Op, T> && detail::has_row_kernel<Op, T>
 struct short_segments<Op(T)> {
   using on_vectors = vector_operator<Op, T>;
 
@@ -41,6 +45,7 @@ struct short_segments<Op(T)> {
     return hn::MaskFromVec(hn::BitCast(tag<T>(), hn::Set(tag<I>(), masks[all])));
   }
 
+  /// Does up to `count` segments, and returns how many. It stops before one that it cannot do.
   static std::size_t run(detail::ports<T>& io, const std::size_t* starts, std::size_t count) {
     const detail::segment_job<T>& job = io.job;
     const bool reduces = job.output == detail::segment_output::total;
@@ -62,8 +67,6 @@ struct short_segments<Op(T)> {
         from = io.in.refill(from);
       }
       auto values = block<T>::load(from);
-#pragma GCC unroll 16
-      for (vector<T>& v : values.v) v = on_vectors::encode(v);
       values.template scan<on_vectors>();
       values.store(to + shift, map);
 
@@ -91,33 +94,7 @@ struct short_segments<Op(T)> {
     io.out.next = to;
     return static_cast<std::size_t>(end - starts) - 1;
   }
-
-  static constexpr detail::short_segments_kernel<T> kernel = [] {
-    constexpr bool sums = std::same_as<order::order_of<T, Op>, order::sum<T>>;
-    if constexpr (vectorises<Op, T> && (!rounds || sums))
-      return run;
-    else
-      return nullptr;
-  }();
 };
 
 }  // namespace upsweep::simd::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
-
-#if HWY_ONCE
-namespace upsweep::detail {
-
-template <class Op, class T>
-short_segments_kernel<T> short_segments_for() {
-  using namespace simd;
-  if constexpr (has_kernel<Op, T> && !complex_number<T>)
-    return *UPSWEEP_DISPATCH(short_segments<Op(T)>::kernel);
-  return nullptr;
-}
-
-#define UPSWEEP_INSTANTIATE(Op, T) template short_segments_kernel<T> short_segments_for<Op, T>();
-UPSWEEP_KERNELS(UPSWEEP_INSTANTIATE)
-#undef UPSWEEP_INSTANTIATE
-
-}  // namespace upsweep::detail
-#endif
