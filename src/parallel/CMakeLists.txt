@@ -1,2 +1,1 @@
-target_sources(upsweep PRIVATE interrupt.cpp quota.cpp ranges.cpp relay.cpp room.cpp team.cpp
-                               threads.cpp workers.cpp)
+target_sources(upsweep PRIVATE interrupt.cpp quota.cpp relay.cpp team.cpp threads.cpp workers.cpp)

@@ -1,7 +1,5 @@
 #include <upsweep/detail/parallel/interrupt.hpp>
 
-#include <utility>
-
 #include "parallel/watch.hpp"
 
 namespace upsweep::parallel {
@@ -10,17 +8,9 @@ namespace {
 // Quick to a person, and long beside the 5 ms for which Python may keep the asker waiting.
 constexpr std::chrono::milliseconds between_looks{100};
 
-thread_local watch* current_watch = nullptr;
-
 struct interrupted {};
 
 }  // namespace
-
-watch::scope::scope(watch* inner) : outer_(std::exchange(current_watch, inner)) {}
-
-watch::scope::~scope() { current_watch = outer_; }
-
-watch* watch::current() { return current_watch; }
 
 void watch::look() {
   using std::chrono::steady_clock;
@@ -42,7 +32,7 @@ bool run_watched(detail::function_ref<bool()> should_stop, detail::function_ref<
 }
 
 void interruption_point() {
-  watch* const own = current_watch;
+  watch* const own = watch::current;
   if (own == nullptr) return;
   own->look();
   if (own->stopped()) throw interrupted{};

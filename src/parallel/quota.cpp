@@ -4,7 +4,6 @@
 #include <cstdint>
 #include <fstream>
 #include <limits>
-#include <optional>
 #include <sstream>
 #include <string>
 
@@ -31,14 +30,14 @@ std::string without_escapes(std::string text) {
 }
 
 /// The process's cgroup in the unified hierarchy, or else in the one that has the cpu controller.
-std::optional<fs::path> own_cgroup(const fs::path& root, bool unified) {
+fs::path own_cgroup(const fs::path& root, bool unified) {
   std::ifstream file(root / "proc/self/cgroup");
   for (std::string id, controllers, path; std::getline(file, id, ':') &&
                                           std::getline(file, controllers, ':') &&
                                           std::getline(file, path);) {
     if (unified ? id == "0" : lists_cpu(controllers)) return path;
   }
-  return std::nullopt;
+  return {};
 }
 
 int quota_of(const fs::path& cgroup, bool unified) {
@@ -64,9 +63,7 @@ int quota_through(const fs::path& root, const std::string& mount) {
   fields >> type >> skipped >> options;
   const bool unified = type == "cgroup2";
   if (!unified && !(type == "cgroup" && lists_cpu(options))) return no_quota;
-  const auto own = own_cgroup(root, unified);
-  if (!own) return no_quota;
-  const fs::path below = own->lexically_relative(without_escapes(top));
+  const fs::path below = own_cgroup(root, unified).lexically_relative(without_escapes(top));
   if (below.empty() || *below.begin() == "..") return no_quota;
   fs::path cgroup = root / fs::path(without_escapes(place)).relative_path();
   int least = quota_of(cgroup, unified);

@@ -9,6 +9,8 @@
 #include <new>
 #include <thread>
 
+#include <upsweep/detail/parallel/interrupt.hpp>
+
 #include "parallel/watch.hpp"
 #include "parallel/workers.hpp"
 
@@ -83,7 +85,7 @@ class team {
 
   int size_;
   detail::function_ref<void(int)> body_;
-  watch* watch_ = watch::current();
+  watch* watch_ = watch::current;
   std::atomic<int> next_ = 1;
   std::atomic<int> finished_ = 0;
   std::atomic<bool> failed_ = false;
@@ -95,6 +97,27 @@ class team {
 void run_team(int size, detail::function_ref<void(int)> body) {
   if (size > 1 && threads(size).count() > 1 && team(size, body).run()) return;
   for (int member = 0; member < size; ++member) body(member);
+}
+
+void for_ranges(threads limit, std::size_t n, std::size_t grain,
+                detail::function_ref<void(std::size_t, std::size_t)> body) {
+  if (n <= grain) {
+    if (n > 0) body(0, n);
+    return;
+  }
+  const std::size_t runs = (n - 1) / grain + 1;
+  std::atomic<std::size_t> next = 0;
+  run_team(static_cast<int>(std::min<std::size_t>(limit.count(), runs)), [&](int) {
+    try {
+      for (std::size_t run; (run = next.fetch_add(1, std::memory_order_relaxed)) < runs;) {
+        interruption_point();
+        body(run * grain, std::min(n, (run + 1) * grain));
+      }
+    } catch (...) {
+      next = runs;
+      throw;
+    }
+  });
 }
 
 }  // namespace upsweep::parallel

@@ -34,12 +34,9 @@ int limit_from_environment() {
 
 int threads::count() const {
   if (limit_ == 1 || forked) return 1;
-  int limit = limit_;
-  if (limit == 0) {
-    static const int default_limit = limit_from_environment();
-    limit = default_limit;
-  }
-  return std::min(limit, parallel::arena_width());
+  if (limit_ > 0) return std::min(limit_, parallel::arena_width());
+  static const int default_limit = limit_from_environment();
+  return std::min(default_limit, parallel::arena_width());
 }
 
 }  // namespace upsweep

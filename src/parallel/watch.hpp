@@ -4,6 +4,7 @@
 #include <atomic>
 #include <chrono>
 #include <thread>
+#include <utility>
 
 #include <upsweep/detail/parallel/function_ref.hpp>
 
@@ -14,8 +15,8 @@ class watch {
   /// Puts this thread under a watch, or under none, while it lives.
   class scope {
    public:
-    explicit scope(watch* inner);
-    ~scope();
+    explicit scope(watch* inner) : outer_(std::exchange(current, inner)) {}
+    ~scope() { current = outer_; }
     scope(const scope&) = delete;
     scope& operator=(const scope&) = delete;
 
@@ -25,8 +26,7 @@ class watch {
 
   explicit watch(detail::function_ref<bool()> should_stop) : should_stop_(should_stop) {}
 
-  /// This thread's watch, or null.
-  static watch* current();
+  static inline thread_local watch* current = nullptr;  // this thread's, if any
 
   /// Asks whether to stop, if this is the thread that made the watch and it is time to.
   void look();

@@ -3,9 +3,13 @@
 // and where there is too little of it, or of CPU time, the work goes to a narrower arena.
 #include "parallel/workers.hpp"
 
+#include <pthread.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
 #include <tbb/global_control.h>
 #include <tbb/task_arena.h>
 #include <tbb/task_group.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <atomic>
@@ -14,15 +18,67 @@
 #include <map>
 #include <mutex>
 #include <thread>
+#include <vector>
 
 #include "parallel/quota.hpp"
-#include "parallel/room.hpp"
 
 namespace upsweep::parallel {
 namespace {
 
 // Ample for hundreds of workers to start. Any that have not come by then are at other work.
 constexpr std::chrono::milliseconds roll_call_time{50};
+
+// Address space beside the stack: glibc's heap for a thread is 64 MiB, and the rest is for oneTBB's
+// allocator and the kernels' buffers.
+constexpr std::size_t working_bytes = std::size_t{72} << 20;
+
+/// A thread that does nothing but count against the limits until `gate` is free.
+struct stand_in {
+  std::mutex* gate = nullptr;
+  void* memory = nullptr;
+  pthread_t thread{};
+  long id = 0;
+
+  bool start(const pthread_attr_t& attributes) {
+    memory = mmap(nullptr, working_bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (memory == MAP_FAILED) return false;
+    if (pthread_create(&thread, &attributes, wait, this) == 0) return true;
+    munmap(memory, working_bytes);
+    return false;
+  }
+
+  void end() const {
+    pthread_join(thread, nullptr);
+    // Linux counts a thread for a moment longer than it takes to join it.
+    while (syscall(SYS_tgkill, getpid(), id, 0) == 0) std::this_thread::yield();
+    munmap(memory, working_bytes);
+  }
+
+  static void* wait(void* address) {
+    auto& self = *static_cast<stand_in*>(address);
+    self.id = syscall(SYS_gettid);
+    const std::lock_guard pass(*self.gate);
+    return nullptr;
+  }
+};
+
+/// How many of `wanted` more threads, with stacks of that size and memory to work in, the process
+/// can have at once. It finds out by starting them, since limits of many kinds decide that. They
+/// are gone when it returns.
+int room_for_threads(int wanted, std::size_t stack_bytes) {
+  std::mutex gate;
+  std::vector<stand_in> all(wanted, {&gate});
+  pthread_attr_t attributes;
+  pthread_attr_init(&attributes);
+  pthread_attr_setstacksize(&attributes, stack_bytes);
+  int started = 0;
+  gate.lock();
+  while (started < wanted && all[started].start(attributes)) ++started;
+  gate.unlock();
+  pthread_attr_destroy(&attributes);
+  for (int k = 0; k < started; ++k) all[k].end();
+  return started;
+}
 
 /// An arena with `width` - 1 workers, and a slot of their own for each of `width` callers.
 class narrow_arena {
