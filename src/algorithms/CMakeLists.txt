@@ -1,5 +1,3 @@
-foreach(part IN ITEMS recurrences sorting sparse)
-  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${part}/CMakeLists.txt)
-    add_subdirectory(${part})
-  endif()
-endforeach()
+add_subdirectory(recurrences)
+add_subdirectory(sorting)
+add_subdirectory(sparse)

@@ -11,7 +11,7 @@
 #include <vector>
 
 #include <upsweep/detail/scan/checks.hpp>
-#include <upsweep/operators/catalogue.hpp>
+#include <upsweep/elements/catalogue.hpp>
 #include <upsweep/parallel/threads.hpp>
 
 namespace upsweep {
@@ -22,10 +22,8 @@ concept radix_key = (detail::integer<T> && sizeof(T) <= 8) || detail::one_of<T, 
 
 namespace detail {
 
-enum class key_kind { unsigned_integer, signed_integer, floating_point };
-
 /// Sorts `n` keys, and values of `value_bytes`, which is 0, 4 or 8.
-void sort_arrays(threads limit, void* keys, std::size_t key_bytes, key_kind kind, void* values,
+void sort_arrays(threads limit, void* keys, element_type type, void* values,
                  std::size_t value_bytes, std::size_t n);
 
 template <class It>
@@ -36,12 +34,9 @@ inline constexpr bool runs_backwards<std::reverse_iterator<It>> = !runs_backward
 template <class Keys>
 void sort_keys(threads limit, Keys& keys, void* values, std::size_t value_bytes) {
   using K = std::ranges::range_value_t<Keys>;
-  constexpr key_kind kind = std::floating_point<K> ? key_kind::floating_point
-                            : std::is_signed_v<K>  ? key_kind::signed_integer
-                                                   : key_kind::unsigned_integer;
   const auto all = span_of(keys);
   if constexpr (std::ranges::contiguous_range<Keys>) {
-    sort_arrays(limit, std::ranges::data(keys), sizeof(K), kind, values, value_bytes, all.size());
+    sort_arrays(limit, std::ranges::data(keys), element_of<K>, values, value_bytes, all.size());
   } else {
     std::vector<K> copy(all.begin(), all.end());
     sort_keys(limit, copy, values, value_bytes);
@@ -77,12 +72,12 @@ void radix_sort(threads limit, Keys&& keys, Values&& values) {
                 (sizeof(V) == 4 || sizeof(V) == 8)) {
     detail::sort_keys(limit, keys, std::ranges::data(values), sizeof(V));
   } else {  // other values move once the permutation is known
-    std::vector<std::size_t> sources(n);
-    std::iota(sources.begin(), sources.end(), std::size_t{0});
+    std::vector<std::size_t> origins(n);
+    std::iota(origins.begin(), origins.end(), std::size_t{0});
     std::vector<V> sorted;
     sorted.reserve(n);
-    detail::sort_keys(limit, keys, sources.data(), sizeof(std::size_t));
-    for (const std::size_t i : sources) {
+    detail::sort_keys(limit, keys, origins.data(), sizeof(std::size_t));
+    for (const std::size_t i : origins) {
       sorted.push_back(std::ranges::iter_move(detail::advanced(all.begin(), i)));
     }
     std::move(sorted.begin(), sorted.end(), all.begin());

@@ -198,7 +198,7 @@ class sorter {
 
 namespace upsweep::detail {
 
-void sort_arrays(threads limit, void* keys, std::size_t key_bytes, key_kind kind, void* values,
+void sort_arrays(threads limit, void* keys, element_type type, void* values,
                  std::size_t value_bytes, std::size_t n) {
   if (n < 2) return;
   const auto sort_by = [&]<class Rank>(Rank rank) {
@@ -207,18 +207,15 @@ void sort_arrays(threads limit, void* keys, std::size_t key_bytes, key_kind kind
                                         : sorting::sorter<Rank, 8>::run;
     run(limit, rank, keys, values, n);
   };
-  const auto sort_integers = [&]<class Bits>(Bits none) {
-    sort_by(sorting::integer_rank<Bits>{kind == key_kind::signed_integer ? sorting::top_bit<Bits>
-                                                                         : none});
-  };
-  if (kind == key_kind::floating_point) {
-    return key_bytes == 4 ? sort_by(sorting::float_rank<float, std::uint32_t>{})
-                          : sort_by(sorting::float_rank<double, std::uint64_t>{});
-  }
-  if (key_bytes == 1) return sort_integers(std::uint8_t{0});
-  if (key_bytes == 2) return sort_integers(std::uint16_t{0});
-  if (key_bytes == 4) return sort_integers(std::uint32_t{0});
-  sort_integers(std::uint64_t{0});
+  with_element(type, [&]<class Key>(Key) {
+    using bits = unsigned_of<sizeof(Key)>;
+    if constexpr (one_of<Key, float, double>) {
+      sort_by(sorting::float_rank<Key, bits>{});
+    } else if constexpr (radix_key<Key>) {
+      sort_by(
+          sorting::integer_rank<bits>{std::is_signed_v<Key> ? sorting::top_bit<bits> : bits{0}});
+    }
+  });
 }
 
 }  // namespace upsweep::detail

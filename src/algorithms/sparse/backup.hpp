@@ -32,7 +32,6 @@ class backup {
     }
   }
   backup(const backup&) = delete;
-  backup& operator=(const backup&) = delete;
   ~backup() {
     if (!large()) return;
     memory_->offer(y_.size_bytes());

@@ -55,23 +55,11 @@ std::complex<T> product_of(std::complex<T> a, std::complex<T> b) {
              .c_str());
 }
 
-/// The first column, read as unsigned, that is outside x.
-template <class Column, class T>
-std::size_t column_bound(const sparse_product<T>& job) {
-  constexpr std::size_t first_negative = std::numeric_limits<Column>::max() / 2 + 1;
-  return job.columns.type.kind == 'i' ? std::min(job.x.size(), first_negative) : job.x.size();
-}
-
 /// Sums of products over runs of entries. Columns are read as unsigned.
 template <class T, class Column>
 class entry_sums {
  public:
-  entry_sums(const sparse_product<T>& job, const Column* columns)
-      : job_(job),
-        columns_(columns),
-        values_(job.values),
-        x_(job.x.data()),
-        width_(column_bound<Column>(job)) {}
+  entry_sums(const sparse_product<T>& job, const Column* columns) : job_(job), columns_(columns) {}
 
   [[nodiscard, gnu::always_inline]] T row(std::size_t first, std::size_t last) const {
     if (last - first > short_row) [[unlikely]] {
@@ -87,6 +75,7 @@ class entry_sums {
   /// `room` has an element for each piece.
   [[nodiscard]] T row_in_parallel(threads limit, std::size_t first, std::size_t last,
                                   T* room) const {
+    if (last - first <= short_row) return row(first, last);
     const std::size_t pieces = (last - first + row_piece - 1) / row_piece;
     parallel::for_ranges(limit, pieces, 1, [&](std::size_t k, std::size_t) {
       room[k] = piece(first + k * row_piece, last);
@@ -95,6 +84,8 @@ class entry_sums {
   }
 
  private:
+  static constexpr std::size_t first_negative = std::numeric_limits<Column>::max() / 2 + 1;
+
   [[nodiscard, gnu::always_inline]] T term(std::size_t entry) const {
     const std::size_t column = columns_[entry];
     if (column >= width_) [[unlikely]]
@@ -130,35 +121,32 @@ class entry_sums {
 
   const sparse_product<T>& job_;
   const Column* columns_;
-  const T* values_;
-  const T* x_;
-  std::size_t width_;
+  const T* values_ = job_.values;
+  const T* x_ = job_.x.data();
+  // The first column, read as unsigned, that is outside x.
+  std::size_t width_ =
+      job_.columns.type.kind == 'i' ? std::min(job_.x.size(), first_negative) : job_.x.size();
 };
 
 /// Turns a row's sum into its element of y: in T, unless alpha or beta needs more.
 template <class T>
-class row_scaling {
- public:
-  row_scaling(sparse_factor<T> alpha, sparse_factor<T> beta)
-      : alpha_(alpha), beta_(beta), in_t_(fits<T>(alpha) && fits<T>(beta)) {}
+struct row_scaling {
+  sparse_factor<T> alpha;
+  sparse_factor<T> beta;
+  bool in_t = fits<T>(alpha) && fits<T>(beta);
 
-  [[nodiscard]] bool keeps_sums() const { return alpha_ == 1.0 && beta_ == 0.0; }
+  [[nodiscard]] bool keeps_sums() const { return alpha == 1.0 && beta == 0.0; }
 
   void store(T sum, T& y) const {
-    y = in_t_ ? scaled<T>(sum, y) : T(scaled<sparse_factor<T>>(sum, y));
+    y = in_t ? scaled<T>(sum, y) : T(scaled<sparse_factor<T>>(sum, y));
   }
 
- private:
   template <class U>
   U scaled(U sum, const T& y) const {
-    if (alpha_ != 1.0) sum = product_of(U(alpha_), sum);
-    if (beta_ != 0.0) add(sum, beta_ == 1.0 ? U(y) : product_of(U(beta_), U(y)));
+    if (alpha != 1.0) sum = product_of(U(alpha), sum);
+    if (beta != 0.0) add(sum, beta == 1.0 ? U(y) : product_of(U(beta), U(y)));
     return sum;
   }
-
-  sparse_factor<T> alpha_;
-  sparse_factor<T> beta_;
-  bool in_t_;
 };
 
 // Columns are checked as they are met: a pass of their own would take up to 30%
@@ -173,7 +161,7 @@ void multiply_rows(threads limit, const segment_table& rows, const sparse_produc
   for (std::size_t row = 0; lengths != nullptr && row < rows.size(); ++row) {
     if (lengths[row] > starts[row + 1] - starts[row]) refuse("a row is longer than its room");
   }
-  const row_scaling<T> scaling(job.alpha, job.beta);
+  const row_scaling<T> scaling{job.alpha, job.beta};
   std::vector<T> pieces(rows.elements() > short_row ? rows.elements() / row_piece + 1 : 0);
   const auto whole_rows = [&](std::size_t row, std::size_t last) {
     const entry_sums<T, Column> sums(job, columns);
@@ -189,12 +177,7 @@ void multiply_rows(threads limit, const segment_table& rows, const sparse_produc
   };
   const auto shared_row = [&](std::size_t row, std::size_t) {
     const entry_sums<T, Column> sums(job, columns);
-    const std::size_t first = starts[row];
-    const std::size_t last = end_of(row);
-    const bool in_pieces = last - first > short_row;
-    scaling.store(
-        in_pieces ? sums.row_in_parallel(limit, first, last, pieces.data()) : sums.row(first, last),
-        job.y[row]);
+    scaling.store(sums.row_in_parallel(limit, starts[row], end_of(row), pieces.data()), job.y[row]);
   };
   backup<T> old({job.y, rows.size()});
   rows.share(

@@ -15,17 +15,17 @@ namespace {
 /// Compares the keys' bits and the values' order with std::stable_sort.
 template <class K>
 void expect_stably_sorted(const std::vector<K>& keys, int team) {
-  std::vector<std::uint32_t> sources(keys.size());
-  std::iota(sources.begin(), sources.end(), 0U);
-  std::vector<std::uint32_t> narrow = sources;
-  std::vector<std::uint64_t> wide(sources.begin(), sources.end());
+  std::vector<std::uint32_t> origins(keys.size());
+  std::iota(origins.begin(), origins.end(), 0U);
+  std::vector<std::uint32_t> narrow = origins;
+  std::vector<std::uint64_t> wide(origins.begin(), origins.end());
   const std::function<bool(std::uint32_t, std::uint32_t)> before = [&](auto i, auto j) {
     if (std::is_integral_v<K>) return keys[i] < keys[j];
     return std::isnan(keys[j]) ? !std::isnan(keys[i]) : keys[i] < keys[j];
   };
-  std::stable_sort(sources.begin(), sources.end(), before);
+  std::stable_sort(origins.begin(), origins.end(), before);
   std::vector<K> expected(keys.size());
-  for (std::size_t i = 0; i < keys.size(); ++i) expected[i] = keys[sources[i]];
+  for (std::size_t i = 0; i < keys.size(); ++i) expected[i] = keys[origins[i]];
 
   std::vector<K> alone = keys, with_narrow = keys, with_wide = keys;
   radix_sort(threads(team), alone);
@@ -34,8 +34,8 @@ void expect_stably_sorted(const std::vector<K>& keys, int team) {
   for (const auto* sorted : {&alone, &with_narrow, &with_wide}) {
     EXPECT_TRUE(same_bits(*sorted, expected));
   }
-  EXPECT_TRUE(same_bits(narrow, sources));
-  EXPECT_TRUE(std::equal(wide.begin(), wide.end(), sources.begin()));
+  EXPECT_TRUE(same_bits(narrow, origins));
+  EXPECT_TRUE(std::equal(wide.begin(), wide.end(), origins.begin()));
 }
 
 TEST(RadixSort, EveryIntegerWidthAndSign) {
