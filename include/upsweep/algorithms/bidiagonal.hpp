@@ -7,19 +7,9 @@
 namespace upsweep {
 namespace detail::recurrence {
 
-/// diagonal[i] * x[i] + off[i-1] * x[i-1] = right[i]. `upper` says that the rows run backwards.
+/// Solves diagonal[i] * y[i] + a[i-1] * y[i-1] = b[i]. `upper` says that the rows run backwards.
 template <class T>
-struct bidiagonal_system {
-  source<T> diagonal;
-  source<T> off;
-  source<T> right;
-  sink<T> x;
-  std::size_t size;
-  bool upper;
-};
-
-template <class T>
-void substitute(threads limit, const bidiagonal_system<T>& system);
+void substitute(threads limit, const source<T>& diagonal, const problem<T>& task, bool upper);
 
 template <class T, class D, class E, class B, class X>
 void solve_bidiagonal(threads limit, D diagonal, E off, B right, X x, bool upper) {
@@ -30,8 +20,8 @@ void solve_bidiagonal(threads limit, D diagonal, E off, B right, X x, bool upper
   const auto from_right = recurrence::reader_of<T>(right, "the right-hand side", n);
   const auto to = recurrence::writer_of<T>(x, n, diagonal, right);
   check_apart(off, x, "the output overlaps the off-diagonal");
-  substitute<T>(writers_of<std::ranges::iterator_t<X>>(limit),
-                {from_diagonal, from_off, from_right, to, n, upper});
+  substitute<T>(writers_of<std::ranges::iterator_t<X>>(limit), from_diagonal,
+                {from_off, from_right, to, n, T(0)}, upper);
 }
 
 }  // namespace detail::recurrence

@@ -9,17 +9,6 @@ namespace detail::recurrence {
 template <class A, class T, class Initial = T>
 concept solvable = supported<T> && coefficients_for<A, T> && given_as<Initial, T>;
 
-/// Integers wrap, and the type of the others was chosen to have this value. That leaves a fraction
-/// given for an integer, which is refused.
-template <class T, class Initial>
-compute_type<T> first_state(const Initial& initial) {
-  if constexpr (std::integral<T> && std::floating_point<Initial>) {
-    return to_compute_type<T>(detail::exactly<T>(initial, "the initial value"));
-  } else {
-    return to_compute_type<T>(initial);
-  }
-}
-
 }  // namespace detail::recurrence
 
 /// y[i] = a[i] * y[i-1] + b[i], where y[-1] is `initial`. `a` is a range or one number. For a
@@ -40,8 +29,9 @@ void linear_recurrence(threads limit, A&& a, B&& b, Y&& y, const Initial& initia
     const auto from_a = impl::reader_of<T>(a, "the array of coefficients", n);
     const auto from_b = impl::reader_of<T>(b, "b", n);
     const auto to = impl::writer_of<T>(y, n, a, b);
+    const auto first = impl::to_compute_type<T>(start, "the initial value");
     impl::solve<impl::compute_type<T>>(detail::writers_of<std::ranges::iterator_t<Y>>(limit),
-                                       {from_a, from_b, to, n, impl::first_state<T>(start)});
+                                       {from_a, from_b, to, n, first});
   };
   impl::in_type_for<recurrence_t<Y, A, B>>(solve_in, a, start);
 }

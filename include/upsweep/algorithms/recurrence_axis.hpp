@@ -9,24 +9,16 @@ namespace detail::recurrence {
 
 /// A strided input, or one number for every element.
 template <class T>
-class operand {
- public:
+struct operand {
   template <constant_for<T> Number>
   operand(const Number& value)
-      : number_(detail::exactly<precise_t<T>>(value, "a number in the recurrence")) {}
+      : number(detail::exactly<precise_t<T>>(value, "a number in the recurrence")) {}
   template <one_of<T, const T> Element>
-  operand(const strided<Element>& view) : data_(view.data()), form_(&view.layout()) {}
+  operand(const strided<Element>& view) : data(view.data()), form(&view.layout()) {}
 
-  /// Both null for a number.
-  [[nodiscard]] const T* data() const { return data_; }
-  [[nodiscard]] const layout* form() const { return form_; }
-  /// Zero for a view.
-  [[nodiscard]] precise_t<T> number() const { return number_; }
-
- private:
-  precise_t<T> number_{};
-  const T* data_ = nullptr;
-  const layout* form_ = nullptr;
+  precise_t<T> number{};    // zero for a view
+  const T* data = nullptr;  // both null for a number
+  const layout* form = nullptr;
 };
 
 template <class T>

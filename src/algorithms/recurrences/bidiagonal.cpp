@@ -1,12 +1,12 @@
 // A bidiagonal solve is a recurrence whose plain loop is substitution.
 #include <upsweep/algorithms/bidiagonal.hpp>
 
-#include <atomic>
+#include <mutex>
 #include <string>
 
 #include <upsweep/detail/parallel/team.hpp>
 
-#include "algorithms/recurrences/regrouped.hpp"
+#include "algorithms/recurrences/rows.hpp"
 
 namespace upsweep::detail::recurrence {
 namespace {
@@ -15,41 +15,35 @@ namespace {
 constexpr std::size_t checked_rows = std::size_t{1} << 16;
 
 template <class T>
-void check_pivots(threads limit, const bidiagonal_system<T>& system) {
-  std::atomic<bool> singular = false;
-  const auto first_zero = [&](std::size_t first, std::size_t last) {
+void check_pivots(threads limit, const source<T>& diagonal, std::size_t size, bool upper) {
+  std::mutex mutex;
+  std::size_t zero = size;  // the first
+  parallel::for_ranges(limit, size, checked_rows, [&](std::size_t first, std::size_t last) {
     [[maybe_unused]] const arithmetic_scope<T> scope;
     scratch<T> room;
     for (; first < last; first += strip_length<T>) {
       const std::size_t count = std::min(strip_length<T>, last - first);
-      const T* pivots = system.diagonal.read(first, count, room.values);
+      const T* pivots = diagonal.read(first, count, room.values);
       const std::size_t at = std::find(pivots, pivots + count, T(0)) - pivots;
-      if (at < count) return first + at;
+      if (at == count) continue;
+      const std::lock_guard lock(mutex);
+      zero = std::min(zero, first + at);
     }
-    return last;
-  };
-  parallel::for_ranges(limit, system.size, checked_rows, [&](std::size_t first, std::size_t last) {
-    if (first_zero(first, last) != last) singular = true;
   });
-  if (!singular) return;
-  const std::size_t at = first_zero(0, system.size);
-  const std::string row = std::to_string(system.upper ? system.size - 1 - at : at);
+  if (zero == size) return;
+  const std::string row = std::to_string(upper ? size - 1 - zero : zero);
   refuse(("the matrix is singular: its diagonal is zero in row " + row).c_str());
 }
 
 }  // namespace
 
 template <class T>
-void substitute(threads limit, const bidiagonal_system<T>& system) {
+void substitute(threads limit, const source<T>& diagonal, const problem<T>& task, bool upper) {
   [[maybe_unused]] const arithmetic_scope<T> scope;
-  check_pivots(limit, system);
-  const problem<T> task{system.off, system.right, system.x, system.size, T(0)};
-  solve_rows<T>(limit, {task, &system.diagonal});
+  check_pivots(limit, diagonal, task.size, upper);
+  solve_rows<T>(limit, {task, &diagonal});
 }
 
-// NOLINTNEXTLINE(bugprone-macro-parentheses): the argument is a type
-#define UPSWEEP_INSTANTIATE_SUBSTITUTE(T) \
-  template void substitute(threads, const bidiagonal_system<T>&);
-UPSWEEP_RECURRENCE_FLOATS(UPSWEEP_INSTANTIATE_SUBSTITUTE)
+UPSWEEP_RECURRENCE_IN_FLOATS(substitute)
 
 }  // namespace upsweep::detail::recurrence

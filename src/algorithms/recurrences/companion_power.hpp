@@ -6,7 +6,7 @@
 #include <span>
 #include <vector>
 
-#include "algorithms/recurrences/arrays.hpp"
+#include "algorithms/recurrences/rows.hpp"
 
 namespace upsweep::detail::recurrence {
 

@@ -9,6 +9,7 @@ struct filter_kernels {
   using block = columns<T>;
   static constexpr std::size_t vectors = 4;  // at once, to hide the latency of a step
 
+  /// The loop of down_sweep() from zeros, in twice the precision, keeping only the last rows.
   static void up_sweep(std::span<const T> a, std::size_t length, const T* from, T* b,
                        run_ends<T>& ends) {
     for (std::size_t j = 0; j < filter_runs; j += lanes<T>) {
@@ -16,40 +17,6 @@ struct filter_kernels {
         block::load(from + j * length + i, length).stage(b + i * filter_runs + j, filter_runs);
       }
     }
-    filter_ends(a.data(), a.size(), b, ends, length);
-  }
-
-  static void down_sweep(std::span<const T> a, std::size_t length, T* b, T* y) {
-    filter_rows(a.data(), a.size(), b, y, length);
-    for (std::size_t j = 0; j < filter_runs; j += lanes<T>) {
-      for (std::size_t i = 0; i < length; i += block::count) {
-        block::load_staged(y + i * filter_runs + j, filter_runs).store(b + j * length + i, length);
-      }
-    }
-  }
-
-  /// Row i of y = row i of b + a[order-1] * row i-order + ... + a[0] * row i-1.
-  static void filter_rows(const T* a, std::size_t order, const T* b, T* y, std::size_t length) {
-    const tag<T> d;
-    for (std::size_t i = 0; i < length * filter_runs; i += vectors * lanes<T>) {
-      vector<T> sum[vectors];
-#pragma GCC unroll 4
-      for (std::size_t j = 0; j < vectors; ++j) sum[j] = hn::LoadU(d, b + i + j * lanes<T>);
-      for (std::size_t k = order; k > 0; --k) {
-        const T* earlier = y + i - k * filter_runs;
-#pragma GCC unroll 4
-        for (std::size_t j = 0; j < vectors; ++j) {
-          sum[j] = step(hn::Set(d, a[k - 1]), hn::LoadU(d, earlier + j * lanes<T>), sum[j]);
-        }
-      }
-#pragma GCC unroll 4
-      for (std::size_t j = 0; j < vectors; ++j) hn::StoreU(sum[j], d, y + i + j * lanes<T>);
-    }
-  }
-
-  /// The same from zeros, in twice the precision, keeping only the last rows.
-  static void filter_ends(const T* a, std::size_t order, const T* b, run_ends<T>& ends,
-                          std::size_t length) {
     using wide = wide_lanes<tag<T>>;
     const tag<T> d;
     ends = {};
@@ -63,7 +30,7 @@ struct filter_kernels {
           hn::StoreU(hn::Max(hn::Abs(term), hn::LoadU(d, ends.reach + lane)), d, ends.reach + lane);
           sum[j] = wide::of(term);
         }
-        for (std::size_t k = order; k > 0; --k) {
+        for (std::size_t k = a.size(); k > 0; --k) {
           const auto factor = wide::operand(hn::Set(d, a[k - 1]));
           const std::size_t earlier = ends.row(i - k) + first;
 #pragma GCC unroll 4
@@ -75,6 +42,30 @@ struct filter_kernels {
         for (std::size_t j = 0; j < vectors; ++j) {
           sum[j].normalised().store(ends.ring, ends.row(i) + first + j * lanes<T>);
         }
+      }
+    }
+  }
+
+  /// Row i of y = row i of b + a[k-1] * row i-k + ... + a[0] * row i-1.
+  static void down_sweep(std::span<const T> a, std::size_t length, T* b, T* y) {
+    const tag<T> d;
+    for (std::size_t i = 0; i < length * filter_runs; i += vectors * lanes<T>) {
+      vector<T> sum[vectors];
+#pragma GCC unroll 4
+      for (std::size_t j = 0; j < vectors; ++j) sum[j] = hn::LoadU(d, b + i + j * lanes<T>);
+      for (std::size_t k = a.size(); k > 0; --k) {
+        const T* earlier = y + i - k * filter_runs;
+#pragma GCC unroll 4
+        for (std::size_t j = 0; j < vectors; ++j) {
+          sum[j] = step(hn::Set(d, a[k - 1]), hn::LoadU(d, earlier + j * lanes<T>), sum[j]);
+        }
+      }
+#pragma GCC unroll 4
+      for (std::size_t j = 0; j < vectors; ++j) hn::StoreU(sum[j], d, y + i + j * lanes<T>);
+    }
+    for (std::size_t j = 0; j < filter_runs; j += lanes<T>) {
+      for (std::size_t i = 0; i < length; i += block::count) {
+        block::load_staged(y + i * filter_runs + j, filter_runs).store(b + j * length + i, length);
       }
     }
   }

@@ -18,12 +18,8 @@ namespace {
 // Each run halves a transient, so a loop that is not at rest after this many is wandering.
 constexpr std::size_t settling_runs = 64;
 
-/// The room that filter_serially() needs for `count` elements.
-constexpr std::size_t history_size(std::size_t order, std::size_t count) {
-  return order + std::min(count, std::max(filter_run_unit, order));
-}
-
-/// The plain loop over [first, last). `history` starts with the last values, oldest first.
+/// The plain loop over [first, last). `history` has the last values, oldest first, and then room
+/// for a strip.
 template <class T>
 void filter_serially(std::span<const T> a, const source<T>& b, const sink<T>& y, std::size_t first,
                      std::size_t last, std::vector<T>& history) {
@@ -44,11 +40,10 @@ class filter_job {
  public:
   filter_job(std::span<const T> a, const source<T>& b, const sink<T>& y, std::size_t size,
              matrix_power<T> power, std::vector<T> history)
-      : a_(a), b_(b), y_(y), size_(size), power_(std::move(power)), history_(std::move(history)) {
-    widen_history();
-  }
+      : a_(a), b_(b), y_(y), size_(size), power_(std::move(power)), history_(std::move(history)) {}
 
   void run(threads limit) {
+    widen_history();
     const std::size_t chunk_size = filter_runs * power_.length;
     const int team = team_for(limit, size_, 4 * chunk_size).count();
     std::vector<workspace> spaces(team);
@@ -162,7 +157,7 @@ void filter([[maybe_unused]] threads limit, const number_list& coefficients, con
   [[maybe_unused]] const arithmetic_scope<T> scope;
   const std::vector<T> a(coefficients.values.begin(), coefficients.values.end());
   std::vector<T> history(initial.values.rbegin(), initial.values.rend());
-  history.resize(history_size(a.size(), size));
+  history.resize(a.size() + std::min(size, std::max(filter_run_unit, a.size())));
   if constexpr (regroupable<T>) {
     if (auto power = halving_power<T>(a, size)) {
       return filter_job<T>(a, b, y, size, std::move(*power), std::move(history)).run(limit);
@@ -175,13 +170,8 @@ void filter([[maybe_unused]] threads limit, const number_list& coefficients, con
   }
 }
 
-// NOLINTBEGIN(bugprone-macro-parentheses): the argument is a type
-#define UPSWEEP_INSTANTIATE_FILTER(T)                                                              \
-  template void filter(threads, const number_list&, const source<T>&, const sink<T>&, std::size_t, \
-                       const number_list&);
-// NOLINTEND(bugprone-macro-parentheses)
-UPSWEEP_INSTANTIATE_FILTER(float)
-UPSWEEP_INSTANTIATE_FILTER(double)
-UPSWEEP_INSTANTIATE_FILTER(long double)
+UPSWEEP_RECURRENCE_IN(filter, float)
+UPSWEEP_RECURRENCE_IN(filter, double)
+UPSWEEP_RECURRENCE_IN(filter, long double)
 
 }  // namespace upsweep::detail::recurrence

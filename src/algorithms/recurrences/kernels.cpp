@@ -19,10 +19,13 @@ namespace upsweep::detail::recurrence::HWY_NAMESPACE {
 
 template <class T>
 constexpr kernels<T> kernel_table{
-    map_kernels<T>::prepare_constant, {tile_kernels<T>::sweeps, tile_kernels<T, float>::sweeps},
-    map_kernels<T>::enter_runs,       tile_kernels<T>::finish_writes,
-    row_kernels<T>::advance_panel,    row_kernels<T>::horner,
-    row_kernels<T>::horner_wide,      filter_kernels<T>::up_sweep,
+    map_kernels<T>::prepare_constant,
+    {tile_kernels<T>::sweeps, tile_kernels<T, float>::sweeps},
+    map_kernels<T>::enter_runs,
+    row_kernels<T>::advance_panel,
+    row_kernels<T>::template horner<plain_lanes, 8, T*>,
+    row_kernels<T>::template horner<wide_lanes, 4, wide_table<T, most_points>&>,
+    filter_kernels<T>::up_sweep,
     filter_kernels<T>::down_sweep};
 
 }  // namespace upsweep::detail::recurrence::HWY_NAMESPACE

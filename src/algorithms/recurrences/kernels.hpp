@@ -7,6 +7,7 @@
 #include <span>
 #include <utility>
 
+#include <upsweep/detail/scan/axis_planner.hpp>
 #include <upsweep/order/recurrence.hpp>
 
 namespace upsweep::detail::recurrence {
@@ -129,13 +130,13 @@ struct panel {
   T allowance[padded];
 };
 
-/// Rows of a panel. Element j of a row of `a` is at j * a_across, which is 0 or 1.
+/// Rows of a panel. Vector kernels need each `across` to be 1, or for `a` 0.
 template <class T>
 struct panel_rows {
   const T* a;
   const T* b;
   T* y;
-  std::ptrdiff_t a_step, b_step, y_step, a_across;
+  distances step, across;  // with the inputs in the order of array_index
   std::size_t count;
   std::size_t width;
 };
@@ -168,9 +169,6 @@ struct kernels {
   /// Unless that is a whole tile, moves `state` from the tile's start to their end.
   std::size_t (*enter_runs)(const tile_maps<T>& tile, rule::state<T>& state, T* starts);
 
-  /// Writes whatever lines are left.
-  void (*finish_writes)(traffic<T>& pending);
-
   /// order::recurrence::accumulator::push on each slice, within one run; or just the plain loop.
   void (*advance_panel)(const panel_rows<T>& rows, panel<T>& slices, bool regroups);
 
@@ -178,9 +176,9 @@ struct kernels {
   void (*horner)(const T* coefficients, std::size_t length, const T* points, T* values,
                  std::size_t count);
 
-  /// The same over a whole run, in twice the precision.
-  void (*horner_wide)(const T* coefficients, const T* points, wide_table<T, most_points>& values,
-                      std::size_t count);
+  /// The same in twice the precision.
+  void (*horner_wide)(const T* coefficients, std::size_t length, const T* points,
+                      wide_table<T, most_points>& values, std::size_t count);
 
   /// Transposes `filter_runs` runs of `length`, a multiple of 4, into `b`, and sets `ends`.
   void (*filter_up_sweep)(std::span<const T> a, std::size_t length, const T* from, T* b,

@@ -7,7 +7,7 @@
 
 #include <upsweep/detail/parallel/team.hpp>
 
-#include "algorithms/recurrences/regrouped.hpp"
+#include "algorithms/recurrences/rows.hpp"
 
 namespace upsweep::detail::recurrence {
 namespace {
@@ -62,7 +62,7 @@ class regrouped_points {
     }
   }
 
-  void evaluate(const source<T>& coefficients, std::size_t length, T* values) {
+  [[gnu::flatten]] void evaluate(const source<T>& coefficients, std::size_t length, T* values) {
     const std::size_t last_run = (length - 1) / run_size * run_size;
     scratch<T> room;
     for (std::size_t first = 0; first < last_run; first += run_size) {
@@ -85,7 +85,7 @@ class regrouped_points {
 
  private:
   struct point {
-    point() : chain(0) {}
+    point() : chain(0) {}  // an initialiser on the member would zero all its levels
     bool stays_trusted() {
       return trusted = trusted && !totals.watched.call_for_handover(chain.entering());
     }
@@ -98,7 +98,7 @@ class regrouped_points {
 
   void total_run(const T* coefficients, double start) {
     for (std::size_t j = 0; j < count_; ++j) wide_.set(j, start);
-    active_kernels<T>().horner_wide(coefficients, points_, wide_, count_);
+    active_kernels<T>().horner_wide(coefficients, run_size, points_, wide_, count_);
   }
 
   const T* points_;
@@ -150,11 +150,7 @@ void evaluate(threads limit, const source<T>& coefficients, std::size_t length,
   });
 }
 
-// NOLINTBEGIN(bugprone-macro-parentheses): the argument is a type
-#define UPSWEEP_INSTANTIATE_EVALUATE(T)                                                            \
-  template void evaluate(threads, const source<T>&, std::size_t, const source<T>&, const sink<T>&, \
-                         std::size_t);
-// NOLINTEND(bugprone-macro-parentheses)
-UPSWEEP_RECURRENCE_TYPES(UPSWEEP_INSTANTIATE_EVALUATE)
+UPSWEEP_RECURRENCE_IN_FLOATS(evaluate)
+UPSWEEP_RECURRENCE_IN(evaluate, std::uint64_t)
 
 }  // namespace upsweep::detail::recurrence

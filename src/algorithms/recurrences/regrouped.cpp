@@ -1,7 +1,5 @@
 // The pipelined blocked scan of a recurrence. The up-sweep composes the maps of each tile's runs,
 // the spine passes the state through the tiles' maps, and the down-sweep loops over each run.
-#include "algorithms/recurrences/regrouped.hpp"
-
 #include <hwy/aligned_allocator.h>
 
 #include <memory>
@@ -20,6 +18,11 @@ namespace {
 
 // About 30 us of work, which repays waking a thread.
 constexpr std::size_t tiles_per_thread = 16;
+
+template <class T>
+bool is_constant(const source<T>& in) {
+  return in.array.template as<T>() != nullptr && in.array.step == 0;
+}
 
 /// Where regrouping whole runs ends: at the run with the handover, or after the last.
 template <class T>
@@ -220,13 +223,12 @@ T solve_by_tiles(threads limit, const equations<T>& rows, const equations<Stored
   if (!passes.has_memory()) return solve_by_elements(rows);
   // The last value is an output of the last run, not the state that is regrouped after it.
   const std::size_t runs = (task.size - (task.y.drops() ? 1 : 0)) / run_size;
-  const sink<T> nowhere;
   const stop<T> at = passes.run(task.y.in_place ? sink<Stored>() : stored.task.y, runs);
   const std::size_t handover = handover_row(rows, at);
   if (handover <= rule::head_size) return run_loop(rows, task.y, 0, task.size, task.initial);
   std::optional<T> looped;
   if (handover < task.size) {
-    const T before = run_loop(rows, nowhere, 0, handover, task.initial);
+    const T before = run_loop<T>(rows, {}, 0, handover, task.initial);
     looped = run_loop(rows, task.y, handover, task.size, before);
   }
   const T regrouped = run_loop(rows, task.y, at.run * run_size, handover, at.entering.narrow());

@@ -4,6 +4,24 @@
 HWY_BEFORE_NAMESPACE();
 namespace upsweep::detail::recurrence::HWY_NAMESPACE {
 
+/// What Horner's loop needs of wide_lanes, in the precision of T.
+template <class D, class T>
+struct plain_lanes {
+  using V = hn::Vec<D>;
+  V y;
+
+  // NOLINTNEXTLINE(modernize-use-equals-default): GCC cannot inline a defaulted one on AArch64
+  HWY_INLINE plain_lanes() {}
+  HWY_INLINE plain_lanes(V value) : y(value) {}
+
+  static HWY_INLINE V operand(V x) { return x; }
+  static HWY_INLINE plain_lanes load(const T* from, std::size_t i) {
+    return hn::LoadU(D(), from + i);
+  }
+  HWY_INLINE void store(T* to, std::size_t i) const { hn::StoreU(y, D(), to + i); }
+  HWY_INLINE plain_lanes next_offset(V a, V b) const { return step(a, y, b); }
+};
+
 /// Kernels whose lanes are neighbours in memory.
 template <class T>
 struct row_kernels {
@@ -26,14 +44,14 @@ struct row_kernels {
     hn::Vec<D> y[Count];
 #pragma GCC unroll 2
     for (std::ptrdiff_t i = 0; i < static_cast<std::ptrdiff_t>(Count); ++i) {
-      const T* row_a = rows.a + i * rows.a_step;
-      const auto a = rows.a_across == 0 ? hn::Set(d, *row_a) : hn::LoadU(d, row_a + j);
-      const T* row_b = rows.b + i * rows.b_step + j;
+      const T* row_a = rows.a + i * rows.step.in[of_a];
+      const auto a = rows.across.in[of_a] == 0 ? hn::Set(d, *row_a) : hn::LoadU(d, row_a + j);
+      const T* row_b = rows.b + i * rows.step.in[of_b] + j;
       const auto b = hn::LoadU(d, row_b);
       y[i] = loop = step(a, loop, b);
       if constexpr (Regroups) {
         using wide = wide_lanes<D>;
-        totals.advance(rows.a_across == 0 ? wide::operand(a) : wide::operand(row_a + j),
+        totals.advance(rows.across.in[of_a] == 0 ? wide::operand(a) : wide::operand(row_a + j),
                        wide::operand(row_b));
         totals.grow(hn::Abs(a));
         regrouped = step(a, regrouped, b);
@@ -42,7 +60,7 @@ struct row_kernels {
       }
     }
     hn::StoreU(y[0], d, rows.y + j);
-    if constexpr (Count == 2) hn::StoreU(y[1], d, rows.y + rows.y_step + j);
+    if constexpr (Count == 2) hn::StoreU(y[1], d, rows.y + rows.step.out + j);
     hn::StoreU(loop, d, state.loop + j);
     if constexpr (Regroups) {
       hn::StoreU(regrouped, d, state.regrouped + j);
@@ -60,9 +78,10 @@ struct row_kernels {
 #pragma GCC unroll 2
       for (std::ptrdiff_t i = 0; i < static_cast<std::ptrdiff_t>(Count); ++i) {
         if (j % line != 0) break;
-        simd::prefetch_ahead(rows.a + i * rows.a_step + j * rows.a_across, ahead * rows.a_step);
-        simd::prefetch_ahead(rows.b + i * rows.b_step + j, ahead * rows.b_step);
-        simd::prefetch_ahead(rows.y + i * rows.y_step + j, ahead * rows.y_step);
+        simd::prefetch_ahead(rows.a + i * rows.step.in[of_a] + j * rows.across.in[of_a],
+                             ahead * rows.step.in[of_a]);
+        simd::prefetch_ahead(rows.b + i * rows.step.in[of_b] + j, ahead * rows.step.in[of_b]);
+        simd::prefetch_ahead(rows.y + i * rows.step.out + j, ahead * rows.step.out);
       }
       advance_slices<Count, Regroups>(tag<T>(), rows, state, j);
     }
@@ -75,9 +94,9 @@ struct row_kernels {
     for (std::size_t done = 0; done < all.count; done += rows_at_once) {
       const auto i = static_cast<std::ptrdiff_t>(done);
       panel_rows<T> rows = all;
-      rows.a += i * all.a_step;
-      rows.b += i * all.b_step;
-      rows.y += i * all.y_step;
+      rows.a += i * all.step.in[of_a];
+      rows.b += i * all.step.in[of_b];
+      rows.y += i * all.step.out;
       if (done + rows_at_once <= all.count) {
         regroups ? advance_rows<2, true>(rows, state) : advance_rows<2, false>(rows, state);
       } else {
@@ -87,65 +106,35 @@ struct row_kernels {
   }
 
   /// Takes as many points as fill `Vectors` vectors at a time, and returns the index it reached.
-  template <std::size_t Vectors, class D>
+  template <template <class, class> class Lanes, std::size_t Vectors, class D, class Values>
   static HWY_INLINE std::size_t horner_from(std::size_t i, D d, const T* coefficients,
-                                            std::size_t length, const T* points, T* values,
+                                            std::size_t length, const T* points, Values& values,
                                             std::size_t count) {
+    using state = Lanes<D, T>;
     constexpr std::size_t width = hn::MaxLanes(D());
     for (; i + Vectors * width <= count; i += Vectors * width) {
-      hn::Vec<D> y[Vectors];
+      state y[Vectors];
 #pragma GCC unroll 8
-      for (std::size_t j = 0; j < Vectors; ++j) y[j] = hn::LoadU(d, values + i + j * width);
+      for (std::size_t j = 0; j < Vectors; ++j) y[j] = state::load(values, i + j * width);
       for (std::size_t k = 0; k < length; ++k) {
-        const auto c = hn::Set(d, coefficients[k]);
+        const auto c = state::operand(hn::Set(d, coefficients[k]));
 #pragma GCC unroll 8
         for (std::size_t j = 0; j < Vectors; ++j) {
-          y[j] = step(hn::LoadU(d, points + i + j * width), y[j], c);
+          y[j] = y[j].next_offset(state::operand(hn::LoadU(d, points + i + j * width)), c);
         }
       }
 #pragma GCC unroll 8
-      for (std::size_t j = 0; j < Vectors; ++j) hn::StoreU(y[j], d, values + i + j * width);
-    }
-    return i;
-  }
-
-  static void horner(const T* coefficients, std::size_t length, const T* points, T* values,
-                     std::size_t count) {
-    std::size_t i = horner_from<8>(0, tag<T>(), coefficients, length, points, values, count);
-    i = horner_from<1>(i, tag<T>(), coefficients, length, points, values, count);
-    horner_from<1>(i, one_lane(), coefficients, length, points, values, count);
-  }
-
-  /// Like horner_from().
-  template <std::size_t Vectors, class D>
-  static HWY_INLINE std::size_t horner_wide_from(std::size_t i, D d, const T* coefficients,
-                                                 const T* points,
-                                                 wide_table<T, most_points>& values,
-                                                 std::size_t count) {
-    using wide = wide_lanes<D>;
-    constexpr std::size_t width = hn::MaxLanes(D());
-    for (; i + Vectors * width <= count; i += Vectors * width) {
-      wide y[Vectors];
-#pragma GCC unroll 4
-      for (std::size_t j = 0; j < Vectors; ++j) y[j] = wide::load(values, i + j * width);
-      for (std::size_t k = 0; k < run_size; ++k) {
-        const auto c = wide::operand(hn::Set(d, coefficients[k]));
-#pragma GCC unroll 4
-        for (std::size_t j = 0; j < Vectors; ++j) {
-          y[j] = y[j].next_offset(wide::operand(hn::LoadU(d, points + i + j * width)), c);
-        }
-      }
-#pragma GCC unroll 4
       for (std::size_t j = 0; j < Vectors; ++j) y[j].store(values, i + j * width);
     }
     return i;
   }
 
-  static void horner_wide(const T* coefficients, const T* points,
-                          wide_table<T, most_points>& values, std::size_t count) {
-    std::size_t i = horner_wide_from<4>(0, tag<T>(), coefficients, points, values, count);
-    i = horner_wide_from<1>(i, tag<T>(), coefficients, points, values, count);
-    horner_wide_from<1>(i, one_lane(), coefficients, points, values, count);
+  template <template <class, class> class Lanes, std::size_t Vectors, class Values>
+  static void horner(const T* c, std::size_t length, const T* points, Values values,
+                     std::size_t count) {
+    std::size_t i = horner_from<Lanes, Vectors>(0, tag<T>(), c, length, points, values, count);
+    i = horner_from<Lanes, 1>(i, tag<T>(), c, length, points, values, count);
+    horner_from<Lanes, 1>(i, one_lane(), c, length, points, values, count);
   }
 };
 

@@ -1,9 +1,44 @@
-// The rows of a recurrence or of a bidiagonal system, and the plain loop over them.
+// The rows of a recurrence or of a bidiagonal system, read a strip at a time, and the plain loop
+// over them.
 #pragma once
 
-#include "algorithms/recurrences/arrays.hpp"
+#include <algorithm>
+#include <complex>
+#include <cstddef>
+#include <cstdint>
+
+#include <upsweep/detail/algorithms/recurrence_backend.hpp>
+#include <upsweep/detail/operators/scope.hpp>
+#include <upsweep/detail/parallel/interrupt.hpp>
+
+#include "algorithms/recurrences/kernels.hpp"
+
+// Explicit instantiations of a function template. With std::uint64_t, these are the compute types.
+// NOLINTNEXTLINE(bugprone-macro-parentheses): the arguments are a template and a type
+#define UPSWEEP_RECURRENCE_IN(function, T) template decltype(function<T>) function<T>;
+#define UPSWEEP_RECURRENCE_IN_FLOATS(function)          \
+  UPSWEEP_RECURRENCE_IN(function, float)                \
+  UPSWEEP_RECURRENCE_IN(function, double)               \
+  UPSWEEP_RECURRENCE_IN(function, long double)          \
+  UPSWEEP_RECURRENCE_IN(function, std::complex<float>)  \
+  UPSWEEP_RECURRENCE_IN(function, std::complex<double>) \
+  UPSWEEP_RECURRENCE_IN(function, std::complex<long double>)
 
 namespace upsweep::detail::recurrence {
+
+/// The types that order::recurrence regroups.
+template <class T>
+concept regroupable = one_of<T, float, double>;
+
+/// The elements that are read at a time: a run, or 1 KiB, so that a small stack holds a few strips.
+template <class T>
+inline constexpr std::size_t strip_length = std::min(run_size, 1024 / sizeof(T));
+
+// A serial loop looks for an interruption after this many steps: some hundred microseconds.
+inline constexpr std::size_t steps_between_polls = std::size_t{1} << 16;
+
+template <class T, std::size_t Size = strip_length<T>>
+using scratch = detail::scratch<T, Size>;
 
 /// A recurrence, or with a `diagonal` the rows diagonal[i] * y[i] + a[i-1] * y[i-1] = b[i].
 template <class T>
@@ -54,30 +89,55 @@ template <class T>
   return y;
 }
 
-/// The plain loop over [first, last) from the state `y`. Returns the last state.
+/// The plain loop down the first slice of `rows`.
 template <class T>
-[[gnu::noinline, gnu::flatten]] T run_loop(const equations<T>& rows, const sink<T>& out,
-                                           std::size_t first, std::size_t last, T y) {
-  const T* const a = rows.task.a.array.template as<T>();
-  const T* const b = rows.task.b.array.template as<T>();
-  T unused;
-  T* const to = out.drops() ? &unused : out.array.template as<T>();
-  if (a == nullptr || b == nullptr || to == nullptr || rows.diagonal != nullptr) {
-    return run_loop_by_strips(rows, out, first, last, y);
-  }
-  const std::ptrdiff_t a_step = rows.task.a.array.step;
-  const std::ptrdiff_t b_step = rows.task.b.array.step;
-  const std::ptrdiff_t step = out.drops() ? 0 : out.array.step;
-  const std::size_t end = std::min(last, first + steps_between_polls);
-  for (std::size_t i = first; i < end; ++i) {
-    y = rule::step(*element(a, a_step, i), y, *element(b, b_step, i));
-    *element(to, step, i) = y;
-  }
-  for (std::size_t at = end; at < last; at += steps_between_polls) {
-    parallel::interruption_point();
-    y = run_loop(rows, out, at, std::min(last, at + steps_between_polls), y);
+T loop_down(const panel_rows<T> rows, T y) {
+  for (std::ptrdiff_t i = 0; i < static_cast<std::ptrdiff_t>(rows.count); ++i) {
+    y = rule::step(rows.a[i * rows.step.in[of_a]], y, rows.b[i * rows.step.in[of_b]]);
+    rows.y[i * rows.step.out] = y;
   }
   return y;
+}
+
+/// Never inlined, since a call beside the loop would keep its state out of a register.
+template <class T>
+[[gnu::noinline, gnu::flatten]] T run_loop_between_polls(const equations<T>& rows,
+                                                         const sink<T>& out, std::size_t first,
+                                                         std::size_t last, T y) {
+  const any_array& a = rows.task.a.array;
+  const any_array& b = rows.task.b.array;
+  T unused;
+  const any_array to = out.drops() ? any_array(&unused, 0) : out.array;
+  if (!a.as<T>() || !b.as<T>() || !to.as<T>() || rows.diagonal != nullptr) {
+    return run_loop_by_strips(rows, out, first, last, y);
+  }
+  const auto at = [first](const any_array& array) {
+    return static_cast<T*>(array.data) + array.step * static_cast<std::ptrdiff_t>(first);
+  };
+  return loop_down<T>({at(a), at(b), at(to), {to.step, {b.step, a.step}}, {}, last - first, 1}, y);
+}
+
+/// The plain loop over [first, last) from the state `y`. Returns the last state.
+template <class T>
+T run_loop(const equations<T>& rows, const sink<T>& out, std::size_t first, std::size_t last, T y) {
+  for (; last - first > steps_between_polls; first += steps_between_polls) {
+    y = run_loop_between_polls(rows, out, first, first + steps_between_polls, y);
+    parallel::interruption_point();
+  }
+  return run_loop_between_polls(rows, out, first, last, y);
+}
+
+/// Requires more rows than the head. Without memory for its buffers it still finishes, slowly.
+template <class T>
+T solve_regrouped(threads limit, const equations<T>& rows);
+
+/// solve(), inside the caller's arithmetic_scope.
+template <class T>
+T solve_rows([[maybe_unused]] threads limit, const equations<T>& rows) {
+  if constexpr (regroupable<T>) {
+    if (rows.task.size > rule::head_size) return solve_regrouped(limit, rows);
+  }
+  return run_loop(rows, rows.task.y, 0, rows.task.size, rows.task.initial);
 }
 
 }  // namespace upsweep::detail::recurrence

@@ -7,7 +7,7 @@
 
 #include <upsweep/detail/scan/axis_planner.hpp>
 
-#include "algorithms/recurrences/regrouped.hpp"
+#include "algorithms/recurrences/rows.hpp"
 
 namespace upsweep::detail::recurrence {
 namespace {
@@ -23,7 +23,7 @@ any_array line_of(const any_array& array, std::ptrdiff_t offset, std::ptrdiff_t 
   return {static_cast<char*>(array.data) + offset * array.type.size, array.type, step};
 }
 
-/// Computes in T. Input 0 is `a`, and input 1 is `b`.
+/// Computes in T. The planner's inputs are in the order of array_index.
 template <class T>
 struct axis_recurrence {
   any_array a;
@@ -53,45 +53,59 @@ struct axis_recurrence {
     run_along_axis(limit, slices, kernels);
   }
 
+  /// Rows from `at`, where they lie. Requires the arrays to be of T.
+  [[nodiscard]] panel_rows<T> rows_at(distances at, std::size_t count, std::size_t width) const {
+    const T* const factors = static_cast<T*>(a.data) + at.in[of_a];
+    const T* const terms = static_cast<T*>(b.data) + at.in[of_b];
+    T* const outputs = static_cast<T*>(y.data) + at.out;
+    return {factors, terms, outputs, slices.step, slices.across, count, width};
+  }
+
+  /// The head is the plain loop, which is so quick that even a call for each slice would show.
+  [[gnu::flatten]] void solve_heads(const detail::panel& part) const {
+    for (std::size_t j = 0; j < part.width; ++j) {
+      loop_down(rows_at(part.start.after(j, slices.across), slices.length, 1),
+                initial(part.slice + j));
+    }
+  }
+
   void solve_singly(const detail::panel& part) const {
+    if (y.as<T>() != nullptr && slices.length <= rule::head_size) return solve_heads(part);
     // Only the addresses change: building this anew took a third of the time of a short slice.
-    problem<T> task{{line_of(a, 0, slices.step.in[0])},
-                    {line_of(b, 0, slices.step.in[1])},
+    problem<T> task{{line_of(a, 0, slices.step.in[of_a])},
+                    {line_of(b, 0, slices.step.in[of_b])},
                     {line_of(y, 0, slices.step.out), {}, in_place},
                     slices.length,
                     T()};
     for (std::size_t j = 0; j < part.width; ++j) {
       const distances at = part.start.after(j, slices.across);
-      task.a.array.data = line_of(a, at.in[0], 0).data;
-      task.b.array.data = line_of(b, at.in[1], 0).data;
+      task.a.array.data = line_of(a, at.in[of_a], 0).data;
+      task.b.array.data = line_of(b, at.in[of_b], 0).data;
       task.y.array.data = line_of(y, at.out, 0).data;
       task.initial = initial(part.slice + j);
       std::integral<T> ? solve(part.team, task) : solve_rows<T>(part.team, {task});
     }
   }
 
-  /// Calls `kernel(rows, across)` on the panel's run of rows from `first`: where they are if it
-  /// can, and otherwise on a copy of one row at a time.
+  /// Calls `kernel(rows)` on the panel's run of rows from `first`: where they are if it can, and
+  /// otherwise on a copy of one row at a time.
   template <class Kernel>
   void advance(const detail::panel& part, std::size_t first, const Kernel& kernel) const {
     if (first > 0) parallel::interruption_point();
     const std::size_t count = std::min(run_size, slices.length - first);
-    const distances& step = slices.step;
     const distances& across = slices.across;
-    distances at = part.start.after(first, step);
-    if (y.as<T>() != nullptr && (!regroupable<T> || across.in[1] == 1)) {
-      return kernel({a.as<T>() + at.in[0], b.as<T>() + at.in[1], y.as<T>() + at.out, step.in[0],
-                     step.in[1], step.out, across.in[0], count, part.width},
-                    across);
+    distances at = part.start.after(first, slices.step);
+    if (y.as<T>() != nullptr && (!regroupable<T> || across.in[of_b] == 1)) {
+      return kernel(rows_at(at, count, part.width));
     }
     scratch<T, panel<T>::capacity> factors;
     scratch<T, panel<T>::capacity> row;
-    const std::ptrdiff_t varies = across.in[0] != 0 ? 1 : 0;
-    for (std::size_t i = 0; i < count; ++i, at = at.after(1, step)) {
-      line_of(a, at.in[0], across.in[0]).load(0, varies != 0 ? part.width : 1, factors.values);
-      line_of(b, at.in[1], across.in[1]).load(0, part.width, row.values);
-      kernel({factors.values, row.values, row.values, 0, 0, 0, varies, 1, part.width},
-             {1, {varies, 1}});
+    const std::ptrdiff_t varies = across.in[of_a] != 0 ? 1 : 0;
+    for (std::size_t i = 0; i < count; ++i, at = at.after(1, slices.step)) {
+      line_of(a, at.in[of_a], across.in[of_a])
+          .load(0, varies != 0 ? part.width : 1, factors.values);
+      line_of(b, at.in[of_b], across.in[of_b]).load(0, part.width, row.values);
+      kernel({factors.values, row.values, row.values, {}, {1, {1, varies}}, 1, part.width});
       line_of(y, at.out, across.out).store(0, part.width, row.values);
     }
   }
@@ -99,16 +113,13 @@ struct axis_recurrence {
   void solve_together(const detail::panel& part) const requires(!regroupable<T>) {
     scratch<T, panel<T>::capacity> states;
     for (std::size_t j = 0; j < part.width; ++j) states.values[j] = initial(part.slice + j);
-    const auto plain_loop = [&](const panel_rows<T> rows, const distances across)
-        __attribute__((flatten)) {
+    const auto plain_loop = [&](const panel_rows<T> rows) __attribute__((flatten)) {
       for (std::size_t i = 0; i < rows.count; ++i) {
-        const T* const factors = element(rows.a, rows.a_step, i);
-        const T* const terms = element(rows.b, rows.b_step, i);
-        T* const outputs = element(rows.y, rows.y_step, i);
-        for (std::size_t j = 0; j < rows.width; ++j) {
-          *element(outputs, across.out, j) = states.values[j] =
-              rule::step(*element(factors, across.in[0], j), states.values[j],
-                         *element(terms, across.in[1], j));
+        // Running offsets: GCC would otherwise multiply for each of them.
+        distances at = distances{}.after(i, rows.step);
+        for (T* state = states.values; state != states.values + rows.width; ++state) {
+          rows.y[at.out] = *state = rule::step(rows.a[at.in[of_a]], *state, rows.b[at.in[of_b]]);
+          at = at.after(1, rows.across);
         }
       }
     };
@@ -118,7 +129,7 @@ struct axis_recurrence {
   }
 
   struct slice_state {
-    slice_state() : chain(0) {}
+    slice_state() : chain(0) {}  // an initialiser on the member would zero all its levels
     bool handed_over = false;
     rule::run_chain<T> chain;
   };
@@ -139,9 +150,8 @@ struct axis_recurrence {
     for (std::size_t first = 0; first < slices.length; first += run_size) {
       for (std::size_t j = 0; regroups && j < part.width; ++j)
         start_run(first, states[j], tables, j);
-      advance(part, first, [&](const panel_rows<T>& rows, const distances&) {
-        advance_panel(rows, tables, regroups);
-      });
+      advance(part, first,
+              [&](const panel_rows<T>& rows) { advance_panel(rows, tables, regroups); });
     }
   }
 
@@ -163,15 +173,15 @@ struct axis_recurrence {
 /// output: its last row from an earlier call, say.
 template <class T, class Stored>
 std::vector<T> initial_values(const operand<Stored>& initial, const layout& out, axis along) {
-  if (initial.form() == nullptr) return {static_cast<T>(initial.number())};
+  if (initial.form == nullptr) return {static_cast<T>(initial.number)};
   std::vector<std::size_t> shape = out.shape;
   shape[out.dimension(along.index)] = 1;
-  if (initial.form()->shape != shape) {
+  if (initial.form->shape != shape) {
     refuse("the initial values need the shape of the output, but with length 1 along the axis");
   }
-  const slice_set slices(along.index, out, {initial.form()});
+  const slice_set slices(along.index, out, {initial.form});
   std::vector<T> values(slices.count);
-  for (std::size_t k = 0; k < slices.count; ++k) values[k] = initial.data()[slices.start(k).in[0]];
+  for (std::size_t k = 0; k < slices.count; ++k) values[k] = initial.data[slices.start(k).in[0]];
   return values;
 }
 
@@ -183,37 +193,32 @@ void solve_slices(threads limit, const operand<Stored>& a, const operand<Stored>
   [[maybe_unused]] const simd::ieee_scope scope;
   bool in_place = false;
   for (const operand<Stored>* in : {&a, &b}) {
-    if (in->form() == nullptr) continue;
-    in_place |= check_same_view_or_apart(in->form()->over(in->data()), y.layout().over(y.data()));
+    if (in->form == nullptr) continue;
+    in_place |= check_same_view_or_apart(in->form->over(in->data), y.layout().over(y.data()));
   }
-  const slice_set slices(along.index, y.layout(), {a.form(), b.form()});
+  const slice_set slices(along.index, y.layout(), {b.form, a.form});
   const auto solve_in = [&]<class T>(T) {
-    const T numbers[] = {static_cast<T>(a.number()), static_cast<T>(b.number())};
-    axis_recurrence<T>{a.form() != nullptr ? any_array(a.data()) : any_array(&numbers[0]),
-                       b.form() != nullptr ? any_array(b.data()) : any_array(&numbers[1]),
+    const T numbers[] = {static_cast<T>(a.number), static_cast<T>(b.number)};
+    axis_recurrence<T>{a.form != nullptr ? any_array(a.data) : any_array(&numbers[0]),
+                       b.form != nullptr ? any_array(b.data) : any_array(&numbers[1]),
                        y.data(),
                        in_place,
                        slices,
                        initial_values<T>(initial, y.layout(), along)}
         .run(limit);
   };
-  if (fits<Stored>(a.number()) && fits<Stored>(b.number()) && fits<Stored>(initial.number())) {
+  if (fits<Stored>(a.number) && fits<Stored>(b.number) && fits<Stored>(initial.number)) {
     solve_in(compute_type<Stored>{});
   } else {
     solve_in(compute_type<precise_t<Stored>>{});
   }
 }
 
-// NOLINTBEGIN(bugprone-macro-parentheses): the argument is a type
-#define UPSWEEP_INSTANTIATE_SLICES(T)                                                          \
-  template void solve_slices(threads, const operand<T>&, const operand<T>&, const strided<T>&, \
-                             axis, const operand<T>&);
-// NOLINTEND(bugprone-macro-parentheses)
-UPSWEEP_INSTANTIATE_SLICES(float)
-UPSWEEP_INSTANTIATE_SLICES(double)
-UPSWEEP_INSTANTIATE_SLICES(std::complex<float>)
-UPSWEEP_INSTANTIATE_SLICES(std::complex<double>)
-UPSWEEP_INSTANTIATE_SLICES(std::int64_t)
-UPSWEEP_INSTANTIATE_SLICES(std::uint64_t)
+UPSWEEP_RECURRENCE_IN(solve_slices, float)
+UPSWEEP_RECURRENCE_IN(solve_slices, double)
+UPSWEEP_RECURRENCE_IN(solve_slices, std::complex<float>)
+UPSWEEP_RECURRENCE_IN(solve_slices, std::complex<double>)
+UPSWEEP_RECURRENCE_IN(solve_slices, std::int64_t)
+UPSWEEP_RECURRENCE_IN(solve_slices, std::uint64_t)
 
 }  // namespace upsweep::detail::recurrence

@@ -1,7 +1,7 @@
 // Chooses how each element type runs a recurrence.
 #include <upsweep/detail/parallel/blocked_scan.hpp>
 
-#include "algorithms/recurrences/regrouped.hpp"
+#include "algorithms/recurrences/rows.hpp"
 
 namespace upsweep::detail::recurrence {
 namespace {
@@ -62,8 +62,7 @@ void without_traps(function_ref<void()> work) {
   work();
 }
 
-// NOLINTNEXTLINE(bugprone-macro-parentheses): the argument is a type
-#define UPSWEEP_INSTANTIATE_SOLVE(T) template T solve(threads, const problem<T>&);
-UPSWEEP_RECURRENCE_TYPES(UPSWEEP_INSTANTIATE_SOLVE)
+UPSWEEP_RECURRENCE_IN_FLOATS(solve)
+UPSWEEP_RECURRENCE_IN(solve, std::uint64_t)
 
 }  // namespace upsweep::detail::recurrence

@@ -66,12 +66,6 @@ struct tile_kernels {
     }
   }
 
-  static void finish_writes(traffic<Stored>& shared) {
-    traffic<Stored> pending = shared;
-    while (pending.lines > 0) stream_lines<1>(pending);
-    shared = pending;
-  }
-
   /// Adds a block of each array to the totals.
   template <std::size_t Arrays, class Operand>
   static HWY_INLINE void push(vector_totals<tag<T>>& totals, const block (&in)[Arrays],

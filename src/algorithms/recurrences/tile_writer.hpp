@@ -4,8 +4,7 @@
 #include <upsweep/detail/simd/copy.hpp>
 #include <upsweep/detail/simd/prefetch.hpp>
 
-#include "algorithms/recurrences/arrays.hpp"
-#include "algorithms/recurrences/kernels.hpp"
+#include "algorithms/recurrences/rows.hpp"
 
 namespace upsweep::detail::recurrence {
 
@@ -19,7 +18,7 @@ class tile_writer {
   tile_writer(const tile_writer&) = delete;
   ~tile_writer() {
     if (!streams_) return;
-    active_kernels<T>().finish_writes(pending_);
+    finish_writes();
     simd::finish_streaming();
   }
 
@@ -40,7 +39,7 @@ class tile_writer {
     simd::prefetch_ahead(lowest, 0);  // lines shared with other tiles are written the usual way
     simd::prefetch_ahead(lowest + count - 1, 0);
     fill(free_);
-    active_kernels<T>().finish_writes(pending_);
+    finish_writes();
     if (forwards) {
       std::swap(free_, leaving_);
     } else {
@@ -50,6 +49,12 @@ class tile_writer {
   }
 
  private:
+  /// Writes whatever lines the kernels have left.
+  void finish_writes() {
+    const std::size_t lines = std::exchange(pending_.lines, 0);
+    if (lines > 0) simd::copy_lines(pending_.to, pending_.from, lines * simd::cache_line, true);
+  }
+
   void start_streaming(const T* from, T* to) {
     constexpr std::size_t line = simd::cache_line / sizeof(T);
     const std::size_t head = simd::elements_to_line(to);

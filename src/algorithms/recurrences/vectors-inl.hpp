@@ -40,7 +40,9 @@ struct columns {
       if constexpr (lanes<T> == count) {
         loaded.v[k] = low;
       } else {
-        loaded.v[k] = join(hn::LoadU(part, from + (k + count) * stride), low);
+#if HWY_TARGET != HWY_SCALAR
+        loaded.v[k] = hn::Combine(tag<T>(), hn::LoadU(part, from + (k + count) * stride), low);
+#endif
       }
     }
     loaded.transpose();
@@ -55,7 +57,10 @@ struct columns {
       if constexpr (lanes<T> == count) {
         hn::StoreU(v[k], part, to + k * stride);
       } else {
-        store_halves(v[k], part, to + k * stride, to + (k + count) * stride);
+#if HWY_TARGET != HWY_SCALAR
+        hn::StoreU(hn::LowerHalf(part, v[k]), part, to + k * stride);
+        hn::StoreU(hn::UpperHalf(part, v[k]), part, to + (k + count) * stride);
+#endif
       }
     }
   }
@@ -75,23 +80,8 @@ struct columns {
 
  private:
 #if HWY_TARGET == HWY_SCALAR
-  template <class Half>
-  static vector<T> join(Half, Half);
-  template <class D>
-  static void store_halves(vector<T>, D, T*, T*);
   HWY_INLINE void transpose() {}
 #else
-  template <class Half>
-  static HWY_INLINE vector<T> join(Half high, Half low) {
-    return hn::Combine(tag<T>(), high, low);
-  }
-
-  template <class D>
-  static HWY_INLINE void store_halves(vector<T> both, D part, T* low, T* high) {
-    hn::StoreU(hn::LowerHalf(part, both), part, low);
-    hn::StoreU(hn::UpperHalf(part, both), part, high);
-  }
-
   /// Interleaves two vectors, taken as lanes of type Lane.
   template <class Lane>
   static HWY_INLINE void interleave(vector<T> x, vector<T> y, vector<T>& low, vector<T>& high) {

@@ -83,7 +83,7 @@ struct wide_lanes<D, double> {
     return {part, step(a.high, low, step(a.low, high, product_minus(a.high, high, part)))};
   }
 
-  HWY_INLINE wide_lanes times_plus(V a, V b) const {
+  HWY_INLINE wide_lanes next_offset(V a, V b) const {
     const wide_lanes next = step_and_error(a, b);
     return {next.high, step(a, low, next.low)};
   }
@@ -104,7 +104,6 @@ struct wide_lanes<D, double> {
   }
 
   HWY_INLINE wide_lanes scaled() const { return *this; }
-  HWY_INLINE wide_lanes next_offset(V a, V b) const { return times_plus(a, b); }
 
   static HWY_INLINE wide_lanes quotient(V x, V divisor) {
     const V reciprocal = hn::Div(hn::Set(D(), 1), divisor);

@@ -155,6 +155,18 @@ TEST(Bidiagonal, DividingFirstInventsNothing) {
   EXPECT_EQ(x.back(), 0x1p-200);
 }
 
+TEST(Bidiagonal, NamesTheFirstOfManySingularRows) {
+  constexpr std::size_t n = 400'000;
+  const auto diagonal = patched(std::vector(n, 1.0), 70'001, n, 0.0);
+  std::vector<double> x(n, 2);
+  try {
+    solve_lower_bidiagonal(diagonal, std::vector(n - 1, 1.0), x, x);
+    ADD_FAILURE() << "nothing was thrown";
+  } catch (const std::invalid_argument& error) {
+    EXPECT_TRUE(std::string(error.what()).ends_with("row 70001")) << error.what();
+  }
+}
+
 TEST(Bidiagonal, NamesASingularRowAndWritesNothing) {
   const std::vector<double> diagonal{1, 0, 1, 1};
   std::vector<double> x(4, 2);

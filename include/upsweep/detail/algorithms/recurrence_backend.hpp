@@ -30,8 +30,11 @@ T solve(threads limit, const problem<T>& task);
 template <class T>
 using compute_type = std::conditional_t<std::integral<T>, std::uint64_t, T>;
 
+/// Integers wrap, and the type of the others was chosen to have this value. That leaves a fraction
+/// given for an integer, which is refused.
 template <class T, class Value>
-compute_type<T> to_compute_type(const Value& value) {
+compute_type<T> to_compute_type(const Value& value, [[maybe_unused]] const char* name) {
+  if constexpr (std::integral<T> && std::floating_point<Value>) detail::exactly<T>(value, name);
   // NOLINTNEXTLINE(bugprone-signed-char-misuse): a number, whose sign should extend
   return static_cast<compute_type<T>>(static_cast<T>(value));
 }
@@ -45,12 +48,12 @@ struct repeated {
 
 /// What reads a range, or one number, as T. Throws unless a range has `size` elements.
 template <class T, class A>
-auto reader_of(A& a, [[maybe_unused]] const char* name, [[maybe_unused]] std::size_t size) {
+auto reader_of(A& a, const char* name, [[maybe_unused]] std::size_t size) {
   if constexpr (input_array<A>) {
     if (span_of(a).size() != size) refuse_size(name, span_of(a).size(), size);
     return reader<T, compute_type<T>, std::ranges::iterator_t<A>>{std::ranges::begin(a)};
   } else {
-    return repeated<compute_type<T>>{to_compute_type<T>(a)};
+    return repeated<compute_type<T>>{to_compute_type<T>(a, name)};
   }
 }
 
