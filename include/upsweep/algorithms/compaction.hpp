@@ -82,6 +82,7 @@ std::size_t copy_if(threads limit, In&& x, Out&& y, Predicate predicate) {
       detail::team_for(detail::writers_of<decltype(out.begin())>(limit), n, chunk).count();
   // Every buffer is made before anything is written.
   std::vector<detail::kept_elements<T>> buffers;
+  buffers.reserve(team);
   for (int member = 0; member < team; ++member) buffers.emplace_back(std::min(n, chunk));
   const bool bypass_cache = !in_place && n * sizeof(T) >= detail::least_streamed_input;
   std::size_t kept = 0;
