@@ -4,13 +4,22 @@
 #include <cstddef>
 #include <cstdint>
 #include <span>
-#include <vector>
+#include <stdexcept>
+#include <string>
 
 #include <upsweep/compositing/compositor.hpp>
 
 #include "compositing/partition.hpp"
 
 namespace upsweep::compositing {
+
+[[noreturn]] inline void refuse_argument(const std::string& why) {
+  throw std::invalid_argument("upsweep: " + why);
+}
+
+[[noreturn]] inline void refuse_disagreement(int rank, const std::string& subject) {
+  refuse_argument("ranks 0 and " + std::to_string(rank) + " disagree on " + subject);
+}
 
 inline std::size_t color_bytes_of(pixel_format format) {
   return format == pixel_format::rgba8 ? sizeof(rgba8) : sizeof(rgba32f);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <optional>
+#include <utility>
 
 namespace upsweep::compositing {
 namespace {
@@ -141,15 +142,12 @@ class band_writer {
       return;
     }
     partial fresh{arrived, subimage.first, subimage.last};
-    if (has_apart_ && touch(apart_, fresh)) {
-      fresh = join(apart_, fresh);
-      has_apart_ = false;
-    }
+    if (apart_.first != apart_.last && touch(apart_, fresh))
+      fresh = join(std::exchange(apart_, {}), fresh);
     if (touch(kept_, fresh)) {
       kept_ = join(kept_, fresh);
     } else {
       apart_ = fresh;
-      has_apart_ = true;
     }
   }
 
@@ -192,8 +190,7 @@ class band_writer {
 
   place passing_;  // another member's subimage, on its way round the ring
   partial kept_;   // this member's subimage
-  partial apart_;  // a part of that whose depths do not touch it yet
-  bool has_apart_ = false;
+  partial apart_;  // a part of that whose depths do not touch it yet; it may have no layers
 };
 
 }  // namespace

@@ -56,12 +56,6 @@ frame from_c(const upsweep_frame& given) {
   return request;
 }
 
-/// The other ranks are waiting for this one's arguments, so it gives them some that they refuse.
-[[noreturn]] void refuse_missing_frame(compositor& owner) {
-  status_of([&] { owner.run({.what = operation{-1}}); });
-  throw std::invalid_argument("upsweep: the frame is NULL");
-}
-
 }  // namespace
 }  // namespace upsweep::compositing
 
@@ -76,10 +70,13 @@ int upsweep_compositor_create(MPI_Comm comm, size_t width, size_t height, const 
 }
 
 int upsweep_composite(upsweep_compositor* compositor, const upsweep_frame* frame) {
-  return upsweep::compositing::status_of([&] {
-    if (compositor == nullptr) throw std::invalid_argument("upsweep: the compositor is NULL");
-    if (frame == nullptr) upsweep::compositing::refuse_missing_frame(*compositor);
-    compositor->run(upsweep::compositing::from_c(*frame));
+  using namespace upsweep::compositing;
+  return status_of([&] {
+    if (compositor == nullptr) refuse_argument("the compositor is NULL");
+    if (frame != nullptr) return compositor->run(from_c(*frame));
+    // The other ranks are waiting for this one's arguments, so it gives them some that they refuse.
+    status_of([&] { compositor->run({.what = operation{-1}}); });
+    refuse_argument("the frame is NULL");
   });
 }
 

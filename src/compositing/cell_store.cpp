@@ -55,9 +55,6 @@ void cell_store::arrived(const collectives::step& receive, std::size_t /*bytes*/
   }
 }
 
-void cell_store::copy(const collectives::step& step) { produce(step); }
-void cell_store::combine(const collectives::step& step) { produce(step); }
-
 void cell_store::produce(const collectives::step& step) {
   const double began = MPI_Wtime();
   const bool combines = step.what == collectives::action::combine;

@@ -31,8 +31,8 @@ class cell_store final : public mpi::payload {
   std::span<const std::byte> outgoing(const collectives::step& send) override;
   std::span<std::byte> incoming(const collectives::step& receive) override;
   void arrived(const collectives::step& receive, std::size_t bytes) override;
-  void copy(const collectives::step& step) override;
-  void combine(const collectives::step& step) override;
+  void copy(const collectives::step& step) override { produce(step); }
+  void combine(const collectives::step& step) override { produce(step); }
 
  private:
   [[nodiscard]] std::byte* home_of(collectives::place block) const {

@@ -1,9 +1,6 @@
 #include <algorithm>
-#include <cstdlib>
-#include <new>
 #include <stdexcept>
 #include <string>
-#include <utility>
 #include <vector>
 
 #include <upsweep/compositing/compositor.hpp>
@@ -56,25 +53,20 @@ method agree_on_method(mpi::communicator& comm, std::size_t width, std::size_t h
   exchange_records(comm, all, [&] {
     settings mine{width, height, options.chunk_bytes};
     if (std::max(width, height) > longest_side || width * height > most_pixels) {
-      throw std::invalid_argument("upsweep: a picture of " + mine.size() +
-                                  " is past the limit of 2^24 pixels a side and 2^36 in all");
+      refuse_argument("a picture of " + mine.size() +
+                      " is past the limit of 2^24 pixels a side and 2^36 in all");
     }
     mine.schedule_hash = std::hash<std::string>()(method(options.schedule, comm.size()).name());
     return mine;
   });
-  for (std::size_t rank = 1; rank < all.size(); ++rank) {
+  for (int rank = 1; rank < comm.size(); ++rank) {
     const settings &first = all[0], &other = all[rank];
-    std::string subject;
     if (other.width != first.width || other.height != first.height) {
-      subject = "the image size: " + first.size() + " and " + other.size();
-    } else if (other.schedule_hash != first.schedule_hash ||
-               other.chunk_bytes != first.chunk_bytes) {
-      subject = "the schedule or the chunk size";
-    } else {
-      continue;
+      refuse_disagreement(rank, "the image size: " + first.size() + " and " + other.size());
     }
-    throw std::invalid_argument("upsweep: ranks 0 and " + std::to_string(rank) + " disagree on " +
-                                subject);
+    if (other.schedule_hash != first.schedule_hash || other.chunk_bytes != first.chunk_bytes) {
+      refuse_disagreement(rank, "the schedule or the chunk size");
+    }
   }
   return {options.schedule, comm.size()};
 }
