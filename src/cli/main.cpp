@@ -7,8 +7,8 @@
 #include <memory>
 
 #include "cli/draw.hpp"
-#include "cli/info.hpp"
 #include "cli/io/message.hpp"
+#include "cli/io/output_file.hpp"
 #include "cli/scan/arguments.hpp"
 #include "cli/text/number.hpp"
 
@@ -109,9 +109,16 @@ void add_draw(CLI::App& app) {
   });
 }
 
-void add_info(CLI::App& app) {
-  app.add_subcommand("info", "Show the version, instruction set and threads in use")
-      ->callback(run_info);
+void run_info() {
+  std::string text = "version: " UPSWEEP_CLI_VERSION "\ninstruction set: ";
+  text += isa_name(active_isa());
+  text += "\navailable:";
+  for (const isa set : supported_isas()) text.append(" ").append(isa_name(set));
+  text += "\nthreads: " + std::to_string(threads().count()) + "\n";
+
+  output_file out("-");
+  out.write(text);
+  out.commit();
 }
 
 int run(int argc, char** argv) {
@@ -120,7 +127,8 @@ int run(int argc, char** argv) {
   app.require_subcommand(0, 1);
   add_scan(app);
   add_draw(app);
-  add_info(app);
+  app.add_subcommand("info", "Show the version, instruction set and threads in use")
+      ->callback(run_info);
 
   try {
     app.parse(argc, argv);

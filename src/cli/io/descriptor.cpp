@@ -104,13 +104,6 @@ void descriptor::write_at(std::uint64_t offset, const void* data, std::size_t si
   write(data, size);
 }
 
-void descriptor::copy_to(descriptor& other) {
-  std::string buffer(std::size_t{1} << 18, '\0');
-  while (const std::size_t got = read(buffer.data(), buffer.size())) {
-    other.write(buffer.data(), got);
-  }
-}
-
 void descriptor::close(bool sync) {
   if (sync && ::fsync(fd_) != 0 && errno != EINVAL) fail_with_errno("write", name_);
   if (::close(std::exchange(fd_, -1)) != 0 && errno != EINTR) fail_with_errno("write", name_);

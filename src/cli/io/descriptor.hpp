@@ -35,9 +35,6 @@ class descriptor {
   void read_at(std::uint64_t offset, void* data, std::size_t size);
   void write_at(std::uint64_t offset, const void* data, std::size_t size);
 
-  /// Writes all that is left to read to `other`.
-  void copy_to(descriptor& other);
-
   /// Some file systems report a failed write only here. With `sync`, waits for the disk first.
   void close(bool sync);
 

@@ -73,13 +73,12 @@ void input_file::read_at(std::uint64_t offset, void* data, std::size_t size) {
 void input_file::make_seekable(const std::string& folder) {
   if (size_) return;
   descriptor copy = descriptor::scratch(folder);
-  copy.write(peeked_.data(), peeked_.size());
-  if (!ended_) file_.copy_to(copy);
+  std::string buffer(std::size_t{1} << 18, '\0');
+  while (const std::size_t got = read(buffer.data(), buffer.size())) copy.write(buffer.data(), got);
   copy.seek(0);
   file_ = std::move(copy);
   size_ = file_.status().st_size;
   position_ = 0;
-  peeked_.clear();
   ended_ = false;
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <numeric>
 #include <optional>
 
 #include "cli/io/message.hpp"
@@ -129,9 +130,7 @@ std::size_t read_little_endian(input_file& in, std::size_t size) {
 }  // namespace
 
 std::uint64_t npy_header::count() const {
-  std::uint64_t product = 1;
-  for (const std::uint64_t length : shape) product *= length;
-  return product;
+  return std::reduce(shape.begin(), shape.end(), std::uint64_t{1}, std::multiplies());
 }
 
 npy_header read_npy_header(input_file& in) {
@@ -151,6 +150,8 @@ npy_header read_npy_header(input_file& in) {
   }
   const std::string text = read_header_bytes(in, size);
   npy_header header = header_parser(text, in.name()).parse();
+  const auto long_axes = std::ssize(header.shape) - std::ranges::count(header.shape, 1);
+  if (long_axes < 2 || header.count() == 0) header.fortran_order = false;  // both orders agree
   check_npy_size(in, header);
   return header;
 }

@@ -26,7 +26,7 @@ struct npy_header {
 
 /// Reads a header, leaving in.position() at the data. Throws std::runtime_error if it is damaged,
 /// if its type is unsupported or, unless `in` is a pipe, if the file's size disagrees with it.
-/// The count times 16, the largest element, fits in 63 bits.
+/// The count times 16, the largest element, fits in 63 bits. The order is C wherever both agree.
 npy_header read_npy_header(input_file& in);
 
 /// Throws unless what is left of `in` has the size that `header` gives, or `in` is a pipe.

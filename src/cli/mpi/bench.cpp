@@ -1,5 +1,3 @@
-#include "cli/mpi/bench.hpp"
-
 #include <algorithm>
 #include <climits>
 #include <cmath>
@@ -10,6 +8,7 @@
 #include "cli/mpi/command.hpp"
 #include "cli/mpi/host.hpp"
 #include "cli/mpi/latency.hpp"
+#include "cli/mpi/subcommands.hpp"
 
 namespace upsweep::cli {
 namespace {

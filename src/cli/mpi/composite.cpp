@@ -1,6 +1,4 @@
 // Each rank reads a run of the layers and blends them, so its rank is its depth position.
-#include "cli/mpi/composite.hpp"
-
 #include <array>
 #include <cstdint>
 #include <optional>
@@ -12,6 +10,7 @@
 #include "cli/io/message.hpp"
 #include "cli/mpi/command.hpp"
 #include "cli/mpi/png.hpp"
+#include "cli/mpi/subcommands.hpp"
 #include "cli/text/number.hpp"
 
 namespace upsweep::cli {
@@ -29,35 +28,16 @@ rgba32f parse_background(const std::string& text) {
   return {part(24) * part(0), part(16) * part(0), part(8) * part(0), part(0)};
 }
 
-/// A run of layers, blended. It has no pixels until the first is added.
-class layer_stack {
- public:
-  explicit layer_stack(const png_format& nearest) : format_(nearest) {}
-
-  void add_behind(png_reader& layer, const std::string& name) {
-    if (layer.format().width != format_.width || layer.format().height != format_.height) {
-      fail(name, "it is " + layer.format().dimensions() + ", but the first layer is " +
-                     format_.dimensions());
-    }
-    if (layer.format().code_points != format_.code_points) {
-      fail(name,
-           "its colour space is not the first layer's, by the cICP chunk of one of them; convert "
-           "them to one");
-    }
-    format_.is_16_bit |= layer.format().is_16_bit;
-    if (pixels.empty()) return layer.read(format_.gamma, pixels);
-    layer.read(format_.gamma, next_);
-    blend_over(pixels, next_, pixels);
+void check_layer(const png_format& layer, const png_format& first, const std::string& name) {
+  if (layer.width != first.width || layer.height != first.height) {
+    fail(name, "it is " + layer.dimensions() + ", but the first layer is " + first.dimensions());
   }
-
-  [[nodiscard]] bool is_16_bit() const { return format_.is_16_bit; }
-
-  std::vector<rgba32f> pixels;
-
- private:
-  png_format format_;
-  std::vector<rgba32f> next_;
-};
+  if (layer.code_points != first.code_points) {
+    fail(name,
+         "its colour space is not the first layer's, by the cICP chunk of one of them; convert "
+         "them to one");
+  }
+}
 
 }  // namespace
 
@@ -81,23 +61,26 @@ void run_composite(mpi::communicator& world, const composite_options& options) {
   const auto first_of = [&](std::size_t rank) {
     return (rank * options.layers.size() + world.size() - 1) / world.size();
   };
-  layer_stack mine(format[0]);
+  std::vector<rgba32f> pixels;  // none if this rank has no layer
+  std::array is_16_bit{0};
   on_all_ranks(world, [&] {
-    if (is_root) mine.add_behind(*nearest, options.layers[0]);
-    for (std::size_t i = is_root ? 1 : first_of(world.rank()); i < first_of(world.rank() + 1);
-         ++i) {
-      png_reader layer(options.layers[i]);
-      mine.add_behind(layer, options.layers[i]);
+    std::vector<rgba32f> behind;
+    for (std::size_t i = first_of(world.rank()); i < first_of(world.rank() + 1); ++i) {
+      std::optional<png_reader> other;
+      png_reader& layer = i == 0 ? *nearest : other.emplace(options.layers[i]);
+      check_layer(layer.format(), format[0], options.layers[i]);
+      is_16_bit[0] |= layer.format().is_16_bit ? 1 : 0;
+      layer.read(format[0].gamma, pixels.empty() ? pixels : behind);
+      if (!behind.empty()) blend_over(pixels, behind, pixels);
     }
   });
-  std::array is_16_bit{mine.is_16_bit() ? 1 : 0};
   world.allreduce(is_16_bit, is_16_bit, maximum{});
 
   compositor(world, format[0].width, format[0].height, {.schedule = options.schedule})
-      .blend(mine.pixels, world.rank(), mine.pixels, 0, {.background = background});
+      .blend(pixels, world.rank(), pixels, 0, {.background = background});
   on_all_ranks(world, [&] {
     if (!is_root) return;
-    write_png(*output, mine.pixels, *nearest, is_16_bit[0] != 0);
+    write_png(*output, pixels, *nearest, is_16_bit[0] != 0);
     output->commit();
   });
 }

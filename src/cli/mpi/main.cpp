@@ -9,11 +9,8 @@
 #include <stdexcept>
 #include <string_view>
 
-#include "cli/mpi/bench.hpp"
 #include "cli/mpi/command.hpp"
-#include "cli/mpi/composite.hpp"
-#include "cli/mpi/scan.hpp"
-#include "cli/mpi/tune.hpp"
+#include "cli/mpi/subcommands.hpp"
 #include "cli/scan/arguments.hpp"
 
 namespace upsweep::cli {

@@ -1,4 +1,4 @@
-// Writes one rank's part of a result into a file of any format.
+// Writes one rank's part of a result into a file of any format, which appears whole or not at all.
 #pragma once
 
 #include <cstddef>
@@ -11,7 +11,7 @@
 
 #include "cli/io/format.hpp"
 #include "cli/io/npy.hpp"
-#include "cli/mpi/shared_output.hpp"
+#include "cli/io/output_file.hpp"
 
 namespace upsweep::cli {
 
@@ -23,8 +23,8 @@ class part_sink {
   part_sink(mpi::communicator& world, const std::string& path, file_format format,
             const npy_header& header, bool reversed);
 
-  /// Takes `count` results, from index `first` on. The
-  /// calls of one rank must together cover one unbroken range of the array.
+  /// Takes `count` results, from index `first` on. The calls of one rank must together cover one
+  /// unbroken range of the array.
   void write(std::uint64_t first, std::size_t count, const void* values);
 
   void commit();
@@ -38,7 +38,9 @@ class part_sink {
   };
 
   mpi::communicator& world_;
-  shared_output out_;
+  std::optional<output_file> whole_;  // on rank 0
+  descriptor part_;                   // this rank's way into it
+  bool replaces_ = false;
   dtype type_;
   bool reversed_;
   std::uint64_t data_offset_ = 0;

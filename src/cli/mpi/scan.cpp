@@ -1,5 +1,3 @@
-#include "cli/mpi/scan.hpp"
-
 #include <algorithm>
 #include <array>
 #include <filesystem>
@@ -11,6 +9,7 @@
 #include "cli/io/npy.hpp"
 #include "cli/mpi/command.hpp"
 #include "cli/mpi/part_sink.hpp"
+#include "cli/mpi/subcommands.hpp"
 #include "cli/scan/typed_scan.hpp"
 #include "mpi/agreement.hpp"
 
@@ -98,7 +97,7 @@ npy_header open_array(const std::string& path, std::optional<input_file>& in) {
     fail(path, "the input must be a file, for each rank to read its own part");
   }
   npy_header header = read_npy_header(in.emplace(path));
-  if (header.fortran_order && std::ranges::count(header.shape, 1) + 1 < std::ssize(header.shape)) {
+  if (header.fortran_order) {
     fail(path, "the rows of an array in Fortran order are scattered; use `upsweep scan`");
   }
   return header;

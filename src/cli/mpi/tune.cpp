@@ -1,5 +1,3 @@
-#include "cli/mpi/tune.hpp"
-
 #include <algorithm>
 #include <cstdio>
 #include <stdexcept>
@@ -10,6 +8,7 @@
 #include "cli/io/output_file.hpp"
 #include "cli/mpi/command.hpp"
 #include "cli/mpi/latency.hpp"
+#include "cli/mpi/subcommands.hpp"
 #include "cli/mpi/verdict.hpp"
 
 namespace upsweep::cli {
@@ -36,41 +35,32 @@ std::vector<int> rank_counts_to_tune(const tune_options& options, int available)
   return counts;
 }
 
-/// Times choices on the first ranks of the job.
-class stopwatch {
- public:
-  stopwatch(MPI_Comm group, double seconds_each)
-      : group_(group, {.shared_memory = false}), seconds_each_(seconds_each) {}
+std::vector<double> time_choices(mpi::communicator& group,
+                                 std::span<const collectives::choice> choices, std::size_t bytes,
+                                 double seconds_each) {
+  const auto kind = choices.front().method->kind;
+  const auto blocks = blocks_of(kind, group.rank(), group.size(), 0);
+  const std::size_t n = bytes / sizeof(float);
+  const std::vector<float> in(blocks.in * n, 1);
+  std::vector<float> out(blocks.out * n, 1);
+  // Called exact, so that every rule is followed.
+  auto sum = collectives::make_combiner<float>(plus{});
+  sum.kind = {};
+  const mpi::call request{kind, std::as_bytes(std::span(in)),
+                          std::as_writable_bytes(std::span(out)), 0, sum};
 
-  std::vector<double> time(std::span<const collectives::choice> choices, std::size_t bytes) {
-    const auto kind = choices.front().method->kind;
-    const auto blocks = blocks_of(kind, group_.rank(), group_.size(), 0);
-    const std::size_t n = bytes / sizeof(float);
-    const std::vector<float> in(blocks.in * n, 1);
-    std::vector<float> out(blocks.out * n, 1);
-    // Called exact, so that every rule is followed.
-    auto sum = collectives::make_combiner<float>(plus{});
-    sum.kind = {};
-    const mpi::call request{kind, std::as_bytes(std::span(in)),
-                            std::as_writable_bytes(std::span(out)), 0, sum};
-
-    // A communicator each, since changing a table discards its plans.
-    std::vector<mpi::communicator> comms;
-    std::vector<std::function<void()>> entrants;
-    for (const collectives::choice& c : choices) {
-      collectives::selection table;
-      table.prefer(
-          {.method = c.method, .segment_bytes = c.segment_bytes, .message_bytes = c.message_bytes});
-      entrants.emplace_back([&, i = comms.size()] { comms[i].run(request); });
-      comms.emplace_back(group_.native(), mpi::communicator_options{false, &table});
-    }
-    return measure_latencies(group_, entrants, seconds_each_);
+  // A communicator each, since changing a table discards its plans.
+  std::vector<mpi::communicator> comms;
+  std::vector<std::function<void()>> entrants;
+  for (const collectives::choice& c : choices) {
+    collectives::selection table;
+    table.prefer(
+        {.method = c.method, .segment_bytes = c.segment_bytes, .message_bytes = c.message_bytes});
+    entrants.emplace_back([&, i = comms.size()] { comms[i].run(request); });
+    comms.emplace_back(group.native(), mpi::communicator_options{false, &table});
   }
-
- private:
-  mpi::communicator group_;
-  double seconds_each_;
-};
+  return measure_latencies(group, entrants, seconds_each);
+}
 
 std::string note_for(const std::vector<int>& counts) {
   std::string note = "Measured by upsweep-mpi " UPSWEEP_CLI_VERSION " under " + host_mpi_name();
@@ -107,8 +97,11 @@ void run_tune(mpi::communicator& world, const tune_options& options) {
         MPI_Comm_split(world.native(), world.rank() < ranks ? 0 : MPI_UNDEFINED, 0, &group),
         "MPI_Comm_split");
     if (group == MPI_COMM_NULL) continue;
-    stopwatch watch(group, options.milliseconds / 1e3);
+    mpi::communicator timed(group, {.shared_memory = false});
     MPI_Comm_free(&group);
+    const auto time = [&](auto choices, std::size_t bytes) {
+      return time_choices(timed, choices, bytes, options.milliseconds / 1e3);
+    };
 
     for (const auto kind : kinds) {
       if (leads) {
@@ -118,8 +111,7 @@ void run_tune(mpi::communicator& world, const tune_options& options) {
       const auto at_root = blocks_of(kind, 0, ranks, 0);
       const std::size_t blocks = std::max({at_root.in, at_root.out, most_long_blocks});
       const auto found =
-          better_rules(kind, min_ranks, ranks, options.max_bytes * most_long_blocks / blocks,
-                       [&](auto choices, std::size_t bytes) { return watch.time(choices, bytes); });
+          better_rules(kind, min_ranks, ranks, options.max_bytes * most_long_blocks / blocks, time);
       rules.insert(rules.end(), found.begin(), found.end());
     }
   }

@@ -2,8 +2,6 @@
 
 #include <unistd.h>
 
-#include <algorithm>
-
 #include "cli/io/format.hpp"
 #include "cli/io/message.hpp"
 #include "cli/scan/pass.hpp"

@@ -5,9 +5,9 @@
 #include <cstdint>
 #include <optional>
 
+#include "cli/io/format.hpp"
 #include "cli/io/npy.hpp"
 #include "cli/io/output_file.hpp"
-#include "cli/scan/source.hpp"
 
 namespace upsweep::cli {
 

@@ -38,9 +38,6 @@ void source::open_npy(const std::string& raw_dtype) {
   if (!raw_dtype.empty() && parse_dtype("--dtype", raw_dtype).native() != header_.type.native()) {
     fail(name(), "a .npy file of " + header_.type.name() + "; --dtype is for raw binary");
   }
-  const auto long_axes = std::count_if(header_.shape.begin(), header_.shape.end(),
-                                       [](std::uint64_t length) { return length > 1; });
-  if (long_axes < 2 || header_.count() == 0) header_.fortran_order = false;  // both orders agree
   if (header_.count() == 0) read_stored(0, 0, nullptr);
 }
 

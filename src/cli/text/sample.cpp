@@ -9,9 +9,7 @@
 #include "cli/io/characters.hpp"
 #include "cli/io/format.hpp"
 #include "cli/text/cell.hpp"
-#include "cli/text/csv_reader.hpp"
 #include "cli/text/number.hpp"
-#include "cli/text/word_reader.hpp"
 
 namespace upsweep::cli {
 namespace {
@@ -162,18 +160,10 @@ text_sample take_sample(text_window& text, const text_options& options, bool has
   return has_quoted_number(words) ? cut(text, no_separator) : words;
 }
 
-std::unique_ptr<record_reader> make_reader(text_window& text, char separator) {
-  if (separator == ' ') return std::make_unique<word_reader>(text);
-  return std::make_unique<csv_reader>(text, separator);
-}
-
 bool has_commas_only_in_numbers(const record& row) {
-  for (std::string_view rest = row.text(); !rest.empty();) {
-    const std::string_view word = up_to(rest, [](char c) { return is_space(c) || c == '|'; });
-    if (word.find(',') != word.npos && !is_number(word)) return false;
-    rest.remove_prefix(std::min(word.size() + 1, rest.size()));
-  }
-  return true;
+  const auto fits = [](std::string_view w) { return w.find(',') == w.npos || is_number(w); };
+  return all_words(
+      row.text(), [](char c) { return is_space(c) || c == '|'; }, fits);
 }
 
 bool is_percent_comment(const record& row) {

@@ -6,18 +6,6 @@
 #include "cli/io/message.hpp"
 
 namespace upsweep::cli {
-namespace {
-
-/// Appends one read to `bytes`, and returns whether the file has ended.
-bool append_read(input_file& in, std::string& bytes) {
-  constexpr std::size_t read_bytes = 1 << 16;  // what a pipe holds
-  const std::size_t held = bytes.size();
-  bytes.resize(held + read_bytes);
-  bytes.resize(held + in.read(bytes.data() + held, read_bytes));
-  return bytes.size() < held + read_bytes;
-}
-
-}  // namespace
 
 text_window::text_window(input_file& in, line_range lines) : in_(in), last_line_(lines.last) {
   const std::string_view mark = in.peek(2);
@@ -44,8 +32,13 @@ text_window::~text_window() {
 }
 
 void text_window::refill() {
+  constexpr std::size_t read_bytes = 1 << 16;  // what a pipe holds
   buffer_.erase(0, buffer_.size() - rest_.size());
-  all_read_ = append_read(in_, utf16_ ? undecoded_ : buffer_);
+  std::string& bytes = utf16_ ? undecoded_ : buffer_;
+  const std::size_t held = bytes.size();
+  bytes.resize(held + read_bytes);
+  bytes.resize(held + in_.read(bytes.data() + held, read_bytes));
+  all_read_ = bytes.size() < held + read_bytes;
   if (utf16_) append_utf16();
   rest_ = buffer_;
 }

@@ -23,6 +23,17 @@ std::string_view up_to(std::string_view text, Predicate stop) {
   return text.substr(0, std::find_if(text.begin(), text.end(), stop) - text.begin());
 }
 
+/// Whether `holds` is true of each word of `text`, where `stop` is true between words.
+template <class Stop, class Predicate>
+bool all_words(std::string_view text, Stop stop, Predicate holds) {
+  while (!text.empty()) {
+    const std::string_view word = up_to(text, stop);
+    if (!word.empty() && !holds(word)) return false;
+    text.remove_prefix(std::max<std::size_t>(word.size(), 1));
+  }
+  return true;
+}
+
 class text_window {
  public:
   /// Above the longest exact spelling of a double, which has 1,077 characters.

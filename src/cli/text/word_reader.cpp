@@ -3,21 +3,6 @@
 #include "cli/text/cell.hpp"
 
 namespace upsweep::cli {
-namespace {
-
-/// Whether `text` has words, and all are names: what follows the first word of "#X Y Z".
-bool is_prose(std::string_view text) {
-  bool any = false;
-  while (!text.empty()) {
-    const std::string_view word = up_to(text, is_space);
-    if (!word.empty() && !is_name(word)) return false;
-    any |= !word.empty();
-    text.remove_prefix(std::max<std::size_t>(word.size(), 1));
-  }
-  return any;
-}
-
-}  // namespace
 
 std::string_view word_reader::word() {
   for (std::string_view rest = text_.view(); !rest.empty(); rest = text_.view()) {
@@ -46,7 +31,11 @@ void word_reader::skip_comment() {
   // Prose after "#TODO" or "####" makes a comment, but not after "#REF!" or "#N/A".
   const bool surely = first.find_first_of("!?/") != first.npos &&
                       std::ranges::none_of(first, [](char c) { return c >= 'a' && c <= 'z'; });
-  if (is_error_value(first) && (surely || !is_prose(start.substr(first.size())))) {
+  const std::string_view rest = start.substr(first.size());
+  const auto is_prose = [&] {
+    return !std::ranges::all_of(rest, is_space) && all_words(rest, is_space, is_name);
+  };
+  if (is_error_value(first) && (surely || !is_prose())) {
     fail_at(text_.name(), text_.line(), first,
             "is an error value; write nan or inf, or remove it. If it is a comment, start it with "
             "'# '");
