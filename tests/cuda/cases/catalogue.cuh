@@ -59,6 +59,7 @@ struct last_round_number {
 CUDA_CASE(Scan, UsersLiftSeesTheIndexInItsSegment) {
   const auto loop = [](const std::vector<int>& x) {
     std::vector<std::int64_t> y;
+    y.reserve(x.size());
     for (const int value : x) {
       y.push_back(value % 1000 == 0 ? std::ssize(y) + 1 : y.empty() ? 0 : y.back());
     }
