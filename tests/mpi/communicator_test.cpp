@@ -238,8 +238,13 @@ TEST(Communicator, RepeatedCallsAllocateNothing) {
         const std::size_t warm = test::allocations();
         time_step();
         EXPECT_EQ(test::allocations(), warm);
-        // The count does see the plans, of which shared memory needs none.
+        // The count does see the library: its plans, or else, since shared memory needs none, the
+        // plan of a call that is sent by messages.
         EXPECT_TRUE(warm > at_first || comm.uses_shared_memory());
+        comm.use(collective::barrier, "tournament");
+        const std::size_t without_plans = test::allocations();
+        comm.barrier();
+        EXPECT_GT(test::allocations(), without_plans);
       }));
 }
 
