@@ -52,21 +52,6 @@ void scan_by_network(std::string_view name, std::size_t segment, const problem& 
   s.wait();
 }
 
-// Each rank first hands its contribution to the next, and ranks 1 onwards then scan. So rank r
-// gets the very bits that the inclusive scan gives rank r - 1.
-void exclusive_scan_by_network(std::string_view name, const problem& p, schedule& s) {
-  const bool sends = p.rank + 1 < p.size;
-  if (sends) s.send(p.rank + 1, contribution(p), p.count);
-  if (p.rank > 0) {
-    const place landing = p.in_place && sends ? s.scratch(p.count) : output;
-    s.receive(p.rank - 1, landing, p.count);
-    s.wait();
-    partial_result sum(s, landing, output, p.count);
-    play(moves_of(name, p.rank - 1, p.size - 1), p.rank, 1, p.count, sum, s);
-  }
-  s.wait();
-}
-
 template <cost (*Inclusive)(const problem&)>
 cost shifted_cost(const problem& p) {
   if (p.size == 1) return {};
@@ -143,14 +128,26 @@ cost scan_radix_4_cost(const problem& p) {
 // rounds, and one more from 1.5 q ranks; n log q elements. Exclusive: one round and n elements
 // more than on p - 1 ranks.
 void scan_tree(const problem& p, schedule& s) { scan_by_network("brent-kung", p.count, p, s); }
-void exclusive_scan_tree(const problem& p, schedule& s) {
-  exclusive_scan_by_network("brent-kung", p, s);
-}
 cost scan_tree_cost(const problem& p) {
   const terms t(p);
   if (t.p == 1) return {};
   const std::size_t extra = t.p >= t.q + t.q / 2 ? 1 : 0;
   return {2 * t.log_q - 1 + extra, t.log_q * t.n};
+}
+
+// Each rank first hands its contribution to the next, and ranks 1 onwards then scan. So rank r
+// gets the very bits that the inclusive scan gives rank r - 1.
+void exclusive_scan_tree(const problem& p, schedule& s) {
+  const bool sends = p.rank + 1 < p.size;
+  if (sends) s.send(p.rank + 1, contribution(p), p.count);
+  if (p.rank > 0) {
+    const place landing = p.in_place && sends ? s.scratch(p.count) : output;
+    s.receive(p.rank - 1, landing, p.count);
+    s.wait();
+    partial_result sum(s, landing, output, p.count);
+    play(moves_of("brent-kung", p.rank - 1, p.size - 1), p.rank, 1, p.count, sum, s);
+  }
+  s.wait();
 }
 
 std::size_t chain_segment(const problem& p) { return p.segment == 0 ? p.count : p.segment; }

@@ -51,15 +51,6 @@ std::string text_of(const arguments& a, std::ptrdiff_t rank) {
   return text + ")";
 }
 
-void add_choice(arguments& to, const collectives::choice& chosen, std::size_t unit) {
-  const auto methods = algorithms(chosen.method->kind);
-  to.unit_bytes = unit;
-  to.algorithm = std::ranges::find(methods, chosen.method->name, &collectives::algorithm::name) -
-                 methods.begin();
-  to.segment_bytes = chosen.segment_bytes;
-  to.message_bytes = chosen.message_bytes;
-}
-
 }  // namespace
 
 void allreduce_in_place(MPI_Comm comm, void* values, int count, MPI_Datatype type, MPI_Op op) {
@@ -88,8 +79,14 @@ void require_same_call(MPI_Comm comm, const job& work, const collectives::select
                 work.bytes};
   try {
     if (table != nullptr) {
-      add_choice(own, table->choose(work.kind, size_of(comm), work.bytes, work.combiner().kind),
-                 work.unit());
+      const auto chosen = table->choose(work.kind, size_of(comm), work.bytes, work.combiner().kind);
+      const auto methods = algorithms(work.kind);
+      own.unit_bytes = std::max<std::size_t>(1, work.unit());  // an empty call's type may be empty
+      own.algorithm =
+          std::ranges::find(methods, chosen.method->name, &collectives::algorithm::name) -
+          methods.begin();
+      own.segment_bytes = chosen.segment_bytes;
+      own.message_bytes = chosen.message_bytes;
     }
   } catch (...) {
     stay_out_of_call(comm, work.kind);

@@ -27,8 +27,8 @@ channel::~channel() {
   --held;
 }
 
-[[gnu::always_inline]] inline const channel::plan& channel::plan_for(const job& work) {
-  const bool in_place = is_in_place(work, blocks_of(work.kind, rank_, size_, work.root), rank_);
+[[gnu::always_inline]] inline const channel::plan& channel::plan_for(const job& work,
+                                                                     bool in_place) {
   const shape key{work.bytes, work.unit(), work.root, in_place, work.combiner().kind};
   plan_cache& cache = caches_[static_cast<std::size_t>(work.kind)];
   if (cache.latest != nullptr && cache.latest->key == key) return *cache.latest;
@@ -65,7 +65,8 @@ const channel::plan& channel::find_or_make(collective kind, const shape& key, pl
 void channel::run(const job& work, std::uint64_t number) {
   const plan* steps = nullptr;
   try {
-    steps = &plan_for(work);
+    steps =
+        &plan_for(work, is_in_place(work, blocks_of(work.kind, rank_, size_, work.root), rank_));
   } catch (...) {
     withdraw(work, number);
     throw;
@@ -89,9 +90,7 @@ void channel::run(const job& work, std::uint64_t number) {
 void channel::withdraw(const job& work, std::uint64_t number) noexcept {
   try {
     require_root_and_elements(work.kind, work.root, size_, work.unit(), work.bytes);
-    const plan& steps =
-        find_or_make(work.kind, {work.bytes, work.unit(), work.root, false, work.combiner().kind},
-                     caches_[static_cast<std::size_t>(work.kind)]);
+    const plan& steps = plan_for(work, false);
     const arrays nothing{nullptr, nullptr, {.element_bytes = work.unit()}, number};
     for (std::size_t i = 0; i < steps.repeats; ++i) runner_->withdraw(steps.repeated, nothing);
     runner_->withdraw(steps.last, nothing);

@@ -63,7 +63,7 @@ class channel {
     std::size_t oldest = 0;
   };
 
-  const plan& plan_for(const job& work);
+  const plan& plan_for(const job& work, bool in_place);
   const plan& find_or_make(collective kind, const shape& key, plan_cache& cache);
   void run_segments(const job& work, const plan& steps, arrays part);
 

@@ -57,7 +57,6 @@ class array_payload {
   void arrived(const step& s, std::size_t bytes) const {
     if (bytes != length(s)) throw disagreement(bytes, length(s));
   }
-  void departed(const step&) const {}
   void copy(const step& s) const { collectives::copy_bytes(at(s.to), at(s.from), length(s)); }
   void combine(const step& s) const {
     op_.apply(op_.context, at(s.to), at(s.from), at(s.right), s.count);
@@ -167,7 +166,6 @@ class executor::pass {
       return MPI_Sendrecv(bytes.data(), out.count, out.type, rank_of(send), tag(), room.data(),
                           in.count, in.type, rank_of(receive), MPI_ANY_TAG, owner_.comm_, status);
     });
-    if (!failure_) data_.departed(send);
   }
 
   void send(const step& s, bool blocks) {
@@ -177,7 +175,6 @@ class executor::pass {
     if (blocks) {
       verify(MPI_Send(bytes.data(), as.count, as.type, rank_of(s), tag(), owner_.comm_),
              "MPI_Send");
-      if (!failure_) data_.departed(s);
     } else {
       verify(MPI_Isend(bytes.data(), as.count, as.type, rank_of(s), tag(), owner_.comm_, request),
              "MPI_Isend");
@@ -206,7 +203,6 @@ class executor::pass {
     };
     if (started.what == action::receive) return complete(started, "MPI_Wait", finish);
     verify(finish(MPI_STATUS_IGNORE), "MPI_Wait");
-    if (!failure_) data_.departed(started);
   }
 
   executor& owner_;

@@ -1,9 +1,13 @@
 #include "mpi/route.hpp"
 
+#include <algorithm>
+#include <bit>
 #include <utility>
+#include <vector>
 
 #include "mpi/agreement.hpp"
-#include "mpi/environment.hpp"
+#include "mpi/failures.hpp"
+#include "mpi/shared/fold.hpp"
 
 namespace upsweep::mpi {
 namespace {
@@ -19,6 +23,42 @@ constexpr int most_channels = 64;
 job vote_on(std::byte& any) {
   static const auto either_bit = collectives::make_combiner<unsigned char>(bit_or{});
   return {collective::allreduce, &any, &any, 1, 0, &either_bit};
+}
+
+constexpr std::size_t short_gather_bytes = 65536;
+
+/// Whether a channel would cost less than one gather_and_fold().
+bool is_costly_to_gather(const job& work, int ranks) {
+  const std::size_t blocks = blocks_of(work.kind, 0, ranks, work.root).in * ranks;
+  return work.bytes > short_gather_bytes / blocks;
+}
+
+/// The host gathers the operands and each rank folds them: slow, but it needs no resources. If the
+/// operator throws, this rank still gives all its operands.
+void gather_and_fold(MPI_Comm comm, const job& work) {
+  const int rank = rank_in(comm);
+  const std::size_t ranks = size_of(comm), unit = work.unit();
+  const std::size_t segment =
+      std::min(work.bytes, std::max<std::size_t>(1, short_gather_bytes / ranks / unit) * unit);
+  std::vector<std::byte> room((ranks + std::bit_width(ranks)) * segment);
+  // Of a reduce-scatter's blocks, a rank folds only its own.
+  const bool scatters = work.kind == collective::reduce_scatter;
+  const int covered = ranks_covered(work, rank, static_cast<int>(ranks));
+  held_failure failure;
+  for (int block = 0; block < (scatters ? static_cast<int>(ranks) : 1); ++block) {
+    for (std::size_t at = 0; at < work.bytes; at += segment) {
+      const int bytes = static_cast<int>(std::min(segment, work.bytes - at));
+      throw_on_error(PMPI_Allgather(work.in + block * work.bytes + at, bytes, MPI_BYTE, room.data(),
+                                    bytes, MPI_BYTE, comm),
+                     "MPI_Allgather");
+      if (covered == 0 || (scatters && block != rank) || failure) continue;
+      const auto operand = [&](std::size_t r) -> const std::byte* { return &room[r * bytes]; };
+      const shared::folder tree{*work.op, static_cast<std::size_t>(bytes), &room[ranks * segment],
+                                operand};
+      failure.guard([&] { tree.fold(work.out + at, covered, is_scan(work.kind)); });
+    }
+  }
+  failure.rethrow_if_any();
 }
 
 }  // namespace

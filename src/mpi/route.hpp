@@ -18,7 +18,7 @@ enum class way : std::uint8_t {
   shared_memory,
   schedule,  ///< over messages
   host,      ///< the caller gives the call to MPI's own collective
-  gathered,  ///< see gather_and_fold()
+  gathered,  ///< the host's allgather, and a fold on each rank
 };
 
 struct route_settings {
@@ -32,13 +32,6 @@ struct route_settings {
 /// Collective. The table in the file that UPSWEEP_TUNING names on rank 0, or else the default one.
 /// If that file cannot be read or is wrong, every rank throws std::invalid_argument.
 collectives::selection tuned_table(MPI_Comm comm);
-
-/// The host gathers the operands and each rank folds them: slow, but it needs no resources. If the
-/// operator throws, this rank still gives all its operands.
-void gather_and_fold(MPI_Comm comm, const job& work);
-
-/// Whether a channel would cost less than that one call.
-bool is_costly_to_gather(const job& work, int ranks);
 
 /// One thread at a time may use it.
 class route {
@@ -54,7 +47,7 @@ class route {
   /// Always there on a route without a host.
   [[nodiscard]] channel& messages() { return *messages_; }
 
-  /// Spans a call, whatever its arguments. Within it comes one run() or one withdraw().
+  /// Spans a call, whatever its arguments. Within it comes one run(), withdraw() or pass_empty().
   /// Collective, since it sets up what calls need.
   [[nodiscard]] shared::call_scope begin() {
     ++calls_;
@@ -80,6 +73,9 @@ class route {
   /// This rank has no part in the call, which the others most likely take to be `work`. Those that
   /// depend on it get an error.
   void withdraw(const job& work);
+
+  /// For a call on no bytes, which waits for nobody unless the calls are checked.
+  void pass_empty(const job& work) { settings_.checks ? void(meet(work, false)) : withdraw(work); }
 
  private:
   // Up to this length, packing a whole message at once is as fast as the host's packing in parts.

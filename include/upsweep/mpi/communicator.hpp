@@ -192,18 +192,13 @@ class communicator {
   [[nodiscard]] MPI_Comm native() const;
 
  private:
-  template <class R>
-  static std::span<const std::byte> readable(R& range) {
-    return std::as_bytes(std::span(std::ranges::data(range), std::ranges::size(range)));
-  }
-  template <class R>
-  static std::span<std::byte> writable(R& range) {
-    return std::as_writable_bytes(std::span(std::ranges::data(range), std::ranges::size(range)));
+  template <class In, class Out>
+  static call call_on(collective kind, In& in, Out& out, int root, collectives::combiner op) {
+    return {kind, std::as_bytes(std::span(in)), std::as_writable_bytes(std::span(out)), root, op};
   }
   template <class In, class Out>
   void moving(collective kind, In& in, Out& out, int root = 0) {
-    constexpr std::size_t element_bytes = sizeof(std::ranges::range_value_t<In>);
-    run({kind, readable(in), writable(out), root, {.element_bytes = element_bytes}});
+    run(call_on(kind, in, out, root, {.element_bytes = sizeof(std::ranges::range_value_t<In>)}));
   }
 
   /// Lift, combine over the ranks, and lower.
@@ -211,8 +206,8 @@ class communicator {
   void combining(collective kind, In& in, Out& out, Op& op, int root = 0, const T* init = nullptr) {
     const auto combine = detail::combine_of(std::move(op));
     const auto run_on = [&](auto& operands, auto& results) {
-      const call request{kind, readable(operands), writable(results), root,
-                         collectives::make_combiner<T>(combine)};
+      const call request =
+          call_on(kind, operands, results, root, collectives::make_combiner<T>(combine));
       run(request);
       if (init != nullptr) put_in_front(init, alignof(T), request);
     };

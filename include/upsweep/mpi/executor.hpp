@@ -54,8 +54,6 @@ class payload {
   virtual std::span<std::byte> incoming(const collectives::step& receive) = 0;
   /// A receive has been waited for, and brought `bytes`.
   virtual void arrived(const collectives::step& receive, std::size_t bytes) = 0;
-  /// A send has been waited for, so its bytes are free.
-  virtual void departed(const collectives::step& /*send*/) {}
   virtual void copy(const collectives::step& step) = 0;
   virtual void combine(const collectives::step& step) = 0;
 

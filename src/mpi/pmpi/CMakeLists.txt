@@ -1,8 +1,8 @@
 # upsweep_add_drop_in(TARGET LAYER) builds the drop-in on LAYER, a build of upsweep_mpi.
 function(upsweep_add_drop_in target layer)
   set(here ${CMAKE_CURRENT_FUNCTION_LIST_DIR})
-  set(sources datatypes.cpp operators.cpp host.cpp gpu.cpp farewell.cpp router.cpp session.cpp
-              take.cpp entries.cpp)
+  set(sources datatypes.cpp operators.cpp host.cpp gpu.cpp router.cpp session.cpp take.cpp
+              entries.cpp)
   list(TRANSFORM sources PREPEND ${here}/)
   add_library(${target} SHARED ${sources})
   upsweep_own_target(${target})

@@ -95,31 +95,26 @@ bool is_repetition(MPI_Datatype type) {
   return repeats;
 }
 
-/// Whether one element is its own packed form.
+/// Of a type that is described as general: whether one element is its own packed form.
 /// Having no gaps is not enough, since a type's parts may be in any order. So a short type is
 /// tried: each byte is marked with its position, one digit of that at a time.
-bool is_already_packed(const type_map& type) {
+type_map::form form_of(const type_map& type) {
+  using enum type_map::form;
   constexpr std::size_t longest_tried = 4096;
   MPI_Aint true_lower = 0, true_extent = 0;
   MPI_Type_get_true_extent(type.handle, &true_lower, &true_extent);
   const auto size = static_cast<MPI_Aint>(type.size);
-  if (size == 0 || true_lower != 0 || true_extent != size) return false;
-  if (is_repetition(type.handle)) return true;
-  if (type.size > longest_tried) return false;
+  if (size == 0 || true_lower != 0 || true_extent != size) return general;
+  const type_map::form if_packed = type.extent == size ? plain : padded;
+  if (is_repetition(type.handle)) return if_packed;
+  if (type.size > longest_tried) return general;
   std::vector<std::byte> marked(type.size), packed(type.size);
   for (const int shift : {0, 8}) {
     for (std::size_t i = 0; i < type.size; ++i) marked[i] = static_cast<std::byte>(i >> shift);
     type.pack(marked.data(), 0, 1, packed.data());
-    if (std::memcmp(marked.data(), packed.data(), type.size) != 0) return false;
+    if (std::memcmp(marked.data(), packed.data(), type.size) != 0) return general;
   }
-  return true;
-}
-
-/// Of a type that is described as general.
-type_map::form form_of(const type_map& type) {
-  if (!is_already_packed(type)) return type_map::form::general;
-  return static_cast<std::size_t>(type.extent) == type.size ? type_map::form::plain
-                                                            : type_map::form::padded;
+  return if_packed;
 }
 
 /// Room for `count` elements as their type map places them. Returns the address of element 0.
@@ -206,11 +201,7 @@ datatypes::datatypes() {
       MPI_Type_create_keyval(MPI_TYPE_NULL_COPY_FN, MPI_TYPE_NULL_DELETE_FN, &key_, nullptr),
       "MPI_Type_create_keyval");
   for (const predefined_type& type : predefined_) {
-    MPI_Aint lower = 0, extent = 0;
-    MPI_Type_get_extent(type.handle, &lower, &extent);
-    type_map& made = type_maps_.emplace_back(
-        type_map{type.handle, type_map::form::general, type.size, extent, &type.ops, packer_});
-    made.shape = form_of(made);
+    type_maps_.emplace_back(describe_other(type.handle)).ops = &type.ops;
   }
 }
 

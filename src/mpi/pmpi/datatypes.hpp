@@ -1,35 +1,50 @@
-// MPI's datatypes. Data travels packed, so that the ranks' type maps may differ.
+// MPI's datatypes and operators. Data travels packed, so that the ranks' type maps may differ.
 #pragma once
 
 #include <mpi.h>
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
-#include <memory>
 #include <optional>
 #include <vector>
 
-#include "mpi/pmpi/operators.hpp"
+#include <upsweep/collectives/combiner.hpp>
+#include <upsweep/detail/mpi/message_buffer.hpp>
 
 namespace upsweep::pmpi {
+
+using collectives::combiner;
+
+/// The predefined operators. Those from MPI_REPLACE on are not for collectives.
+inline const std::array<MPI_Op, 16> predefined_ops{
+    MPI_SUM, MPI_MAX,  MPI_MIN,    MPI_PROD,   MPI_LAND,    MPI_LOR,   MPI_LXOR,    MPI_BAND,
+    MPI_BOR, MPI_BXOR, MPI_MAXLOC, MPI_MINLOC, MPI_REPLACE, MPI_NO_OP, MPI_OP_NULL, MPI_Op{}};
+
+/// By position in predefined_ops. One has no function where the standard does not allow it.
+using combiners = std::array<combiner, predefined_ops.size()>;
+
+struct predefined_type {
+  MPI_Datatype handle;
+  std::size_t size;
+  combiners ops;
+};
+
+/// The types that upsweep has operators for, the commonest first.
+std::vector<predefined_type> predefined_types();
 
 /// Uninitialised bytes, aligned for any element.
 class staging {
  public:
   std::byte* allocate(std::size_t bytes) {
-    if (bytes <= sizeof few_) return few_;
-    bytes_.reset(static_cast<std::byte*>(::operator new(bytes, alignment)));
-    return bytes_.get();
+    return bytes <= sizeof few_ ? few_ : many_.reserve(bytes);
   }
 
-  static constexpr std::align_val_t alignment{64};
+  static constexpr std::size_t alignment = 64;
 
  private:
-  struct release {
-    void operator()(std::byte* bytes) const { ::operator delete(bytes, alignment); }
-  };
-  alignas(64) std::byte few_[448];
-  std::unique_ptr<std::byte, release> bytes_;
+  alignas(alignment) std::byte few_[448];
+  detail::message_buffer many_;
 };
 
 struct type_map {

@@ -4,7 +4,6 @@
 
 #include "mpi/pmpi/host.hpp"
 #include "mpi/pmpi/session.hpp"
-#include "mpi/pmpi/take.hpp"
 
 using upsweep::collectives::collective;
 using upsweep::pmpi::take;

@@ -1,5 +1,4 @@
-#include "mpi/pmpi/operators.hpp"
-
+// MPI's predefined operators as combiners, which work on packed elements.
 #include <algorithm>
 #include <cmath>
 #include <functional>
@@ -7,6 +6,8 @@
 #include <type_traits>
 
 #include <upsweep/detail/operators/scope.hpp>
+
+#include "mpi/pmpi/datatypes.hpp"
 
 namespace upsweep::pmpi {
 namespace {

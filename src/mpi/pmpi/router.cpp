@@ -2,14 +2,96 @@
 
 #include <atomic>
 #include <cstdint>
+#include <map>
 #include <memory>
+#include <mutex>
+#include <string_view>
 #include <utility>
 
 #include "mpi/environment.hpp"
-#include "mpi/pmpi/farewell.hpp"
 
 namespace upsweep::pmpi {
 namespace {
+
+/// The route of a communicator whose attributes are being deleted, for the program's own delete
+/// callbacks may call collectives. It cannot be an attribute: a new one would never be deleted, and
+/// MPICH's list still leads through those that are gone.
+struct last_route {
+  /// Null if the communicator has none yet.
+  attachment* found = nullptr;
+  /// The same, once no attribute holds it.
+  std::unique_ptr<attachment> owned{};
+};
+
+// Nothing tells when the callbacks of a late end are over, so its route stays until the handle is
+// seen again without this name, which no new communicator inherits.
+constexpr const char* name_of_ended = "freed (upsweep)";
+
+struct late_ends {
+  std::mutex lock;
+  std::map<MPI_Comm, last_route> routes;
+};
+std::atomic<bool> any_ended_late = false;
+
+late_ends& ended_late() {
+  static late_ends& all = *new late_ends;  // never destroyed, since a route's end calls MPI
+  return all;
+}
+
+last_route* after_farewell(MPI_Comm comm) {
+  if (!any_ended_late) return nullptr;
+  late_ends& all = ended_late();
+  std::unique_lock hold(all.lock);
+  const auto entry = all.routes.find(comm);
+  if (entry == all.routes.end()) return nullptr;
+  hold.unlock();  // MPI may hold a lock of its own around a callback
+  char name[MPI_MAX_OBJECT_NAME] = {};
+  int length = 0;
+  MPI_Comm_get_name(comm, name, &length);
+  if (std::string_view(name) == name_of_ended) return &entry->second;
+  hold.lock();
+  const auto outdated = all.routes.extract(comm);
+  hold.unlock();  // its end frees a duplicate, which comes here too
+  return nullptr;
+}
+
+/// Spans this thread's call that frees a communicator.
+struct farewell {
+  farewell(MPI_Comm freed, attachment* attached) : comm(freed), last{attached} {
+    after_farewell(comm);  // drops what an earlier owner of the handle left
+  }
+  ~farewell() { innermost = outer; }
+  farewell(const farewell&) = delete;
+  farewell& operator=(const farewell&) = delete;
+
+  static inline thread_local farewell* innermost = nullptr;
+  MPI_Comm comm;
+  last_route last;
+  farewell* outer = std::exchange(innermost, this);
+};
+
+last_route* within_farewell(MPI_Comm comm) {
+  farewell* next = farewell::innermost;
+  while (next != nullptr && next->comm != comm) next = next->outer;
+  return next != nullptr ? &next->last : nullptr;
+}
+
+/// Null unless `comm` is ending.
+last_route* last_route_of(MPI_Comm comm) {
+  last_route* last = within_farewell(comm);
+  return last != nullptr ? last : after_farewell(comm);
+}
+
+/// A delete callback, to run before the program's, whose value is the attachment. It is for an MPI
+/// that ends a communicator after the farewell: MPICH 5 waits for its last request.
+int notice_end(MPI_Comm comm, int, void* attached, void*) {
+  if (within_farewell(comm) != nullptr) return MPI_SUCCESS;
+  MPI_Comm_set_name(comm, name_of_ended);
+  const std::scoped_lock hold(ended_late().lock);
+  ended_late().routes.emplace(comm, last_route{static_cast<attachment*>(attached)});
+  any_ended_late = true;
+  return MPI_SUCCESS;
+}
 
 /// How many routes have ended. A handle may be used again, so this dates what a thread remembers.
 std::atomic<std::uint64_t> routes_ended = 0;

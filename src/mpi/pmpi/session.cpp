@@ -73,7 +73,9 @@ int finish(MPI_Comm, int, void*, void*) {
   return MPI_SUCCESS;
 }
 
-void begin_session() {
+}  // namespace
+
+void start() noexcept try {
   reporting = on_any_rank(mpi::is_set("UPSWEEP_REPORT"));
   if (stands_aside()) {
     summary = "stood aside, as a buffer may be in a GPU's memory";
@@ -87,17 +89,9 @@ void begin_session() {
   }
   // The program's own callbacks may still call collectives, and the windows outlast this one.
   mpi::at_finalize(finish);
-}
-
-}  // namespace
-
-void start() noexcept {
-  try {
-    begin_session();
-  } catch (const std::exception& failure) {
-    std::fprintf(stderr, "%s\n", failure.what());
-    MPI_Abort(MPI_COMM_WORLD, EXIT_FAILURE);
-  }
+} catch (const std::exception& failure) {
+  std::fprintf(stderr, "%s\n", failure.what());
+  MPI_Abort(MPI_COMM_WORLD, EXIT_FAILURE);
 }
 
 }  // namespace upsweep::pmpi

@@ -1,4 +1,4 @@
-// The drop-in's life, from MPI_Init to MPI_Finalize, and its report.
+// The drop-in's life, from MPI_Init to MPI_Finalize: its start, its calls and its report.
 #pragma once
 
 #include <mpi.h>
@@ -6,6 +6,7 @@
 #include <array>
 #include <atomic>
 #include <cstdint>
+#include <optional>
 
 #include "mpi/pmpi/datatypes.hpp"
 #include "mpi/pmpi/router.hpp"
@@ -24,13 +25,28 @@ inline session* active = nullptr;
 /// Follows the host's MPI_Init. Collective over MPI_COMM_WORLD.
 void start() noexcept;
 
+struct buffer {
+  const void* base = nullptr;
+  /// Of one block.
+  MPI_Count count = 0;
+  MPI_Datatype type{};
+};
+
+struct arguments {
+  MPI_Comm comm;
+  /// A broadcast has only `receive`.
+  buffer send{}, receive{};
+  MPI_Op op{};
+  int root = 0;
+};
+
+/// Runs the call and gives its return code, after the error handler if that is due. Gives nothing
+/// if the host is to run it: then that holds on every rank, or the host will refuse the arguments.
+std::optional<int> take(collectives::collective kind, const arguments& call);
+
 /// Calls of each collective: those passed on, and those taken.
 inline std::array<std::array<std::atomic<std::uint64_t>, 2>, collectives::all_collectives.size()>
     tally;
 inline bool reporting = false;
-
-inline void count_call(mpi::collective kind, bool taken) {
-  if (reporting) tally[static_cast<int>(kind)][taken].fetch_add(1, std::memory_order_relaxed);
-}
 
 }  // namespace upsweep::pmpi

@@ -1,5 +1,4 @@
-#include "mpi/pmpi/take.hpp"
-
+// One call of an MPI collective: from its arguments to a job, or else to the host.
 #include <algorithm>
 #include <climits>
 #include <cstdio>
@@ -65,9 +64,7 @@ struct side {
   }
 
   void write(const std::byte* packed) const {
-    if (is_packed_first()) {
-      type->unpack(packed, blocks * count, const_cast<void*>(base));
-    }
+    if (is_packed_first()) type->unpack(packed, blocks * count, const_cast<void*>(base));
   }
 };
 
@@ -90,12 +87,6 @@ bool find_sides(collective kind, const arguments& call, const route& group, cons
   if (kind == exclusive_scan && group.rank() == 0) blocks.out = 0;
   const bool reads = in.accept(*sent, blocks.in, types);
   return out.accept(call.receive, blocks.out, types) && reads;
-}
-
-[[noreturn, gnu::noinline]] void refuse_blocks(std::size_t sent, std::size_t received) {
-  throw mpi::error("upsweep: a rank sends blocks of " + std::to_string(sent) +
-                       " bytes, but receives blocks of " + std::to_string(received),
-                   sent > received ? MPI_ERR_TRUNCATE : MPI_ERR_COUNT);
 }
 
 /// All that a rank works out by itself, and so all that can fail on it alone.
@@ -151,7 +142,9 @@ class local_part {
   void require_equal_blocks() const {
     const std::size_t sent = in_.block_bytes(), received = out_.block_bytes();
     if (in_.blocks == 0 || out_.blocks == 0 || sent == received) return;
-    refuse_blocks(sent, received);
+    throw mpi::error("upsweep: a rank sends blocks of " + std::to_string(sent) +
+                         " bytes, but receives blocks of " + std::to_string(received),
+                     sent > received ? MPI_ERR_TRUNCATE : MPI_ERR_COUNT);
   }
 
   void place_arrays(int rank) {
@@ -187,7 +180,7 @@ bool run_call(collective kind, const arguments& call, session& self) {
     throw;
   }
   if (!is_ours || (own.work.bytes == 0 && kind != collective::barrier)) {
-    group.withdraw(own.work);
+    is_ours ? group.pass_empty(own.work) : group.withdraw(own.work);
     return is_ours;
   }
   if (!group.run(own.work, own.packs())) return false;
@@ -233,7 +226,7 @@ std::optional<int> take(collective kind, const arguments& call) {
   } catch (...) {
     code = explain_failure(call.comm);
   }
-  count_call(kind, taken);
+  if (reporting) tally[static_cast<int>(kind)][taken].fetch_add(1, std::memory_order_relaxed);
   // The handler may throw, or jump.
   if (code != MPI_SUCCESS) MPI_Comm_call_errhandler(call.comm, code);
   return taken ? std::optional(code) : std::nullopt;

@@ -99,13 +99,11 @@ bool outnumbers_cores(MPI_Comm comm, int ranks) {
 bool can_copy_directly(const arena& a, int ranks) {
   const int next = (a.rank + 1) % ranks;
   std::uint64_t word = a.id + a.rank, seen = 0;
-  struct {
+  struct address {
     std::int64_t process;
     void* word;
-  } own{getpid(), &word}, theirs{};
-  throw_on_error(MPI_Sendrecv(&own, sizeof own, MPI_BYTE, (a.rank + ranks - 1) % ranks, 1, &theirs,
-                              sizeof theirs, MPI_BYTE, next, 1, a.comm, MPI_STATUS_IGNORE),
-                 "MPI_Sendrecv");
+  };
+  const address theirs = from_every_rank(a.comm, address{getpid(), &word})[next];
   const auto process = static_cast<pid_t>(theirs.process);
   return holds_on_all(a.comm, pull(process, &seen, theirs.word, sizeof seen) &&
                                   seen == a.id + next &&

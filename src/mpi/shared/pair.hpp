@@ -31,7 +31,12 @@ class pair_pass : ring_pass {
   /// Copies directly, or calls `through_ring()`.
   template <class Ring>
   void run(trials& record, Ring through_ring) {
-    rank_ == sender_ ? lead(record, through_ring) : follow(record, through_ring);
+    if (rank_ != sender_) return follow(record, through_ring);
+    const auto swap_times = [&](trials::duration own) {
+      choose(transport::trial);
+      return swap(greeting{nullptr, own}).time;
+    };
+    record.lead(job_.bytes, swap_times, [&](bool direct) { direct ? send() : through_ring(); });
   }
 
  private:
@@ -54,15 +59,6 @@ class pair_pass : ring_pass {
     if (is_scan(work.kind)) return 0;
     const bool from_root = work.kind == collective::broadcast || work.kind == collective::scatter;
     return from_root ? work.root : 1 - work.root;
-  }
-
-  template <class Ring>
-  void lead(trials& record, Ring through_ring) {
-    const auto swap_times = [&](trials::duration own) {
-      choose(transport::trial);
-      return swap(greeting{nullptr, own}).time;
-    };
-    record.lead(job_.bytes, swap_times, [&](bool direct) { direct ? send() : through_ring(); });
   }
 
   /// The greeting is posted before the way is known, which saves a round trip. The ring has no use

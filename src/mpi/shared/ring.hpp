@@ -59,6 +59,14 @@ class ring_pass {
         in_cell_(work.bytes * parts_ <= sizeof(cell::data)),
         signature_(signature_of(work)) {}
 
+  /// One step with no data, in which every rank hears from every other.
+  bool holds_on_any_rank(bool holds) {
+    offer(holds);
+    for_others([&](int r) { holds |= offer_of<bool>(r); });
+    ++place_.step;
+    return holds;
+  }
+
  protected:
   /// In the top bits of a signature, the sender of two ranks says how the data goes.
   static constexpr std::uint64_t way_mask = std::uint64_t{3} << 62;

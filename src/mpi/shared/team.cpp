@@ -22,7 +22,7 @@ class through_ring : ring_pass {
     using enum collective;
     switch (job_.kind) {
       case barrier:
-        return synchronize();
+        return void(holds_on_any_rank(false));
       case broadcast:
       case scatter:
         return spread();
@@ -30,19 +30,12 @@ class through_ring : ring_pass {
       case allgather:
       case alltoall:
         return collect();
-      case reduce_scatter:
-        return reduce_blocks();
       default:
         return folds_alone() ? fold_alone() : fold_together();
     }
   }
 
  private:
-  void synchronize() {
-    pipeline([&](piece p) { announce(claim(p)); },
-             [&](piece p) { for_others([&](int r) { posted(r, p); }); });
-  }
-
   void spread() {
     const bool deals = job_.kind == collective::scatter;
     if (rank_ != job_.root) {
@@ -68,14 +61,11 @@ class through_ring : ring_pass {
         });
   }
 
-  void reduce_blocks() {
-    pipeline([&](piece p) { post(p, job_.in); }, [&](piece p) { fold_output(p, size_); });
-  }
-
   [[nodiscard]] bool scans() const { return is_scan(job_.kind); }
   [[nodiscard]] int covered() const { return ranks_covered(job_, rank_, size_); }
 
   [[nodiscard]] bool folds_alone() const {
+    if (job_.kind == collective::reduce_scatter) return true;  // its blocks are the shares
     // Between two ranks, only an allreduce has work that sharing would save.
     if (size_ == 2 && job_.kind != collective::allreduce) return true;
     return job_.bytes * (size_ - 1) <= longest_direct_read;
@@ -83,7 +73,7 @@ class through_ring : ring_pass {
 
   void fold_alone() {
     const bool is_read =
-        scans() ? rank_ + 1 < size_ : job_.kind == collective::allreduce || rank_ != job_.root;
+        scans() ? rank_ + 1 < size_ : job_.kind != collective::reduce || rank_ != job_.root;
     const int ranks = covered();
     pipeline(
         [&](piece p) {
@@ -183,18 +173,6 @@ class through_ring : ring_pass {
   std::byte* scratch_;
 };
 
-class meeting : ring_pass {
- public:
-  using ring_pass::ring_pass;
-
-  bool holds_on_any_rank(bool holds) {
-    offer(holds);
-    for_others([&](int r) { holds |= offer_of<bool>(r); });
-    ++place_.step;
-    return holds;
-  }
-};
-
 }  // namespace
 
 team::team(std::unique_ptr<slab_set> slabs)
@@ -211,25 +189,21 @@ bool team::suits_longer(const job& work) const {
 
 void team::run(const job& work) {
   if (work.bytes == 0 && work.kind != collective::barrier) return;
+  const auto by_ring = [&] { through_ring(*slabs_, place_, work, scratch_->bytes).run(); };
   if (may_go_directly(*slabs_, work)) {
-    run_the_faster_way(work);
+    const std::size_t doublings = std::bit_width(work.bytes / longest_copied_twice) - 1;
+    const std::size_t length_class = std::min(doublings / 2, trials_[0].size() - 1);
+    pair_pass(*slabs_, place_, work, scratch_->bytes)
+        .run(trials_[static_cast<int>(work.kind)][length_class], by_ring);
   } else {
-    through_ring(*slabs_, place_, work, scratch_->bytes).run();
+    by_ring();
   }
   // A rank that always comes last never waits, yet another may be polling for its message.
   if (++calls_ % calls_per_progress == 0) slabs_->drive_progress();
 }
 
 bool team::meet(const job& work, bool holds) {
-  return meeting(*slabs_, place_, work).holds_on_any_rank(holds);
-}
-
-void team::run_the_faster_way(const job& work) {
-  const std::size_t doublings = std::bit_width(work.bytes / longest_copied_twice) - 1;
-  const std::size_t length_class = std::min(doublings / 2, trials_[0].size() - 1);
-  pair_pass(*slabs_, place_, work, scratch_->bytes)
-      .run(trials_[static_cast<int>(work.kind)][length_class],
-           [&] { through_ring(*slabs_, place_, work, scratch_->bytes).run(); });
+  return ring_pass(*slabs_, place_, work).holds_on_any_rank(holds);
 }
 
 }  // namespace upsweep::mpi::shared

@@ -46,7 +46,6 @@ class team {
   friend class call_scope;
 
   [[nodiscard]] bool suits_longer(const job& work) const;
-  void run_the_faster_way(const job& work);
 
   struct alignas(4096) scratch {
     std::byte bytes[(fold_slots + 1) * slot_bytes];

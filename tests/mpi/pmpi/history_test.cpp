@@ -209,6 +209,17 @@ TEST(Checked, TwoRootsFailOnEveryRank) {
   });
 }
 
+TEST(Checked, SoDoesACountOfZeroOnOne) {
+  if (std::getenv("UPSWEEP_CHECK") == nullptr) GTEST_SKIP() << "it needs UPSWEEP_CHECK=1";
+  on_every_route([](MPI_Comm comm) {
+    int value = 0;
+    EXPECT_EQ(MPI_Allreduce(MPI_IN_PLACE, &value, 0, MPI_INT, MPI_SUM, comm), MPI_SUCCESS);
+    const int count = rank_in(comm) == 0 ? 0 : 1;
+    EXPECT_EQ(MPI_Allreduce(MPI_IN_PLACE, &value, count, MPI_INT, MPI_SUM, comm), MPI_ERR_ARG);
+    expect_scan_in_rank_order(comm);
+  });
+}
+
 // Last, since it leaves the drop-in no duplicates.
 TEST(LastChurn, FailedCallsDoNotUseUpTheHostsCommunicators) {
   constexpr int more_than_mpich_has = 2100;
