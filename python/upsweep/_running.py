@@ -18,3 +18,4 @@ for _name, _function in list(globals().items()):
     if hasattr(_function, "op"):  # for help() and pickle
         _function.__name__ = _function.__qualname__ = _name
         _function.__module__ = __package__
+del _name, _function
