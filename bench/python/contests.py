@@ -46,6 +46,14 @@ def relative(ours: Callable[..., Any], ufunc: np.ufunc) -> Entrants:
     }
 
 
+def with_gaps(name: str) -> Entrants:
+    x = np.where(RNG.random(N) < 0.02, np.nan, RNG.uniform(0.999, 1.001, N))
+    return {
+        "upsweep": partial(getattr(upsweep, name), x),
+        f"np.{name}": partial(getattr(np, name), x),
+    }
+
+
 def recurrence(allocate: bool) -> Entrants:
     b = RNG.random(N)
     out = None if allocate else np.empty(N)
@@ -92,6 +100,8 @@ def contests() -> Iterator[tuple[str, Callable[[], Entrants]]]:
     yield "float32 axis 0 of a square", partial(scan, "float32", (side, side), 0, True)
     yield "float64 axis 0 of a square", partial(scan, "float64", (side, side), 0, True)
     yield "float64 cumprod", partial(relative, upsweep.cumprod, np.multiply)
+    yield "float64 nancumsum, 2% NaN", partial(with_gaps, "nancumsum")
+    yield "float64 nancumprod, 2% NaN", partial(with_gaps, "nancumprod")
     yield "float64 cummax", partial(relative, upsweep.cummax, np.maximum)
     yield "float64 logcumsumexp", partial(relative, upsweep.logcumsumexp, np.logaddexp)
     yield "float64 recurrence, with out", partial(recurrence, False)

@@ -18,6 +18,8 @@ from ._running import (
     cumprod,
     cumsum,
     logcumsumexp,
+    nancumprod,
+    nancumsum,
 )
 from ._segments import segmented_scan
 
@@ -31,6 +33,8 @@ __all__ = [
     "cumsum",
     "linear_recurrence",
     "logcumsumexp",
+    "nancumprod",
+    "nancumsum",
     "polyval",
     "segmented_scan",
     "spmv",

@@ -10,6 +10,8 @@ from ._scan import running
 
 cumsum = running("sum", "The running sum, whose error does not grow with its length.", np.add)
 cumprod = running("prod", "The running product, as `numpy.cumprod`.", np.multiply)
+nancumsum = running("nansum", "The running sum, in which NaN counts as 0.", np.add)
+nancumprod = running("nanprod", "The running product, in which NaN counts as 1.", np.multiply)
 cummax = running("max", "The running maximum, in which NaN spreads.", np.maximum)
 cummin = running("min", "The running minimum, in which NaN spreads.", np.minimum)
 logcumsumexp = running("logsumexp", "log(cumsum(exp(x))), without overflow.", np.logaddexp)

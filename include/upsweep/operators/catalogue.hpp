@@ -8,6 +8,7 @@
 #include <upsweep/operators/log_sum_exp.hpp>
 #include <upsweep/operators/multiplies.hpp>
 #include <upsweep/operators/plus.hpp>
+#include <upsweep/operators/skip_nan.hpp>
 
 #ifndef UPSWEEP_OPERATORS_CATALOGUE_HPP
 #define UPSWEEP_OPERATORS_CATALOGUE_HPP
@@ -25,6 +26,8 @@
 #define UPSWEEP_OPERATORS(X, Arg) \
   X(Arg, plus, "sum") \
   X(Arg, multiplies, "product", "prod") \
+  X(Arg, skip_nan_operator<plus>, "nansum") \
+  X(Arg, skip_nan_operator<multiplies>, "nanproduct", "nanprod") \
   X(Arg, minimum, "min") \
   X(Arg, maximum, "max") \
   X(Arg, bit_and, "and") \
