@@ -72,6 +72,16 @@ def by_key(mean_length: int) -> Entrants:
     }
 
 
+def running_argmax() -> Entrants:
+    x = RNG.normal(size=N).cumsum()
+
+    def idiom() -> Any:
+        peaks = np.maximum.accumulate(x)
+        return np.maximum.accumulate(np.where(np.r_[True, x[1:] > peaks[:-1]], np.arange(N), 0))
+
+    return {"upsweep": lambda: upsweep.cumargmax(x), "np.maximum.accumulate, twice": idiom}
+
+
 def polynomial() -> Entrants:
     coefficients, x = RNG.random(16), RNG.random(N // 8)
     return {
@@ -104,6 +114,7 @@ def contests() -> Iterator[tuple[str, Callable[[], Entrants]]]:
     yield "float64 nancumprod, 2% NaN", partial(with_gaps, "nancumprod")
     yield "float64 cummax", partial(relative, upsweep.cummax, np.maximum)
     yield "float64 logcumsumexp", partial(relative, upsweep.logcumsumexp, np.logaddexp)
+    yield "float64 cumargmax of a random walk", running_argmax
     yield "float64 recurrence, with out", partial(recurrence, False)
     yield "float64 recurrence", partial(recurrence, True)
     yield "float64 sum by sorted key, runs of 10", partial(by_key, 10)

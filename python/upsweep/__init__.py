@@ -13,6 +13,8 @@ from . import _core
 from ._algorithms import linear_recurrence, polyval, spmv
 from ._fenwick import Fenwick
 from ._running import (
+    cumargmax,
+    cumargmin,
     cummax,
     cummin,
     cumprod,
@@ -27,6 +29,8 @@ __version__: str = _core.version
 
 __all__ = [
     "Fenwick",
+    "cumargmax",
+    "cumargmin",
     "cummax",
     "cummin",
     "cumprod",

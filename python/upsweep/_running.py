@@ -15,6 +15,8 @@ nancumprod = running("nanprod", "The running product, in which NaN counts as 1."
 cummax = running("max", "The running maximum, in which NaN spreads.", np.maximum)
 cummin = running("min", "The running minimum, in which NaN spreads.", np.minimum)
 logcumsumexp = running("logsumexp", "log(cumsum(exp(x))), without overflow.", np.logaddexp)
+cumargmax = running("argmax", "The index of the running maximum, as int64: the first one met.")
+cumargmin = running("argmin", "The index of the running minimum, as int64: the first one met.")
 
 for _name, _function in list(globals().items()):
     if hasattr(_function, "op"):  # for help() and pickle

@@ -3,6 +3,7 @@
 // one.
 //
 // An operator's header may end with its vector form, so these lines stand outside the guard.
+#include <upsweep/operators/arg_extremes.hpp>
 #include <upsweep/operators/bitwise.hpp>
 #include <upsweep/operators/extremes.hpp>
 #include <upsweep/operators/log_sum_exp.hpp>
@@ -34,6 +35,8 @@
   X(Arg, bit_or, "or") \
   X(Arg, bit_xor, "xor") \
   X(Arg, log_sum_exp, "logsumexp") \
+  X(Arg, argmin, "argmin") \
+  X(Arg, argmax, "argmax") \
   /* one line for each */
 // clang-format on
 
