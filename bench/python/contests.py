@@ -11,6 +11,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
+import ml_dtypes  # noqa: F401  # NumPy then knows bfloat16 by name
 import numpy as np
 import pandas as pd
 import scipy
@@ -104,6 +105,8 @@ def contests() -> Iterator[tuple[str, Callable[[], Entrants]]]:
     yield "float32 cumsum, with out", partial(scan, "float32", (N,), None, False)
     yield "float32 cumsum", partial(scan, "float32", (N,), None, True)
     yield "float64 cumsum", partial(scan, "float64", (N,), None, True)
+    yield "float16 cumsum of rows of 4,096", partial(scan, "float16", (N >> 12, 4096), 1, True)
+    yield "bfloat16 cumsum of rows of 4,096", partial(scan, "bfloat16", (N >> 12, 4096), 1, True)
     yield "int32 cumsum", partial(scan, "int32", (N,), None, True)
     yield "bool cumsum", partial(scan, "bool", (N,), None, True)
     yield "float32 axis 0 of a square, with out", partial(scan, "float32", (side, side), 0, False)

@@ -2,6 +2,7 @@
 // the Python package and the tests all read it. docs/architecture.md shows how to add one.
 //
 // A type's header may end with its vector conversions, so these lines stand outside the guard.
+#include <upsweep/elements/narrow_floats.hpp>
 #include <upsweep/elements/traits.hpp>
 
 #ifndef UPSWEEP_ELEMENTS_CATALOGUE_HPP
@@ -35,6 +36,8 @@ inline constexpr std::tuple element_catalogue{
     element<std::uint16_t>{"uint16"},
     element<std::uint32_t>{"uint32"},
     element<std::uint64_t>{"uint64"},
+    element<float16>{"float16"},
+    element<bfloat16>{"bfloat16"},
     element<float>{"float32"},
     element<double>{"float64"},
     element<long double>{"longdouble"},
