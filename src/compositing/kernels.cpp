@@ -110,70 +110,7 @@ std::size_t find_runs(const_planes pixels, std::size_t n, float far, std::uint16
   return found;
 }
 
-// ---- Operators on colours: one channel, given the front pixel's alpha, and a vector of pixels.
-
-struct over_8 {
-  using pixel = rgba8;
-
-  static HWY_INLINE std::uint8_t one(unsigned front, unsigned back, unsigned alpha) {
-    return static_cast<std::uint8_t>(std::min(front + (back * (255 - alpha) + 127) / 255, 255U));
-  }
-#if HWY_TARGET != HWY_SCALAR
-  using tag = words;
-
-  static HWY_INLINE hn::Vec<tag> many(hn::Vec<tag> front, hn::Vec<tag> back) {
-    const hn::ScalableTag<std::uint16_t> halves;
-    const auto clear = hn::ShiftRight<24>(hn::Not(front));
-    const auto weight = hn::BitCast(halves, hn::Or(clear, hn::ShiftLeft<16>(clear)));
-    const auto pairs = hn::BitCast(halves, back);
-    const auto half = hn::Set(halves, 128), low = hn::Set(halves, 255);
-    // With t = x + 128, the upper byte of t + t / 256 is x / 255, rounded.
-    const auto even = hn::Add(hn::Mul(hn::And(pairs, low), weight), half);
-    const auto odd = hn::Add(hn::Mul(hn::ShiftRight<8>(pairs), weight), half);
-    const auto scaled = hn::Or(hn::ShiftRight<8>(hn::Add(even, hn::ShiftRight<8>(even))),
-                               hn::AndNot(low, hn::Add(odd, hn::ShiftRight<8>(odd))));
-    return hn::BitCast(
-        tag(), hn::SaturatedAdd(hn::BitCast(octets(), front), hn::BitCast(octets(), scaled)));
-  }
-#endif
-};
-
-struct over_32f {
-  using pixel = rgba32f;
-
-  static HWY_INLINE float one(float front, float back, float alpha) {
-    return front + back * (1 - alpha);
-  }
-#if HWY_TARGET != HWY_SCALAR
-  using tag = floats;
-
-  static HWY_INLINE hn::Vec<tag> many(hn::Vec<tag> front, hn::Vec<tag> back) {
-    return hn::Add(front, hn::Mul(back, hn::Sub(hn::Set(tag(), 1), hn::Broadcast<3>(front))));
-  }
-#endif
-};
-
-template <class Pixel>
-using over_for = std::conditional_t<sizeof(Pixel) == 4, over_8, over_32f>;
-
-template <class Op>
-void blend_colors(planes to, const_planes front, const_planes back, std::size_t n) {
-  using pixel = typename Op::pixel;
-  const std::size_t bytes = n * sizeof(pixel);
-  std::size_t i = 0;
-#if HWY_TARGET != HWY_SCALAR
-  for (const typename Op::tag d; i + 4 * word_lanes <= bytes; i += 4 * word_lanes) {
-    store_bytes(Op::many(load_bytes(d, front.color + i), load_bytes(d, back.color + i)),
-                to.color + i);
-  }
-#endif
-  for (; i < bytes; i += sizeof(pixel)) {
-    const auto a = read_bytes<pixel>(front.color + i), b = read_bytes<pixel>(back.color + i);
-    const pixel result{Op::one(a.r, b.r, a.a), Op::one(a.g, b.g, a.a), Op::one(a.b, b.b, a.a),
-                       Op::one(a.a, b.a, a.a)};
-    std::memcpy(to.color + i, &result, sizeof result);
-  }
-}
+// ---- Combining.
 
 /// Op on each T of the colours: a whole pixel, or one channel.
 template <class Op, class Pixel, class T = Pixel>
@@ -217,7 +154,7 @@ void keep_nearest(planes to, const_planes front, const_planes back, std::size_t 
 template <class Pixel>
 pixel_rules rules_on(operation what) {
   static constexpr pixel_rules by_operation[] = {
-      {sizeof(Pixel), find_runs<is_colored<Pixel>>, blend_colors<over_for<Pixel>>},
+      {sizeof(Pixel), find_runs<is_colored<Pixel>>, combine_colors<over, Pixel>},
       {sizeof(Pixel), find_runs<is_near>, keep_nearest<Pixel>},
       {sizeof(Pixel), find_runs<is_colored<Pixel>>,
        combine_colors<maximum, Pixel, decltype(Pixel::a)>},

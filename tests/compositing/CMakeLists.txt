@@ -1,3 +1,5 @@
+upsweep_add_test(over over_test.cpp)
+
 if(NOT TARGET upsweep_mpi)
   return()
 endif()

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include <upsweep/operators/affine.hpp>
+#include <upsweep/operators/over.hpp>
 #include <upsweep/operators/small_matrix.hpp>
 
 namespace {
@@ -111,6 +112,22 @@ void check_products() {
       });
 }
 
+void check_over() {
+  const auto v = value<float>;
+  compare(
+      "over",
+      [&](std::size_t i) {
+        return rgba32f{v(i), v(i + 1), v(i + 2), v(i + 3) / 2};
+      },
+      over{},
+      [](rgba32f f, rgba32f b) {
+        const auto under = [&](float near, float far) {
+          return stored(near + stored(far * stored(1 - f.a)));
+        };
+        return rgba32f{under(f.r, b.r), under(f.g, b.g), under(f.b, b.b), under(f.a, b.a)};
+      });
+}
+
 /// Operands that the compiler knows, against the same ones unknown.
 template <class T, int... K>
 [[gnu::flatten]] void check_log_sums(std::integer_sequence<int, K...>) {
@@ -125,6 +142,7 @@ template <class T, int... K>
 int main() {
   check_products<float>();
   check_products<double>();
+  check_over();
   check_log_sums<float>(std::make_integer_sequence<int, 40>());
   check_log_sums<double>(std::make_integer_sequence<int, 40>());
   return failures == 0 ? 0 : 1;

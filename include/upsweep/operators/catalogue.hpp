@@ -8,6 +8,7 @@
 #include <upsweep/operators/extremes.hpp>
 #include <upsweep/operators/log_sum_exp.hpp>
 #include <upsweep/operators/multiplies.hpp>
+#include <upsweep/operators/over.hpp>
 #include <upsweep/operators/plus.hpp>
 #include <upsweep/operators/skip_nan.hpp>
 
@@ -34,6 +35,7 @@
   X(Arg, bit_and, "and") \
   X(Arg, bit_or, "or") \
   X(Arg, bit_xor, "xor") \
+  X(Arg, over, "over") \
   X(Arg, log_sum_exp, "logsumexp") \
   X(Arg, argmin, "argmin") \
   X(Arg, argmax, "argmax") \
