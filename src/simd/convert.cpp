@@ -62,14 +62,19 @@ struct converter {
 
   template <bool Backwards>
   static HWY_INLINE std::size_t load_vectors(const E* from, C* to, std::size_t n) {
-    const tag<C> d;
-    std::size_t i = 0;
-    for (; i + lanes<C> <= n; i += lanes<C>) {
+    const auto move = [=](std::size_t i, bool prefetches) HWY_ATTR {
       const E* lowest = Backwards ? from - i - (lanes<C> - 1) : from + i;
-      prefetch_ahead(lowest, Backwards ? -prefetch_distance : prefetch_distance);
-      const vector<C> v = load_vector(d, lowest);
-      hn::StoreU(Backwards ? hn::Reverse(d, v) : v, d, to + i);
+      if (prefetches) prefetch_ahead(lowest, Backwards ? -prefetch_distance : prefetch_distance);
+      const vector<C> v = load_vector(tag<C>(), lowest);
+      hn::StoreU(Backwards ? hn::Reverse(tag<C>(), v) : v, tag<C>(), to + i);
+    };
+    std::size_t i = 0;
+    for (; i + 4 * lanes<C> <= n; i += 4 * lanes<C>) {  // so that a line is not asked for each time
+#pragma GCC unroll 4
+      for (std::size_t k = 0; k < 4 * lanes<C>; k += lanes<C>)
+        move(i + k, k * sizeof(E) % cache_line == 0);
     }
+    for (; i + lanes<C> <= n; i += lanes<C>) move(i, true);
     return i;
   }
 
