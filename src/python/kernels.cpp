@@ -94,7 +94,8 @@ void choose_code(kernel& made) {
   } else if constexpr (detail::adaptor<Op>) {
     choose_code<canonical_t<Op, T>, E, Out>(made);
   } else if constexpr (detail::wraps<Op, Out>) {
-    use<Op, std::conditional_t<sizeof(E) == sizeof(Out), signless_t<E>, In>, signless_t<Out>>(made);
+    // The library's own conversion takes any byte but 0 for true.
+    use<Op, std::conditional_t<sizeof(E) == sizeof(Out), signless_t<E>, E>, signless_t<Out>>(made);
   } else if constexpr (std::same_as<Out, bool> && idempotent<Op>) {
     using extreme = std::conditional_t<Op{}(false, true), maximum, minimum>;
     use<extreme, std::uint8_t, std::uint8_t>(made);
