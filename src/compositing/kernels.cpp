@@ -115,7 +115,7 @@ std::size_t find_runs(const_planes pixels, std::size_t n, float far, std::uint16
 /// Op on each T of the colours: a whole pixel, or one channel.
 template <class Op, class Pixel, class T = Pixel>
 void combine_colors(planes to, const_planes front, const_planes back, std::size_t n) {
-  combine_arrays<Op, T>(to.color, front.color, back.color, n * (sizeof(Pixel) / sizeof(T)));
+  combine_arrays<Op, T>(to.color, front.color, back.color, n * sizeof(Pixel) / sizeof(T));
 }
 
 template <class Pixel>
