@@ -32,7 +32,8 @@ target_link_libraries(simulation PRIVATE ${UPSWEEP_LIBRARY} ${SIMGRID_LIBRARY} T
 target_link_options(simulation PRIVATE LINKER:-z,defs)
 
 # The simulator takes the time, so only the pixel kernels are worth optimising.
-set_source_files_properties(${kernels} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS -O1)
+set_source_files_properties(${kernels} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS -O1
+                            COMPILE_DEFINITIONS HWY_TARGET_INCLUDE="compositing/kernels.cpp")
 set_source_files_properties(${layers} ${parser} PROPERTIES UNITY_GROUP library)
 set_source_files_properties(${experiments} PROPERTIES UNITY_GROUP experiments)
 set_target_properties(simulation PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
