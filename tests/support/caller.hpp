@@ -16,9 +16,15 @@ namespace upsweep::test {
 
 /// Runs `call` on a thread with a stack of 32 KiB, or the least that the system allows.
 inline void on_a_small_stack(std::function<void()> call) {
+  std::size_t bytes = 32 << 10;
+#ifdef __has_feature
+#if __has_feature(address_sanitizer)
+  bytes *= 8;  // it multiplies the size of each frame, so only an ordinary build tests the limit
+#endif
+#endif
   pthread_attr_t attributes;
   pthread_attr_init(&attributes);
-  pthread_attr_setstacksize(&attributes, std::max<std::size_t>(32 << 10, PTHREAD_STACK_MIN));
+  pthread_attr_setstacksize(&attributes, std::max<std::size_t>(bytes, PTHREAD_STACK_MIN));
   pthread_attr_setguardsize(&attributes, 1 << 20);  // so that no frame can jump over it
   const auto start = [](void* body) -> void* {
     (*static_cast<decltype(call)*>(body))();
