@@ -21,3 +21,4 @@ function(upsweep_add_benchmark name)
 endfunction()
 
 upsweep_add_layers(.)
+add_subdirectory(grid)

@@ -1,0 +1,175 @@
+// What each cell runs: upsweep's call, and the loop that a user would write for that shape.
+#include <benchmark/benchmark.h>
+
+#include <algorithm>
+#include <cstdint>
+#include <memory>
+#include <random>
+#include <span>
+
+#include <upsweep/upsweep.hpp>
+
+#include "grid.hpp"
+
+namespace upsweep::bench {
+namespace {
+
+struct point {
+  float x, y, z;
+};
+
+/// Floats lie so near 1 that a long product stays normal, and integers so near 0 that no sum wraps.
+template <class T>
+std::vector<T> values(std::size_t n) {
+  std::minstd_rand random(1);
+  std::vector<T> x(n);
+  for (T& value : x) {
+    const int small = static_cast<int>(random() % 201) - 100;
+    if constexpr (std::same_as<T, point>) {
+      value = {static_cast<float>(small), 1, 0.5F};
+    } else {
+      value = static_cast<T>(std::integral<T> ? small : 1 + small * 1e-6);
+    }
+  }
+  return x;
+}
+
+template <class T>
+struct arrays {
+  explicit arrays(const shape& of) : s(of), x(values<T>(s.size() * s.step)), y(s.size()) {
+    for (std::size_t k = 0; s.kind == call::segmented && k <= s.outer; ++k)
+      starts.push_back(k * s.length);
+  }
+
+  [[nodiscard]] strided<const T> view_of(const std::vector<T>& input) const {
+    const auto step = static_cast<std::ptrdiff_t>(s.step),
+               row = static_cast<std::ptrdiff_t>(s.inner) * step;
+    return {input.data(),
+            {s.outer, s.length, s.inner},
+            {static_cast<std::ptrdiff_t>(s.length) * row, row, step}};
+  }
+
+  shape s;
+  std::vector<T> x, y;
+  std::vector<std::size_t> starts;
+  strided<const T> in = view_of(x);
+  strided<T> out{y.data(), {s.outer, s.length, s.inner}};
+};
+
+/// Output i is `first(i)` at the start of a slice, and elsewhere `next(the one before, i)`.
+template <class T, class First, class Next>
+void plain_loop(const shape& s, T* y, First first, Next next) {
+  const std::size_t length = s.length, inner = s.inner, n = s.size();
+  if (s.kind == call::reverse) {
+    T total = y[n - 1] = first(n - 1);
+    for (std::size_t i = n - 1; i-- > 0;) y[i] = total = next(total, i);
+  } else if (s.kind == call::reduce) {
+    T total = first(0);
+    for (std::size_t i = 1; i < n; ++i) total = next(total, i);
+    y[0] = total;
+  } else if (s.kind == call::exclusive) {
+    T total = first(0);
+    for (std::size_t i = 0; i < n; ++i) y[i] = std::exchange(total, next(total, i));
+  } else if (inner == 1) {
+    for (std::size_t at = 0; at < n; at += length) {
+      T total = y[at] = first(at);
+      for (std::size_t i = at + 1; i < at + length; ++i) y[i] = total = next(total, i);
+    }
+  } else {
+    for (std::size_t at = 0; at < n; at += length * inner) {
+      for (std::size_t j = 0; j < inner; ++j) y[at + j] = first(at + j);
+      for (std::size_t row = at + inner; row < at + length * inner; row += inner) {
+        for (std::size_t j = row; j < row + inner; ++j) y[j] = next(y[j - inner], j);
+      }
+    }
+  }
+}
+
+/// Calls `f(index)`, where `index(i)` is the place of input i: for a dense one, visibly `i`.
+template <class F>
+void with_step(std::size_t step, const F& f) {
+  if (step == 1) return f([](std::size_t i) { return i; });
+  f([step](std::size_t i) { return i * step; });
+}
+
+/// `op` is what upsweep is given, and `plain` what the loop calls.
+template <class T, class Op, class Plain = Op>
+subject scans(std::string name, Op op, Plain plain = {}) {
+  return {std::move(name), [=](const shape& s) -> std::optional<entrants> {
+            const auto data = std::make_shared<arrays<T>>(s);
+            const auto ours = [data, op](threads limit) {
+              arrays<T>& a = *data;
+              switch (a.s.kind) {
+                case call::scan:
+                  return upsweep::inclusive_scan(limit, a.x, a.y, op);
+                case call::exclusive:
+                  return upsweep::exclusive_scan(limit, a.x, a.y, a.x[0], op);
+                case call::reverse:
+                  return upsweep::inclusive_scan(limit, reversed(a.x), reversed(a.y), op);
+                case call::reduce:
+                  return benchmark::DoNotOptimize(upsweep::reduce(limit, a.x, op));
+                case call::segmented:
+                  return segmented_inclusive_scan(limit, a.x, offsets(a.starts), a.y, op);
+                case call::along_axis:
+                  return upsweep::inclusive_scan(limit, a.in, a.out, axis(1), op);
+              }
+            };
+            const auto loop = [data, plain] {
+              with_step(data->s.step, [&, x = data->x.data()](auto at) {
+                plain_loop(
+                    data->s, data->y.data(), [=](std::size_t i) { return x[at(i)]; },
+                    [=](T total, std::size_t i) { return plain(total, x[at(i)]); });
+              });
+            };
+            return entrants{ours, loop};
+          }};
+}
+
+template <class T>
+subject recurrences(std::string name) {
+  return {std::move(name), [](const shape& s) -> std::optional<entrants> {
+            if (s.kind != call::scan && s.kind != call::reverse && s.kind != call::along_axis)
+              return {};
+            const auto data = std::make_shared<arrays<T>>(s);
+            const auto decay = std::make_shared<std::vector<T>>(data->x);
+            for (T& factor : *decay) factor *= T(0.9);
+            const auto ours = [data, decay, view = data->view_of(*decay)](threads limit) {
+              arrays<T>& a = *data;
+              if (a.s.kind == call::scan) return linear_recurrence(limit, *decay, a.x, a.y);
+              if (a.s.kind == call::along_axis)
+                return linear_recurrence(limit, view, a.in, a.out, axis(1));
+              linear_recurrence(limit, reversed(*decay), reversed(a.x), reversed(a.y));
+            };
+            const auto loop = [data, decay] {
+              with_step(data->s.step, [&, a = decay->data(), b = data->x.data()](auto at) {
+                plain_loop(
+                    data->s, data->y.data(), [=](std::size_t i) { return b[at(i)]; },
+                    [=](T y, std::size_t i) { return a[at(i)] * y + b[at(i)]; });
+              });
+            };
+            return entrants{ours, loop};
+          }};
+}
+
+}  // namespace
+
+std::vector<subject> subjects() {
+  const auto greater = [](auto a, auto b) { return std::max(a, b); };
+  const auto lesser = [](int a, int b) { return std::min(a, b); };
+  const auto moved = [](point a, point b) { return point{a.x + b.x, a.y + b.y, a.z + b.z}; };
+  return {scans<std::int32_t>("int32 sum", std::plus<>()),
+          scans<std::int64_t>("int64 sum", std::plus<>()),
+          scans<float>("float sum", std::plus<>()),
+          scans<double>("double sum", std::plus<>()),
+          scans<float>("float product", std::multiplies<>()),
+          scans<double>("double product", std::multiplies<>()),
+          scans<std::int32_t>("int32 maximum", maximum{}, greater),
+          scans<float>("float maximum", maximum{}, greater),
+          scans<double>("double log-sum-exp", log_sum_exp{}),
+          recurrences<float>("float recurrence"),
+          recurrences<double>("double recurrence"),
+          scans<int>("int32 minimum by a lambda", lesser),
+          scans<point>("struct of three floats", moved)};
+}
+
+}  // namespace upsweep::bench

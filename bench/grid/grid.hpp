@@ -1,0 +1,41 @@
+// The grid crosses operators, types, calls, shapes and lengths, each beside its obvious loop.
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <upsweep/parallel/threads.hpp>
+
+namespace upsweep::bench {
+
+enum class call { scan, exclusive, reverse, reduce, segmented, along_axis };
+
+/// A call on a dense array of (outer, length, inner), along its middle axis. Each slice is a
+/// segment of a segmented call.
+struct shape {
+  std::string name;
+  call kind = call::scan;
+  std::size_t outer = 1, length = 1, inner = 1;
+  std::size_t step = 1;  // between the input's elements
+
+  [[nodiscard]] std::size_t size() const { return outer * length * inner; }
+};
+
+/// Both ways to do one cell, once. They own its arrays.
+struct entrants {
+  std::function<void(threads)> ours;
+  std::function<void()> loop;
+};
+
+/// An operator on a type. `enter` gives nothing for a call that it lacks.
+struct subject {
+  std::string name;
+  std::function<std::optional<entrants>(const shape&)> enter;
+};
+
+std::vector<subject> subjects();
+
+}  // namespace upsweep::bench

@@ -1,0 +1,34 @@
+"""Usage: heat_map.py GRID.md OUTPUT.svg
+
+Draws each operator and shape at its worst size, from 256 elements.
+"""
+
+import math
+import sys
+from pathlib import Path
+
+import matplotlib.pyplot as plt
+from matplotlib.colors import LogNorm
+
+table, output = sys.argv[1:]
+worst: dict[tuple[str, str], float] = {}
+for line in Path(table).read_text(encoding="utf-8").splitlines()[2:]:
+    if line.startswith("|"):
+        op, shape, size, _, _, ratio, _ = (cell.strip() for cell in line.strip("|").split("|"))
+        if int(size) >= 256:
+            worst[op, shape] = min(float(ratio), worst.get((op, shape), math.inf))
+ops, shapes = (list(dict.fromkeys(names)) for names in zip(*worst, strict=True))
+
+plt.rcParams.update({"svg.fonttype": "none", "svg.hashsalt": "upsweep", "font.size": 8})
+figure, axes = plt.subplots(figsize=(9, 5.5), layout="constrained")
+ratios = [[worst.get((op, shape), math.nan) for shape in shapes] for op in ops]
+axes.pcolormesh(ratios, cmap="RdBu", norm=LogNorm(1 / 10, 10))
+for (op, shape), least in worst.items():
+    place = shapes.index(shape) + 0.5, ops.index(op) + 0.5
+    color = "black" if 1 / 4 < least < 4 else "white"
+    axes.text(*place, f"{least:.2g}", ha="center", va="center", color=color)
+axes.set_xticks([k + 0.5 for k in range(len(shapes))], [s.replace(" ", "\n") for s in shapes])
+axes.set_yticks([k + 0.5 for k in range(len(ops))], ops)
+axes.invert_yaxis()
+axes.set_title("upsweep's speed over the plain loop, at the worst size")
+figure.savefig(output, metadata={"Date": None})
