@@ -1,4 +1,6 @@
-add_executable(bench_grid EXCLUDE_FROM_ALL cells.cpp main.cpp)
+set(UPSWEEP_GRID builtin recurrences users CACHE STRING "The files of cells that bench_grid has")
+list(TRANSFORM UPSWEEP_GRID APPEND .cpp OUTPUT_VARIABLE cell_files)
+add_executable(bench_grid EXCLUDE_FROM_ALL ${cell_files} main.cpp)
 upsweep_own_target(bench_grid)
 target_link_libraries(bench_grid PRIVATE upsweep benchmark::benchmark)
 target_compile_options(bench_grid PRIVATE -O3 -march=native -ffp-contract=fast)

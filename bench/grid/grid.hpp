@@ -30,12 +30,29 @@ struct entrants {
   std::function<void()> loop;
 };
 
+/// The least speed over the loop that a cell should reach.
+struct floors {
+  double scans, reduce;
+};
+inline constexpr floors exact_floors{0.9, 0.9}, rounding_floors{0.6, 0.6};
+
 /// An operator on a type. `enter` gives nothing for a call that it lacks.
 struct subject {
   std::string name;
+  floors least;
   std::function<std::optional<entrants>(const shape&)> enter;
 };
 
-std::vector<subject> subjects();
+/// A constant of this type adds its file's subjects to the grid.
+struct enrolment {
+  using maker = std::vector<subject> (*)();
+
+  explicit enrolment(maker make) noexcept { all().push_back(make); }
+
+  static std::vector<maker>& all() {
+    static std::vector<maker> makers;
+    return makers;
+  }
+};
 
 }  // namespace upsweep::bench

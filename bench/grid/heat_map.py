@@ -1,26 +1,25 @@
-"""Usage: heat_map.py GRID.md OUTPUT.svg
+"""Usage: heat_map.py GRID.md OUTPUT.svg PEER
 
 Draws each operator and shape at its worst size, from 256 elements.
 """
 
 import math
 import sys
-from pathlib import Path
 
 import matplotlib.pyplot as plt
 from matplotlib.colors import LogNorm
+from summary import read_cells
 
-table, output = sys.argv[1:]
+table, output, peer = sys.argv[1:]
 worst: dict[tuple[str, str], float] = {}
-for line in Path(table).read_text(encoding="utf-8").splitlines()[2:]:
-    if line.startswith("|"):
-        op, shape, size, _, _, ratio, _ = (cell.strip() for cell in line.strip("|").split("|"))
-        if int(size) >= 256:
-            worst[op, shape] = min(float(ratio), worst.get((op, shape), math.inf))
+for cell in read_cells(table):
+    if cell.rated:
+        key = cell.operator, cell.shape
+        worst[key] = min(cell.speed, worst.get(key, math.inf))
 ops, shapes = (list(dict.fromkeys(names)) for names in zip(*worst, strict=True))
 
 plt.rcParams.update({"svg.fonttype": "none", "svg.hashsalt": "upsweep", "font.size": 8})
-figure, axes = plt.subplots(figsize=(9, 5.5), layout="constrained")
+figure, axes = plt.subplots(figsize=(9, 1.2 + len(ops) / 3), layout="constrained")
 ratios = [[worst.get((op, shape), math.nan) for shape in shapes] for op in ops]
 axes.pcolormesh(ratios, cmap="RdBu", norm=LogNorm(1 / 10, 10))
 for (op, shape), least in worst.items():
@@ -30,5 +29,5 @@ for (op, shape), least in worst.items():
 axes.set_xticks([k + 0.5 for k in range(len(shapes))], [s.replace(" ", "\n") for s in shapes])
 axes.set_yticks([k + 0.5 for k in range(len(ops))], ops)
 axes.invert_yaxis()
-axes.set_title("upsweep's speed over the plain loop, at the worst size")
+axes.set_title(f"upsweep's speed over {peer}, at the worst size")
 figure.savefig(output, metadata={"Date": None})

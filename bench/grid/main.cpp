@@ -1,13 +1,12 @@
 // Usage: bench_grid [REGEX [SEED]]
 //
-// Prints each cell whose "operator | shape | size" matches, then the worst cells and the geometric
-// mean. With a seed, it draws the sizes and the shapes at random.
+// Prints each cell whose "operator | shape | size" matches, as a table for summary.py and
+// heat_map.py. With a seed, it draws the sizes and the shapes at random.
 #include <benchmark/benchmark.h>
 
 #include <algorithm>
 #include <array>
 #include <chrono>
-#include <cmath>
 #include <cstdio>
 #include <random>
 #include <regex>
@@ -17,8 +16,9 @@
 namespace upsweep::bench {
 namespace {
 
-// Below this, a call's fixed cost matters more than its ratio.
+// Below this, a cell's floor is a fixed cost over the loop.
 constexpr std::size_t least_rated = 256;
+constexpr double fixed_nanoseconds = 15;
 
 /// The shapes of about `n` elements. `pick(usual)` gives a dimension.
 template <class Pick>
@@ -27,8 +27,9 @@ void add_shapes(std::vector<shape>& all, std::size_t n, Pick pick) {
                          {"exclusive", call::exclusive, 1, n},
                          {"reverse", call::reverse, 1, n},
                          {"reduce", call::reduce, 1, n}});
-  if (n < least_rated) return;
-  const std::size_t segment = pick(50), row = pick(8), rows = pick(4), narrow = pick(4);
+  if (n < 64) return;
+  const std::size_t segment = std::min(pick(50), n), row = pick(8), rows = pick(4),
+                    narrow = pick(4);
   const std::size_t wide = std::min(pick(1024), n / 4), time = pick(16), channels = pick(6);
   all.insert(all.end(), {{"segmented", call::segmented, n / segment, segment},
                          {"short rows", call::along_axis, n / row, row},
@@ -45,7 +46,8 @@ std::vector<shape> shapes(const char* seed) {
     return seed != nullptr ? usual / 2 + random() % (usual * 3 / 2) : usual;
   };
   std::vector<shape> all;
-  for (const int bits : {4, 9, 12, 16, 20, 23}) add_shapes(all, pick(std::size_t{1} << bits), pick);
+  for (const int bits : {4, 6, 8, 9, 12, 14, 16, 18, 20, 23})
+    add_shapes(all, pick(std::size_t{1} << bits), pick);
   all.push_back({"scan", call::scan, 1, std::size_t{1} << 26});
   return all;
 }
@@ -61,51 +63,48 @@ std::array<double, 3> time_each(const std::array<std::function<void()>, 3>& bodi
     const std::chrono::duration<double, std::nano> taken = std::chrono::steady_clock::now() - start;
     return taken.count() / static_cast<double>(calls);
   };
-  constexpr double batch_nanoseconds = 1e6;
-  std::array<std::size_t, 3> calls{};
-  for (std::size_t k = 0; k < 3; ++k)
-    calls[k] = static_cast<std::size_t>(batch_nanoseconds / batch(bodies[k], 1)) + 1;
-  std::array<std::array<double, 3>, 3> times{};
-  for (std::size_t round = 0; round < 3; ++round) {
+  constexpr double batch_nanoseconds = 5e5;
+  std::array<std::size_t, 3> calls{1, 1, 1};
+  for (std::size_t k = 0; k < 3; ++k) {
+    calls[k] += static_cast<std::size_t>(batch_nanoseconds / batch(bodies[k], 1));
+    // That first call was cold.
+    if (calls[k] > 1)
+      calls[k] = 1 + static_cast<std::size_t>(batch_nanoseconds / batch(bodies[k], calls[k]));
+  }
+  constexpr std::size_t rounds = 5;
+  std::array<std::array<double, rounds>, 3> times{};
+  for (std::size_t round = 0; round < rounds; ++round) {
     for (std::size_t k = 0; k < 3; ++k) times[k][round] = batch(bodies[k], calls[k]);
   }
-  for (auto& rounds : times) std::ranges::sort(rounds);
-  return {times[0][1], times[1][1], times[2][1]};
+  for (auto& each : times) std::ranges::sort(each);
+  return {times[0][rounds / 2], times[1][rounds / 2], times[2][rounds / 2]};
 }
 
-void run(const std::regex& wanted, const char* seed) {
-  std::puts(
-      "| Operator | Shape | Elements | Loop, ns | upsweep, ns | Over the loop | Over one thread "
-      "|\n| --- | --- | --- | --- | --- | --- | --- |");
-  std::vector<std::pair<double, std::string>> rated;
-  for (const subject& each : subjects()) {
-    for (const shape& s : shapes(seed)) {
-      const std::string name = each.name + " | " + s.name + " | " + std::to_string(s.size());
-      const auto cell = std::regex_search(name, wanted) ? each.enter(s) : std::nullopt;
-      if (!cell) continue;
-      const auto [loop, ours, alone] = time_each(
-          {[&] { cell->loop(); }, [&] { cell->ours(threads()); }, [&] { cell->ours(threads(1)); }});
-      std::printf("| %s | %.0f | %.0f | %.3f | %.2f |\n", name.c_str(), loop, ours, loop / ours,
-                  alone / ours);
-      if (s.size() >= least_rated) rated.emplace_back(loop / ours, name);
-    }
+void run(const subject& each, const std::regex& wanted, const char* seed) {
+  for (const shape& s : shapes(seed)) {
+    const std::string name = each.name + " | " + s.name + " | " + std::to_string(s.size());
+    const auto cell = std::regex_search(name, wanted) ? each.enter(s) : std::nullopt;
+    if (!cell) continue;
+    const auto [loop, ours, alone] = time_each(
+        {[&] { cell->loop(); }, [&] { cell->ours(threads()); }, [&] { cell->ours(threads(1)); }});
+    const double rated = s.kind == call::reduce ? each.least.reduce : each.least.scans;
+    const double floor = s.size() >= least_rated ? rated : loop / (loop + fixed_nanoseconds);
+    std::printf("| %s | %.0f | %.0f | %.3f | %.2f | %.2f%s |\n", name.c_str(), loop, ours,
+                loop / ours, alone / ours, floor, loop / ours < floor ? ", missed" : "");
+    std::fflush(stdout);
   }
-  if (rated.empty()) return;
-  std::ranges::sort(rated);
-  double logarithms = 0;
-  for (const auto& cell : rated) logarithms += std::log(cell.first);
-  const auto behind = std::ranges::count_if(rated, [](const auto& cell) { return cell.first < 1; });
-  std::printf(
-      "\nOf %zu cells from %zu elements, %td are slower than the loop. The geometric mean is "
-      "%.2fx.\nThe worst:\n",
-      rated.size(), least_rated, behind, std::exp(logarithms / static_cast<double>(rated.size())));
-  rated.resize(std::min<std::size_t>(rated.size(), 20));
-  for (const auto& [ratio, name] : rated) std::printf("  %.3fx  %s\n", ratio, name.c_str());
 }
 
 }  // namespace
 }  // namespace upsweep::bench
 
 int main(int argc, char** argv) {
-  upsweep::bench::run(std::regex(argc > 1 ? argv[1] : ""), argc > 2 ? argv[2] : nullptr);
+  using namespace upsweep::bench;
+  const std::regex wanted(argc > 1 ? argv[1] : "");
+  std::puts(
+      "| Operator | Shape | Elements | Loop, ns | upsweep, ns | Over the loop | Over one thread "
+      "| Floor |\n| --- | --- | --- | --- | --- | --- | --- | --- |");
+  for (const auto make : enrolment::all()) {
+    for (const subject& each : make()) run(each, wanted, argc > 2 ? argv[2] : nullptr);
+  }
 }

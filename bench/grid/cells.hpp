@@ -1,4 +1,6 @@
 // What each cell runs: upsweep's call, and the loop that a user would write for that shape.
+#pragma once
+
 #include <benchmark/benchmark.h>
 
 #include <algorithm>
@@ -12,11 +14,6 @@
 #include "grid.hpp"
 
 namespace upsweep::bench {
-namespace {
-
-struct point {
-  float x, y, z;
-};
 
 /// Floats lie so near 1 that a long product stays normal, and integers so near 0 that no sum wraps.
 template <class T>
@@ -25,8 +22,8 @@ std::vector<T> values(std::size_t n) {
   std::vector<T> x(n);
   for (T& value : x) {
     const int small = static_cast<int>(random() % 201) - 100;
-    if constexpr (std::same_as<T, point>) {
-      value = {static_cast<float>(small), 1, 0.5F};
+    if constexpr (requires { T::drawn(small); }) {
+      value = T::drawn(small);
     } else {
       value = static_cast<T>(std::integral<T> ? small : 1 + small * 1e-6);
     }
@@ -94,8 +91,8 @@ void with_step(std::size_t step, const F& f) {
 
 /// `op` is what upsweep is given, and `plain` what the loop calls.
 template <class T, class Op, class Plain = Op>
-subject scans(std::string name, Op op, Plain plain = {}) {
-  return {std::move(name), [=](const shape& s) -> std::optional<entrants> {
+subject scans(std::string name, floors least, Op op, Plain plain = {}) {
+  return {std::move(name), least, [=](const shape& s) -> std::optional<entrants> {
             const auto data = std::make_shared<arrays<T>>(s);
             const auto ours = [data, op](threads limit) {
               arrays<T>& a = *data;
@@ -123,53 +120,6 @@ subject scans(std::string name, Op op, Plain plain = {}) {
             };
             return entrants{ours, loop};
           }};
-}
-
-template <class T>
-subject recurrences(std::string name) {
-  return {std::move(name), [](const shape& s) -> std::optional<entrants> {
-            if (s.kind != call::scan && s.kind != call::reverse && s.kind != call::along_axis)
-              return {};
-            const auto data = std::make_shared<arrays<T>>(s);
-            const auto decay = std::make_shared<std::vector<T>>(data->x);
-            for (T& factor : *decay) factor *= T(0.9);
-            const auto ours = [data, decay, view = data->view_of(*decay)](threads limit) {
-              arrays<T>& a = *data;
-              if (a.s.kind == call::scan) return linear_recurrence(limit, *decay, a.x, a.y);
-              if (a.s.kind == call::along_axis)
-                return linear_recurrence(limit, view, a.in, a.out, axis(1));
-              linear_recurrence(limit, reversed(*decay), reversed(a.x), reversed(a.y));
-            };
-            const auto loop = [data, decay] {
-              with_step(data->s.step, [&, a = decay->data(), b = data->x.data()](auto at) {
-                plain_loop(
-                    data->s, data->y.data(), [=](std::size_t i) { return b[at(i)]; },
-                    [=](T y, std::size_t i) { return a[at(i)] * y + b[at(i)]; });
-              });
-            };
-            return entrants{ours, loop};
-          }};
-}
-
-}  // namespace
-
-std::vector<subject> subjects() {
-  const auto greater = [](auto a, auto b) { return std::max(a, b); };
-  const auto lesser = [](int a, int b) { return std::min(a, b); };
-  const auto moved = [](point a, point b) { return point{a.x + b.x, a.y + b.y, a.z + b.z}; };
-  return {scans<std::int32_t>("int32 sum", std::plus<>()),
-          scans<std::int64_t>("int64 sum", std::plus<>()),
-          scans<float>("float sum", std::plus<>()),
-          scans<double>("double sum", std::plus<>()),
-          scans<float>("float product", std::multiplies<>()),
-          scans<double>("double product", std::multiplies<>()),
-          scans<std::int32_t>("int32 maximum", maximum{}, greater),
-          scans<float>("float maximum", maximum{}, greater),
-          scans<double>("double log-sum-exp", log_sum_exp{}),
-          recurrences<float>("float recurrence"),
-          recurrences<double>("double recurrence"),
-          scans<int>("int32 minimum by a lambda", lesser),
-          scans<point>("struct of three floats", moved)};
 }
 
 }  // namespace upsweep::bench
