@@ -4,9 +4,7 @@ Times upsweep beside NumPy, SciPy and pandas, in turns, and prints the ratios of
 """
 
 import re
-import statistics
 import sys
-import timeit
 from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
@@ -16,10 +14,10 @@ import numpy as np
 import pandas as pd
 import scipy
 from scipy import signal, sparse
+from timing import Call, median_seconds
 
 import upsweep
 
-Call = Callable[[], Any]
 Entrants = dict[str, Call]  # upsweep's comes first
 
 N = 2**25
@@ -130,13 +128,6 @@ def contests() -> Iterator[tuple[str, Callable[[], Entrants]]]:
     yield "10 elements, axis 0 of 5 x 2", partial(scan, "float64", (5, 2), 0, True)
 
 
-def median_seconds(entrants: Entrants) -> list[float]:
-    calls = list(entrants.values())
-    repeats = 5000 if min(timeit.repeat(calls[0], number=1, repeat=2)) < 1e-4 else 1
-    rounds = [[timeit.timeit(call, number=repeats) for call in calls] for _ in range(ROUNDS)]
-    return [statistics.median(times) / repeats for times in zip(*rounds, strict=True)]
-
-
 def duration(seconds: float) -> str:
     return f"{seconds * 1e3:.1f} ms" if seconds > 1e-4 else f"{seconds * 1e6:.2f} us"
 
@@ -147,7 +138,7 @@ def main(pattern: str = "") -> None:
     for work, stage in contests():
         if re.search(pattern, work):
             entrants = stage()
-            ours, theirs = median_seconds(entrants)
+            ours, theirs = median_seconds(entrants.values(), ROUNDS)
             cells = [work, list(entrants)[1], duration(theirs), duration(ours)]
             print(f"| {' | '.join(cells)} | {theirs / ours:.1f}x |", flush=True)
             del entrants

@@ -1,0 +1,22 @@
+"""Times calls in turns, so that a change in the machine's speed falls on all of them."""
+
+import statistics
+import timeit
+from collections.abc import Callable, Iterable
+from typing import Any
+
+Call = Callable[[], Any]
+
+BATCH_SECONDS = 3e-4
+
+
+def median_seconds(calls: Iterable[Call], rounds: int) -> list[float]:
+    batches = [(timer, _batch_size(timer)) for timer in map(timeit.Timer, calls)]
+    times = [[timer.timeit(size) / size for timer, size in batches] for _ in range(rounds)]
+    return [statistics.median(each) for each in zip(*times, strict=True)]
+
+
+def _batch_size(timer: timeit.Timer) -> int:
+    if timer.timeit(1) > 10 * BATCH_SECONDS:
+        return 1
+    return 1 + int(BATCH_SECONDS / timer.timeit(1))  # that first call was cold
