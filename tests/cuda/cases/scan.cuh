@@ -87,6 +87,25 @@ CUDA_CASE(Scan, BuiltInOperators) {
   require_same(scanned<float>(x, multiplies{}), std::vector<float>(x.size()), "a leading zero");
 }
 
+CUDA_CASE(Scan, AWarpFoldsTotalsAsOneThreadWould) {
+  constexpr double inf = infinity<double>;
+  for (const std::size_t n : {std::size_t{16}, std::size_t{9 * 16 + 3}, 4 * tile + 130 * 16}) {
+    // Exponents that leave the range and come back, and a peak that rises in most blocks.
+    std::vector<double> factors = noise<double>(n, 1, 1.2), logarithms = noise<double>(n, -3, 3);
+    for (std::size_t i = 0; i < n; ++i) {
+      factors[i] = std::ldexp(factors[i], i % 600 < 300 ? -40 : 40) * (i % 8 == 0 ? 0.5 : 1);
+      logarithms[i] = i < 40 ? -inf : logarithms[i] + static_cast<double>(i % 5000) / 32;
+    }
+    for (const double special : {1.0, 0.0, inf, not_a_number<double>}) {
+      factors[n / 3] = logarithms[n / 3] = special;
+      require_same(scanned<double>(factors, multiplies{}), reference_scan(factors, multiplies{}),
+                   "product");
+      require_same(scanned<double>(logarithms, log_sum_exp{}),
+                   reference_scan(logarithms, log_sum_exp{}), "log-sum-exp");
+    }
+  }
+}
+
 CUDA_CASE(Scan, FactorsUpToOneNeverRaiseAProduct) {
   std::vector<double> x(tile + 32, 1);
   x[0] = x[tile] = 0.9;

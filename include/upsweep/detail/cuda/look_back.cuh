@@ -8,7 +8,7 @@
 #include <cstdint>
 
 #include <upsweep/detail/cuda/tile_status.cuh>
-#include <upsweep/detail/cuda/warps.cuh>
+#include <upsweep/detail/cuda/warp_fold.cuh>
 
 namespace upsweep::cuda::detail {
 
@@ -77,12 +77,16 @@ UPSWEEP_DEVICE void look_back_in_group(const Form& form, const tile_status<Form>
   storage.tile_totals[lane + warp_size] = high.value();
   __syncwarp();
 
-  if (lane != 0) return;
-  partial run = storage.tile_totals[0];
-  constexpr unsigned batch = std::is_arithmetic_v<partial> ? 8 : 1;  // loads ahead of the chain
-  UPSWEEP_UNROLL(batch)
-  for (unsigned i = 1; i < count; ++i) run = form.combine(run, storage.tile_totals[i]);
-  storage.tiles = run;
+  if constexpr (folds_by_warp<Form>) {
+    detail::fold_by_warp<Form, group_tiles / warp_size>(storage.tile_totals.items, count);
+    if (lane == 0) storage.tiles = storage.tile_totals[count - 1];
+  } else if (lane == 0) {
+    partial run = storage.tile_totals[0];
+    constexpr unsigned batch = std::is_arithmetic_v<partial> ? 8 : 1;  // loads ahead of the chain
+    UPSWEEP_UNROLL(batch)
+    for (unsigned i = 1; i < count; ++i) run = form.combine(run, storage.tile_totals[i]);
+    storage.tiles = run;
+  }
 }
 
 /// Sets storage.groups, from one lane, to the carry into the tile's group. Lane k watches the

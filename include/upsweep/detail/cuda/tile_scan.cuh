@@ -202,13 +202,17 @@ class tile_scanner {
   /// The first warp's part: publishes this tile's total, and collects the earlier ones.
   UPSWEEP_DEVICE void exchange_totals(const tile_status<Form>& status, const tile_place& tile,
                                       bool looks_back) const {
-    if (threadIdx.x == 0) {
-      if constexpr (!Form::exact && cheap) {
-        tile.count == tile_size ? fold_all_totals() : fold_totals(0, tile.count / block_size);
-      } else if constexpr (!Form::exact) {
-        fold_totals(0, tile.count / block_size);
-      }
-      if (!tile.last) status.tile_totals[tile.slot()].publish(shared_.totals[tile_blocks - 1]);
+    const unsigned blocks = tile.count / block_size;
+    if constexpr (folds_by_warp<Form>) {
+      if (blocks > 0)
+        detail::fold_by_warp<Form, tile_blocks / warp_size>(shared_.totals.items, blocks);
+    } else if constexpr (!Form::exact && cheap) {
+      if (threadIdx.x == 0) blocks == tile_blocks ? fold_all_totals() : fold_totals(0, blocks);
+    } else if constexpr (!Form::exact) {
+      if (threadIdx.x == 0) fold_totals(0, blocks);
+    }
+    if (threadIdx.x == 0 && !tile.last) {
+      status.tile_totals[tile.slot()].publish(shared_.totals[tile_blocks - 1]);
     }
     if (!looks_back) return;
     __syncwarp();  // polling any sooner would slow the fold
