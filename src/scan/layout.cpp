@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <string>
 
+#include <upsweep/detail/memory/strided_overlap.hpp>
 #include <upsweep/detail/scan/checks.hpp>
 
 namespace upsweep::detail {
@@ -14,47 +15,72 @@ std::string shape_text(std::span<const std::size_t> shape) {
   return "(" + text + ")";
 }
 
-void check_count(const layout& form) {
-  std::ptrdiff_t count = 1;
-  for (const std::size_t size : form.shape) {
-    if (__builtin_mul_overflow(count, std::max<std::size_t>(size, 1), &count)) {
-      refuse(("the shape " + shape_text(form.shape) + " has too many elements").c_str());
+/// Copies the sizes to `shape`, and returns their product.
+std::size_t take_shape(std::span<const std::size_t> sizes, short_list<std::size_t>& shape) {
+  std::size_t count = 1;
+  std::ptrdiff_t bound = 1;
+  for (std::size_t k = 0; k < sizes.size(); ++k) {
+    count *= shape[k] = sizes[k];
+    if (__builtin_mul_overflow(bound, std::max<std::size_t>(sizes[k], 1), &bound)) {
+      refuse(("the shape " + shape_text(sizes) + " has too many elements").c_str());
     }
   }
+  return count;
+}
+
+strided_memory memory_of(const placed_layout& array) {
+  return {array.data, array.element_size, array.form.shape, array.form.strides};
 }
 
 }  // namespace
 
-layout::layout(std::vector<std::size_t> sizes) : shape(std::move(sizes)), strides(shape.size(), 1) {
-  check_count(*this);
-  for (std::size_t k = shape.size(); k-- > 1;) {
-    strides[k - 1] = strides[k] * static_cast<std::ptrdiff_t>(shape[k]);
+layout::layout(borrowed_list<std::size_t> sizes)
+    : shape(sizes.size()), strides(sizes.size()), count(take_shape(sizes, shape)), span(count) {
+  std::size_t inner = 1;
+  for (std::size_t k = sizes.size(); k-- > 0; inner *= sizes[k]) {
+    strides[k] = static_cast<std::ptrdiff_t>(inner);
   }
 }
 
-layout::layout(std::vector<std::size_t> sizes, std::vector<std::ptrdiff_t> steps)
-    : shape(std::move(sizes)), strides(std::move(steps)) {
-  if (strides.size() != shape.size())
-    refuse_size("the list of strides", strides.size(), shape.size());
-  check_count(*this);
+layout::layout(borrowed_list<std::size_t> sizes, borrowed_list<std::ptrdiff_t> steps)
+    : shape(sizes.size()), strides(sizes.size()) {
+  if (steps.size() != sizes.size()) refuse_size("the list of strides", steps.size(), sizes.size());
+  count = take_shape(sizes, shape);
+  for (std::size_t k = 0; k < steps.size(); ++k) strides[k] = steps[k];
+  measure();
 }
 
-std::size_t layout::dimension(int axis) const {
-  const auto rank = static_cast<int>(shape.size());
-  if (axis < -rank || axis >= rank) {
-    refuse(("an array of shape " + shape_text(shape) + " has no axis " + std::to_string(axis))
+void layout::flip(std::size_t k) {
+  strides[k] = -strides[k];
+  measure();
+}
+
+void layout::measure() {
+  before = 0;
+  span = count > 0 ? 1 : 0;
+  row_major = true;
+  for (std::size_t k = shape.size(); count > 0 && k-- > 0;) {
+    const auto stride = static_cast<std::size_t>(strides[k]);
+    const std::size_t reach = (strides[k] < 0 ? -stride : stride) * (shape[k] - 1);
+    row_major = row_major && (shape[k] == 1 || stride == span);
+    if (strides[k] < 0) before += reach;
+    span += reach;
+  }
+}
+
+void layout::refuse_axis(int axis) const {
+  refuse(
+      ("an array of shape " + shape_text(shape) + " has no axis " + std::to_string(axis)).c_str());
+}
+
+bool check_interleaving(const placed_layout& in, const placed_layout& out) {
+  if (in.form.shape != out.form.shape) {
+    refuse(("the output has shape " + shape_text(out.form.shape) + ", but needs " +
+            shape_text(in.form.shape))
                .c_str());
   }
-  return axis < 0 ? axis + rank : axis;
-}
-
-bool check_same_view_or_apart(const strided_memory& in, const strided_memory& out) {
-  if (!std::ranges::equal(in.shape, out.shape)) {
-    refuse(("the output has shape " + shape_text(out.shape) + ", but needs " + shape_text(in.shape))
-               .c_str());
-  }
-  if (std::ranges::count(out.shape, 0U) > 0) return false;
-  const overlap found = overlap_of(in, out);
+  if (out.form.count == 0) return false;
+  const overlap found = overlap_of(memory_of(in), memory_of(out));
   if (found == overlap::partial) refuse_overlap();
   return found == overlap::same_start;
 }

@@ -20,8 +20,9 @@ std::string kernel_for(int axis, const layout& out, const layout& in) {
   const auto kernel = [&](const char* name) {
     return [&, name](const detail::panel& part) {
       chosen = part.team.count() > 1 ? "split" : name;
-      for (std::size_t j = 0; j < part.width; ++j) {
-        const detail::distances first = part.start.after(j, slices.across);
+      for (std::size_t j = 0; j < part.sheets * part.width; ++j) {
+        const detail::distances first =
+            part.start.after(j / part.width, slices.between).after(j % part.width, slices.across);
         EXPECT_TRUE(first == slices.start(part.slice + j));
         for (std::size_t i = 0; i < slices.length; ++i) ++visits[first.after(i, slices.step).out];
       }
@@ -34,7 +35,12 @@ std::string kernel_for(int axis, const layout& out, const layout& in) {
       threads(3), slices,
       {.by_slice = {.run = by_slice, .share = 100},
        .few_per_thread = 2,
-       .adjacent = {.run = adjacent, .share = 100, .least_width = 8, .unit = 4, .most_width = 16},
+       .adjacent = {.run = adjacent,
+                    .share = 100,
+                    .least_width = 8,
+                    .unit = 4,
+                    .most_width = 16,
+                    .takes_sheets = true},
        .interleaved = {.run = interleaved, .share = 100, .unit = 2, .most_width = 2}});
   for (const auto& count : visits) EXPECT_EQ(count, 1);
   return chosen.load();
@@ -51,6 +57,11 @@ TEST(AxisPlanner, ChoosesByTheLayouts) {
   EXPECT_EQ(kernel_for(1, {50, 30, 7}), "interleaved");
   EXPECT_EQ(kernel_for(1, {2, std::size_t{1} << 18}), "split");
   EXPECT_EQ(kernel_for(1, {3, 0, 9}), "none");
+
+  EXPECT_EQ(kernel_for(1, {3, 2, 9}), "adjacent");  // as one panel
+  EXPECT_EQ(kernel_for(1, {300, 2, 9}), "adjacent");
+  const layout stacks({2, 1, 3, 1, 7, 2, 9});  // too many dimensions for a list's own room
+  EXPECT_EQ(kernel_for(5, stacks, layout(stacks.shape, {0, 0, 1000, 0, 20, 9, 1})), "adjacent");
 
   const layout square({41, 41});
   EXPECT_EQ(kernel_for(1, square, layout({41, 41}, {1, 41})), "interleaved");

@@ -2,8 +2,6 @@
 #pragma once
 
 #include <cstddef>
-#include <utility>
-#include <vector>
 
 #include <upsweep/detail/scan/layout.hpp>
 
@@ -20,30 +18,30 @@ struct axis {
 template <class T>
 class strided {
  public:
-  /// A row-major (C order) array.
-  strided(T* data, std::vector<std::size_t> shape) : data_(data), layout_(std::move(shape)) {}
-  strided(T* data, std::vector<std::size_t> shape, std::vector<std::ptrdiff_t> strides)
-      : data_(data), layout_(std::move(shape), std::move(strides)) {}
+  /// A row-major (C order) array. A list is in braces, or any contiguous range, and is copied.
+  strided(T* data, detail::borrowed_list<std::size_t> shape) : data_(data), layout_(shape) {}
+  strided(T* data, detail::borrowed_list<std::size_t> shape,
+          detail::borrowed_list<std::ptrdiff_t> strides)
+      : data_(data), layout_(shape, strides) {}
 
   /// The same elements, in reverse along one axis. Flip input and output for a reverse scan.
   [[nodiscard]] strided flipped(axis along) const {
     strided view = *this;
     const std::size_t k = layout_.dimension(along.index);
     if (size() > 0) view.data_ += strides()[k] * static_cast<std::ptrdiff_t>(shape()[k] - 1);
-    view.layout_.strides[k] = -strides()[k];
+    view.layout_.flip(k);
     return view;
   }
   [[nodiscard]] strided flipped(int along) const { return flipped(axis(along)); }
 
   [[nodiscard]] T* data() const { return data_; }
-  [[nodiscard]] const std::vector<std::size_t>& shape() const { return layout_.shape; }
-  [[nodiscard]] const std::vector<std::ptrdiff_t>& strides() const { return layout_.strides; }
-  [[nodiscard]] const detail::layout& layout() const { return layout_; }
-  [[nodiscard]] std::size_t size() const {
-    std::size_t count = 1;
-    for (const std::size_t length : shape()) count *= length;
-    return count;
+  /// These two are contiguous ranges, which convert to a std::vector.
+  [[nodiscard]] const detail::short_list<std::size_t>& shape() const { return layout_.shape; }
+  [[nodiscard]] const detail::short_list<std::ptrdiff_t>& strides() const {
+    return layout_.strides;
   }
+  [[nodiscard]] const detail::layout& layout() const { return layout_; }
+  [[nodiscard]] std::size_t size() const { return layout_.count; }
 
  private:
   T* data_;

@@ -58,11 +58,13 @@ struct axis_scan {
   Out* y;
   bool in_place;
   const slice_set& slices;
+  const Op& op;
   const T* init;
-  const state_type& start;
   bool exclusive;
 
-  void run(threads limit) const {
+  [[nodiscard]] state_type start() const { return backend::start(op, init); }
+
+  [[gnu::always_inline]] void run(threads limit) const {
     const auto by_slice = [this](const panel& part) { scan_slices(part); };
     const auto by_band = [this](const panel& part) { scan_band(part); };
     const auto by_row = [this](const panel& part) { scan_rows(part); };
@@ -106,8 +108,9 @@ struct axis_scan {
         return;
       }
     }
+    const state_type first = start();
     for (std::size_t j = 0; j < part.width; ++j) {
-      state_type state = start;
+      state_type state = first;
       advance(part.team, state, part.start.after(j, slices.across), slices.length,
               slices.count * slices.length);
     }
@@ -115,7 +118,7 @@ struct axis_scan {
 
   /// The slices take turns, a strip at a time.
   void scan_band(const panel& part) const {
-    std::vector states(part.width, start);
+    std::vector states(part.width, start());
     for (std::size_t done = 0; done < slices.length; done += strip_size) {
       if (order::ends(order::tile_size, done + strip_size - 1)) parallel::interruption_point();
       const std::size_t n = std::min(strip_size, slices.length - done);
@@ -128,7 +131,8 @@ struct axis_scan {
   void scan_rows([[maybe_unused]] const panel& part) const {
     if constexpr (scans_columns<Op, T, In>) {
       using C = compute_t<Op, T>;
-      scan_columns<canonical_t<Op, T>, C>(slices, part, start.last, reader<T, C, const In*, Op>{x},
+      scan_columns<canonical_t<Op, T>, C>(slices, part, start().last,
+                                          reader<T, C, const In*, Op>{x},
                                           writer<T, C, Out*, Op>{y, in_place}, exclusive);
     }
   }
@@ -141,9 +145,8 @@ void scan_axis(threads limit, const strided<In>& x, const strided<Out>& y, axis 
   const bool in_place =
       check_same_view_or_apart(x.layout().over(x.data()), y.layout().over(y.data()));
   const slice_set slices(along.index, y.layout(), {&x.layout()});
-  const auto start = backend_for<T, Op>::start(std::move(op), init);
   using scan = axis_scan<T, Op, std::remove_const_t<In>, Out>;
-  scan{x.data(), y.data(), in_place, slices, init, start, exclusive}.run(limit);
+  scan{x.data(), y.data(), in_place, slices, op, init, exclusive}.run(limit);
 }
 
 }  // namespace upsweep::detail

@@ -6,11 +6,12 @@
 
 #include <array>
 #include <cstddef>
+#include <cstdlib>
 #include <initializer_list>
-#include <vector>
 
 #include <upsweep/detail/parallel/function_ref.hpp>
 #include <upsweep/detail/scan/layout.hpp>
+#include <upsweep/detail/simd/ieee_scope.hpp>
 #include <upsweep/parallel/threads.hpp>
 
 namespace upsweep::detail {
@@ -39,32 +40,90 @@ class slice_set {
  public:
   /// Each input has the output's size in every other dimension, or is null for a constant. Throws
   /// std::invalid_argument if the axis does not exist, or the output may overlap itself.
-  slice_set(int axis, const layout& out, std::initializer_list<const layout*> inputs);
+  [[gnu::always_inline]] slice_set(int axis, const layout& out,
+                                   std::initializer_list<const layout*> inputs) {
+    const std::size_t scanned = out.dimension(axis);
+    std::array<const layout*, distances::most_inputs> in{};
+    distances unit{1};
+    bool alike = out.row_major && out.count > 0;
+    for (std::size_t k = 0; k < inputs.size(); ++k) {
+      if ((in[k] = inputs.begin()[k]) == nullptr) continue;
+      alike = alike && in[k]->row_major && in[k]->count == out.count;
+      unit.in[k] = 1;
+    }
+    alike ? cut_row_major(scanned, out, unit) : sort_and_merge(scanned, out, in);
+  }
+  slice_set(const slice_set&) = delete;
 
   /// Where a slice starts.
   [[nodiscard]] distances start(std::size_t slice) const;
 
-  std::size_t count = 1;   // of slices; 0 if they are empty
-  std::size_t length = 0;  // of each
-  distances step;          // along a slice
-  std::size_t width = 1;   // slices come in sheets of this many, each `across` from the one before
+  /// Whether a row, which has one element of each slice of a sheet, is contiguous. In an input it
+  /// may be one value.
+  [[nodiscard]] bool adjacent() const {
+    bool found = across.out == 1;
+    for (const std::ptrdiff_t gap : across.in) found = found && (gap == 0 || gap == 1);
+    return found;
+  }
+
+  /// Whether some array has a slice's neighbour nearer than its own next element.
+  [[nodiscard]] bool interleaved() const {
+    const auto nearer = [](auto gap, auto own) {
+      return gap != 0 && std::abs(gap) < std::abs(own);
+    };
+    bool found = nearer(across.out, step.out);
+    for (std::size_t k = 0; k < across.in.size(); ++k) found |= nearer(across.in[k], step.in[k]);
+    return found;
+  }
+
+  std::size_t count;   // of slices; 0 if they are empty
+  std::size_t length;  // of each
+  distances step;      // along a slice
+  std::size_t width;   // slices come in sheets of this many, each `across` from the one before
   distances across;
+  std::size_t depth;  // and sheets in stacks of this many, each `between` from the one before
+  distances between;
 
  private:
   struct dimension {
     std::size_t size;
     distances stride;
   };
-  std::vector<dimension> others_;  // innermost first
+
+  /// The usual case, in which the dimensions on each side of the axis merge into one.
+  [[gnu::always_inline]] void cut_row_major(std::size_t scanned, const layout& out,
+                                            const distances& unit) {
+    std::size_t outer = 1;
+    std::size_t inner = 1;
+    for (std::size_t k = 0; k < scanned; ++k) outer *= out.shape[k];
+    for (std::size_t k = scanned + 1; k < out.shape.size(); ++k) inner *= out.shape[k];
+    count = outer * inner;
+    length = out.shape[scanned];
+    step = distances{}.after(inner, unit);
+    between = distances{}.after(length * inner, unit);
+    width = inner > 1 ? inner : outer;
+    across = distances{}.after(inner > 1 ? 1 : outer > 1 ? length : 0, unit);
+    depth = inner > 1 ? outer : 1;
+  }
+
+  void sort_and_merge(std::size_t scanned, const layout& out,
+                      std::array<const layout*, distances::most_inputs> inputs);
+
+  // The dimensions but the scanned one, innermost first. Each has two elements or more, and the
+  // count of elements has 63 bits. They are set only if there is more than one stack.
+  union {
+    dimension others_[62];
+  };
 };
 
-/// A kernel's piece of work: `width` neighbours of one sheet, from number `slice`, over their whole
+/// A kernel's piece of work: `width` neighbours of a sheet, from number `slice`, over their whole
 /// length. A row of it has one element of each.
 struct panel {
   std::size_t slice;
   std::size_t width;
   distances start;
-  threads team;  // for each slice: one, unless the slices are few and long
+  threads team;            // for each slice: one, unless the slices are few and long
+  std::size_t sheets = 1;  // more are whole, and neighbours in one stack
 };
 
 /// One way to do a panel, and the panels that suit it. Without `run` it is not on offer.
@@ -75,6 +134,7 @@ struct axis_kernel {
   std::size_t least_width = 1;  // of a sheet
   std::size_t unit = 1;         // sheets are cut at multiples of this
   std::size_t most_width = 0;   // of a panel; 0 for any
+  bool takes_sheets = false;    // whether a panel may have more than one
 };
 
 struct axis_kernels {
@@ -83,15 +143,57 @@ struct axis_kernels {
   /// It uses the panel's team if there are fewer slices than this for each thread; 0 for never.
   std::size_t few_per_thread = 0;
 
-  /// Takes slices side by side, where a row is contiguous; in an input it may be one value.
+  /// Takes adjacent slices side by side.
   axis_kernel adjacent = {};
-  /// The same at any spacing, where some array has a slice's neighbour nearer than its own next
-  /// element. Each cache line is then fetched once, and not once for each slice in it.
+  /// The same for interleaved ones, at any spacing. Each cache line is then fetched once, and not
+  /// once for each slice in it.
   axis_kernel interleaved = {};
 };
 
+/// run_along_axis(), for a call of any size.
+void share_panels(threads limit, const slice_set& slices, const axis_kernels& kernels);
+
+/// Runs `kernel`, if the call is small enough to be one panel. Returns whether it did.
+[[gnu::always_inline]] inline bool run_as_one_panel(const slice_set& slices,
+                                                    const axis_kernel& kernel) {
+  const std::size_t sheets = kernel.takes_sheets ? slices.depth : 1;
+  if (slices.count != sheets * slices.width || slices.count * slices.length > kernel.share ||
+      (kernel.most_width > 0 && slices.width > kernel.most_width)) {
+    return false;
+  }
+  const panel whole{0, slices.width, {}, threads(1), sheets};
+  if (kernel.in_ieee_mode) {
+    const simd::ieee_scope scope;
+    kernel.run(whole);
+  } else {
+    kernel.run(whole);
+  }
+  return true;
+}
+
+/// Returns `f` of the first kernel that suits, from the fastest.
+template <class F>
+[[gnu::always_inline]] inline auto with_best_kernel(const slice_set& slices,
+                                                    const axis_kernels& kernels, const F& f) {
+  const axis_kernel& adjacent = kernels.adjacent;
+  const axis_kernel& interleaved = kernels.interleaved;
+  if (adjacent.run && slices.width >= adjacent.least_width && slices.adjacent()) return f(adjacent);
+  if (interleaved.run && slices.width >= interleaved.least_width && slices.interleaved()) {
+    return f(interleaved);
+  }
+  return f(kernels.by_slice);
+}
+
 /// Runs one of the kernels on panels that hold each slice once. There is an interruption point
 /// between panels, but a kernel needs its own for long slices.
-void run_along_axis(threads limit, const slice_set& slices, const axis_kernels& kernels);
+///
+/// A small call costs a few nanoseconds: once this is inlined, the table of kernels is only code.
+[[gnu::always_inline]] inline void run_along_axis(threads limit, const slice_set& slices,
+                                                  const axis_kernels& kernels) {
+  const auto run = [&](const axis_kernel& kernel) __attribute__((always_inline)) {
+    return run_as_one_panel(slices, kernel);
+  };
+  if (!with_best_kernel(slices, kernels, run)) share_panels(limit, slices, axis_kernels(kernels));
+}
 
 }  // namespace upsweep::detail
