@@ -86,12 +86,8 @@ TEST(DistributedScan, SoDoOtherOperators) {
     compare_with_one_process(comm, near_one, log_sum_exp{}, 3.0, 1);
     compare_with_one_process(comm, test::random_values<std::int16_t>(n, 3), minimum{},
                              std::int16_t{9}, 2);
-    // Not associative, so that any change of grouping or order shows.
-    const auto mix = [](std::uint64_t a, std::uint64_t b) {
-      return (a ^ (a >> 29)) * 0x9e3779b97f4a7c15 + b;
-    };
-    compare_with_one_process(comm, test::random_values<std::uint64_t>(n, 4), mix, std::uint64_t{5},
-                             4);
+    compare_with_one_process(comm, test::random_values<std::uint64_t>(n, 4), test::mix{},
+                             std::uint64_t{5}, 4);
   });
 }
 

@@ -6,10 +6,17 @@
 #include <upsweep/scan/scan.hpp>
 
 #include "scan/reference.hpp"
+#include "support/mix.hpp"
 #include "support/support.hpp"
 
 namespace upsweep::test {
 namespace {
+
+enum class level { low, high };
+constexpr auto keep_left = [](auto a, auto) { return a; };
+static_assert(exact_on<decltype(keep_left), int> && exact_on<decltype(keep_left), level> &&
+              exact_on<decltype(keep_left), const char*> && !exact_on<decltype(keep_left), float>);
+static_assert(!exact_on<std::plus<float>, int> && !exact_on<mix, std::uint64_t>);
 
 TEST(UserOperator, ConcatenatesStrings) {
   std::vector<std::string> x(3 * order::tile_size + 5);
@@ -79,18 +86,15 @@ TEST(UserOperator, SeesOnlyNeighbouringRunsOfRealData) {
   EXPECT_EQ(wrong, 0U);
 }
 
-/// Not associative at all, so that any change of grouping changes the result.
-std::uint64_t mix(std::uint64_t a, std::uint64_t b) { return random_bits(3 * a + b)(); }
-
 TEST(UserOperator, HasOneGrouping) {
   const auto x = random_values<std::uint64_t>(long_enough, 2);
-  const auto expected = in_order(x, mix);
+  const auto expected = in_order(x, mix{});
   std::vector<std::uint64_t> y(x.size());
   for (int count = 1; count <= 8; ++count) {
-    upsweep::inclusive_scan(threads(count), x, y, mix);
+    upsweep::inclusive_scan(threads(count), x, y, mix{});
     EXPECT_TRUE(same_bits(y, expected));
   }
-  scanner<std::uint64_t, decltype(&mix)> stream(mix);
+  scanner<std::uint64_t, mix> stream;
   random_bits random(3);
   for (std::size_t at = 0; at < x.size(); at = stream.size()) {
     const std::size_t count = std::min(x.size() - at, random.below(1U << random.below(18)));
@@ -103,6 +107,25 @@ TEST(UserOperator, HasOneGrouping) {
     }
   }
   EXPECT_EQ(stream.total(), expected.back());
+}
+
+TEST(UserOperator, HasThatGroupingAtEveryLength) {
+  auto lengths = edge_lengths();
+  lengths.insert(lengths.end(), {31, 32, 33, 100});
+  for (const std::size_t n : lengths) {
+    if (n == 0) continue;
+    const auto x = random_values<std::uint64_t>(n, n);
+    const std::uint64_t init = 7;
+    const auto plain = in_order(x, mix{}), from_init = in_order<std::uint64_t>(x, mix{}, init);
+    auto y = x;
+    upsweep::inclusive_scan(y, y, mix{});
+    EXPECT_TRUE(same_bits(y, plain));
+    y = x;
+    upsweep::exclusive_scan(y, y, init, mix{});
+    EXPECT_TRUE(same_bits(y, shifted(from_init, init)));
+    EXPECT_EQ(reduce(x, mix{}), plain.back()) << n;
+    EXPECT_EQ(reduce(x, mix{}, init), from_init.back()) << n;
+  }
 }
 
 TEST(UserOperator, PackedBoolsStayOnOneThread) {

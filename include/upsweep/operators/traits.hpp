@@ -12,6 +12,7 @@
 #include <type_traits>
 #include <utility>
 
+#include <upsweep/detail/numbers.hpp>
 #include <upsweep/elements/traits.hpp>
 #include <upsweep/order/any.hpp>
 #include <upsweep/order/tiled.hpp>
@@ -25,7 +26,7 @@ concept operator_on = std::copy_constructible<Op> && requires(const Op& op, cons
 };
 
 /// Specialise this to describe an operator on partials of T. Every member is optional:
-///   static constexpr bool exact;        // no grouping changes the result
+///   static constexpr bool exact;        // no grouping changes the result; see exact_on
 ///   static constexpr bool commutative;  // op(a, b) has the bits of op(b, a)
 ///   static T identity();
 ///   static T inverse(const T&);         // op(inverse(a), a) is the identity, up to rounding
@@ -105,6 +106,19 @@ concept has_own_order = requires {
 template <class Op, class T>
 concept known_exact = operator_traits<Op, T>::exact;
 
+template <class T>
+concept discrete = any_integer<T> || std::is_enum_v<T> || std::is_pointer_v<T>;
+
+/// Op has no value to round: it makes an integer, an enumerator or a pointer of two such.
+template <class Op, class T>
+concept stays_discrete = discrete<T> &&
+    discrete<std::remove_cvref_t<std::invoke_result_t<const Op&, const T&, const T&>>>;
+
+template <class Traits>
+concept states_exactness = requires {
+  Traits::exact;
+};
+
 }  // namespace detail
 
 /// The combine of `op` on T: upsweep's own where that is `std::plus<>` or a relative on numbers.
@@ -140,8 +154,11 @@ struct operator_traits<exact_operator<Op>, T> : traits_of<Op, T> {
   static constexpr bool exact = true;
 };
 
+/// No grouping changes the result. Unless its traits say otherwise, that holds for any operator on
+/// integers, enums or pointers, since it is associative.
 template <class Op, class T>
-concept exact_on = traits_of<Op, T>::exact;
+concept exact_on = traits_of<Op, T>::exact ||
+    (!detail::states_exactness<traits_of<Op, T>> && detail::stays_discrete<canonical_t<Op, T>, T>);
 
 template <class Op, class T>
 concept commutative_on = traits_of<Op, T>::commutative;

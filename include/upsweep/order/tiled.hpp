@@ -73,7 +73,13 @@ struct tiled : Algebra {
 
     const partial_type& end_block(const tiled& order, const partial_type& partial,
                                   std::uint64_t index) {
-      if (!ends(tile_size, index)) return *(before_block = join(order, before_tile, partial));
+      if (ends(tile_size, index)) return end_tile(order, partial, index);
+      return *(before_block = join(order, before_tile, partial));
+    }
+
+    // One copy serves the spine and the outputs, so a compiler cannot round the two differently.
+    [[gnu::noinline]] const partial_type& end_tile(const tiled& order, const partial_type& partial,
+                                                   std::uint64_t index) {
       run = join(order, run, partial);
       before_block = before_tile = join(order, before_group, *run);
       if (ends(group_size, index)) {

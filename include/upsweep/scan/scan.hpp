@@ -65,11 +65,20 @@ reduce_t<In, Op, Init> total_from(const Init& init, const Body& body) {
       init, true, [&](const auto& start) { return detail::lower<total_type, Op>(body(start)); });
 }
 
+template <class Backend>
+concept has_short_path = (Backend::short_size > 0);
+
 template <class In, class Op, class T>
 T reduce_range(threads limit, In& x, Op op, const T* init) {
   using backend = backend_for<T, Op>;
+  const auto [in, n] = span_of(x);
+  if constexpr (has_short_path<backend>) {
+    if (n > 0 && n <= backend::short_size) {
+      return slice_loops<T, Op>::fold(order::choose<T>(canonical<T>(std::move(op))), in, n, init);
+    }
+  }
   auto state = backend::start(std::move(op), init);
-  backend::fold(limit, state, std::ranges::begin(x), std::ranges::size(x));
+  backend::fold(limit, state, in, n);
   return state.last ? backend::total(state) : empty_total<T, Op>();
 }
 
@@ -106,6 +115,13 @@ void scan_range(threads limit, In& x, Out& y, Op op, const T* init, bool exclusi
   if constexpr (requires { backend::scan_array(limit, in, out, n, init, exclusive); }) {
     backend::scan_array(limit, in, out, n, init, exclusive);
   } else {
+    if constexpr (has_short_path<backend>) {
+      if (n > 0 && n <= backend::short_size) {
+        slice_loops<T, Op>::scan(order::choose<T>(canonical<T>(std::move(op))), in, out, n, init,
+                                 exclusive ? init : nullptr);
+        return;
+      }
+    }
     auto state = backend::start(std::move(op), init);
     backend::scan(limit, state, in, out, n, exclusive);
   }

@@ -167,6 +167,15 @@ struct scramble {
   }
 };
 
+}  // namespace upsweep::test
+
+template <>
+struct upsweep::operator_traits<upsweep::test::scramble, std::uint32_t> {
+  static constexpr bool exact = false;
+};
+
+namespace upsweep::test {
+
 /// The plain loop where grouping cannot matter, and otherwise the scalar order.
 template <class T, class Op>
 std::vector<T> reference_scan(const std::vector<T>& x, Op op, std::optional<T> init = {}) {

@@ -102,9 +102,10 @@ class fenwick_array {
   [[no_unique_address]] Op op_;
 };
 
-/// A node can take an update in place, so the tree needs only n of them.
+/// A node can take an update in place, so the tree needs only n of them. That takes get() and set()
+/// from an operator with no inverse, so its traits must ask for it.
 template <class Op, class T>
-concept updates_in_place = exact_on<Op, T> && commutative_on<Op, T>;
+concept updates_in_place = traits_of<Op, T>::exact && commutative_on<Op, T>;
 
 template <class T, class Op>
 using fenwick_nodes =
