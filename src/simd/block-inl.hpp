@@ -28,7 +28,7 @@ template <class V, class T = hn::TFromV<V>>
 HWY_INLINE V broadcast_last(V v) {
 #if HWY_TARGET != HWY_SCALAR
   v = hn::Broadcast<16 / sizeof(T) - 1>(v);
-  if constexpr (sizeof(V) == 32) v = hn::ConcatUpperUpper(tag<T>(), v, v);
+  if constexpr (sizeof(V) == 32) v = hn::ConcatUpperUpper(hn::DFromV<V>(), v, v);
 #endif
   return v;
 }
@@ -37,10 +37,10 @@ HWY_INLINE V broadcast_last(V v) {
 template <class Op, class V, class T = hn::TFromV<V>>
 HWY_INLINE V scan_lanes(V v) {
 #if HWY_TARGET != HWY_SCALAR
-  const tag<T> d;
+  const hn::DFromV<V> d;
   v = hn::OddEven(Op::combine(hn::DupEven(v), v), v);
   if constexpr (sizeof(T) == 4) {
-    const hn::Repartition<hwy::MakeWide<T>, tag<T>> pairs;
+    const hn::Repartition<hwy::MakeWide<T>, hn::DFromV<V>> pairs;
     const V joined = Op::combine(hn::Broadcast<1>(v), v);
     v = hn::BitCast(d, hn::OddEven(hn::BitCast(pairs, joined), hn::BitCast(pairs, v)));
   }

@@ -1,45 +1,96 @@
-// One thread's run of segments, through the vector kernels.
-#include "simd/targets.hpp"
+// One thread's run of segments or of rows.
+#include <upsweep/detail/scan/segments/compiled.hpp>
 
 #include <upsweep/detail/scan/engine.hpp>
-#include <upsweep/detail/simd/copy.hpp>
 
-#include "scan/segments/ports.hpp"
+#include "scan/segments/flat_rows.hpp"
+#include "scan/segments/slice_driver.hpp"
 #include "simd/kernel.hpp"
 
-#include "simd/each_target.hpp"
-
-#include "scan/segments/short_segments-inl.hpp"
-
-#if HWY_ONCE
 namespace upsweep::detail {
 namespace {
 
-/// One segment of any length, by the plain scan's kernel.
+/// One slice of any length, by the plain scan's kernel.
 template <class Order, class T>
-void scan_segment(const simd::kernel<Order>& kernel, ports<T>& io, std::size_t length) {
+void scan_any_slice(ports<T>& io, std::size_t length) {
+  const simd::kernel<Order>& kernel = simd::kernel_for(Order{});
   const segment_job<T>& job = io.job;
   order::accumulator<Order> state({}, job.init);
-  const auto advance = [&io](std::size_t count) {
-    io.out.next += count;
-    if (io.out.next >= io.out.full()) io.out.next = io.out.flush(io.out.next);
-  };
   *io.out.next = job.empty;
   for (std::size_t count = 0; length > 0; length -= count) {
     count = std::min(length, port_strip);
-    if (static_cast<std::size_t>(io.in.end - io.in.next) < count) {
-      io.in.next = io.in.refill(io.in.next);
-    }
+    io.in.want(count);
     T* const shifted = io.out.next + (job.output == segment_output::exclusive ? 1 : 0);
     kernel.scan(state, io.in.next, shifted, count);
     io.in.next += count;
     if (job.output == segment_output::total) {
       *io.out.next = shifted[count - 1];
     } else {
-      advance(count);
+      io.out.advance(count);
     }
   }
-  if (job.output == segment_output::total) advance(1);
+  if (job.output == segment_output::total) io.out.advance(1);
+}
+
+template <class Op, class T>
+slice_kernels<T> slice_kernels_for() {
+  using Order = order::order_of<T, Op>;
+  slice_kernels<T> kernels{batch_kernel_for(Order{}), nullptr, scan_any_slice<Order, T>};
+  if constexpr (std::same_as<Order, order::product<double>>) {
+    kernels.short_floats = float_product_batch_kernel();
+  }
+  return kernels;
+}
+
+/// Whether to write an output of `whole` elements past the caches.
+template <class T>
+bool streams(const segment_job<T>& job, std::size_t whole) {
+  return bypasses_cache(whole * sizeof(T), port_strip * sizeof(T)) && job.out.packed() != nullptr &&
+         job.out.array.data != job.in.array.data;
+}
+
+template <class T>
+[[gnu::noinline]] void scan_segment_run(const slice_kernels<T>& kernels, const segment_job<T>& job,
+                                        const segment_table& table, std::size_t first,
+                                        std::size_t last) {
+  [[maybe_unused]] const arithmetic_scope<T> scope;
+  const bool reduces = job.output == segment_output::total;
+  const std::size_t begin = table.start(first);
+  scan_slices(kernels, job, {begin, table.start(last) - begin}, reduces ? first : begin,
+              streams(job, reduces ? table.size() : table.elements()), [&](const auto& take) {
+                table.for_batches(first, last, [&](auto, const std::size_t* starts, auto count) {
+                  take(slice_run{starts, 0, count});
+                });
+              });
+}
+
+template <class T>
+[[gnu::noinline]] void scan_row_run(const slice_kernels<T>& kernels, const segment_job<T>& job,
+                                    const row_set& rows) {
+  [[maybe_unused]] const arithmetic_scope<T> scope;
+  flat_rows in{rows.in, rows.length}, out{rows.out, rows.length};
+  if ((out.places.step < 0) != (out.places.across < 0)) {  // from the last row, they may join up
+    for (row_places* places : {&in.places, &out.places}) {
+      places->start += static_cast<std::ptrdiff_t>(rows.count - 1) * places->across;
+      places->across = -places->across;
+    }
+  }
+  const auto fetch = [&](auto first, auto count, T* to) { in.fetch(job.in, first, count, to); };
+  const auto deliver = [&](auto first, auto count, const T* from) {
+    out.deliver(job.out, first, count, from);
+  };
+  const segment_job<T> flat{job.output,
+                            job.in.array.data != nullptr && in.evenly_spaced()
+                                ? source<T>{in.within(job.in.array), {}, job.in.lift}
+                                : source<T>{{}, fetch},
+                            job.out.array.data != nullptr && out.evenly_spaced()
+                                ? sink<T>{out.within(job.out.array)}
+                                : sink<T>{{}, deliver},
+                            job.init, job.empty};
+  scan_slices(kernels, flat, {0, rows.count * rows.length}, 0, streams(flat, rows.whole),
+              [&](const auto& take) {
+                take(slice_run{nullptr, rows.length, rows.count});
+              });
 }
 
 }  // namespace
@@ -47,31 +98,17 @@ void scan_segment(const simd::kernel<Order>& kernel, ports<T>& io, std::size_t l
 template <class Op, class T>
 void compiled_segments<Op, T, true>::run(const segment_job<T>& job, const segment_table& table,
                                          std::size_t first, std::size_t last) {
-  using namespace simd;
-  const ieee_scope scope;
-  const auto& kernel = kernel_for(order::order_of<T, Op>{});
+  scan_segment_run(slice_kernels_for<Op, T>(), job, table, first, last);
+}
 
-  const bool reduces = job.output == segment_output::total;
-  const std::size_t outputs = reduces ? table.size() : table.elements();
-  const bool bypass = job.out.packed() != nullptr && job.out.array.data != job.in.array.data &&
-                      bypasses_cache(outputs * sizeof(T), port_strip * sizeof(T));
-  const std::size_t begin = table.start(first);
-  ports<T> io{job, {job.in, begin, table.start(last)}, {job.out, reduces ? first : begin, bypass}};
-  table.for_batches(first, last, [&](std::size_t, const std::size_t* starts, std::size_t count) {
-    for (std::size_t k = 0; k < count; ++k) {
-      if constexpr (has_row_kernel<Op, T>) {
-        k += UPSWEEP_DISPATCH(short_segments<Op(T)>::run)(io, starts + k, count - k);
-      }
-      if (k < count) scan_segment(kernel, io, starts[k + 1] - starts[k]);
-    }
-  });
-  io.out.finish();
-  if (bypass) finish_streaming();
+template <class Op, class T>
+void compiled_segments<Op, T, true>::run(const segment_job<T>& job, const row_set& rows) {
+  scan_row_run(slice_kernels_for<Op, T>(), job, rows);
 }
 
 // NOLINTNEXTLINE(bugprone-macro-parentheses): the arguments are types
 #define UPSWEEP_INSTANTIATE(Op, T) template struct compiled_segments<Op, T>;
 UPSWEEP_KERNELS(UPSWEEP_INSTANTIATE)
+#undef UPSWEEP_INSTANTIATE
 
 }  // namespace upsweep::detail
-#endif

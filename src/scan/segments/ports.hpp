@@ -1,7 +1,5 @@
-// The input and output of one thread's run of segments.
-//
-// Kernels load and store whole blocks from each segment's start, so they reach past its end. The
-// ports give them that room, while the caller's arrays are touched only within the run.
+// The input and output of one thread's run of slices, where a kernel cannot work in the caller's
+// arrays: they convert, keep the two apart, and write whole cache lines.
 #pragma once
 
 #include <algorithm>
@@ -9,6 +7,7 @@
 #include <cstdint>
 #include <cstring>
 
+#include <upsweep/detail/parallel/blocked_scan.hpp>
 #include <upsweep/detail/scan/segments/compiled.hpp>
 #include <upsweep/detail/simd/prefetch.hpp>
 
@@ -20,40 +19,41 @@ inline constexpr std::size_t port_strip = 256;
 template <class T>
 class input_port {
  public:
-  input_port(const source<T>& from, std::size_t first, std::size_t last)
-      : source_(from), last_(last) {
+  input_port(const source<T>& from, index_range run) : source_(from), last_(run.first + run.count) {
     const T* values = from.packed();
-    next = values != nullptr ? values + first : room_.values;
-    end = values != nullptr ? values + last : room_.values;
-    end_index_ = values != nullptr ? last : first;
+    next = values != nullptr ? values + run.first : room_.values;
+    end_ = values != nullptr ? values + last_ : room_.values;
+    end_index_ = values != nullptr ? last_ : run.first;
   }
 
-  /// Makes a strip readable from the element at `at`, with zeros after the run, and returns its
-  /// new place.
-  [[gnu::noinline]] const T* refill(const T* at) {
-    const std::size_t first = end_index_ - static_cast<std::size_t>(end - at);
-    std::size_t count = std::min(capacity, last_ - first);
-    source_.copy(first, count, room_.values);
-    if (first + count == last_) {
-      std::fill_n(room_.values + count, order::block_size, T());
-      count += order::block_size;
-    }
-    end = room_.values + count;
-    end_index_ = first + count;
-    return room_.values;
+  /// Makes `count` more of the run readable at `next`, up to a strip, and returns how many are.
+  std::size_t want(std::size_t count) {
+    if (static_cast<std::size_t>(end_ - next) < count) refill();
+    return static_cast<std::size_t>(end_ - next);
   }
 
   const T* next;
-  const T* end;  // of what may be read
 
  private:
   // Ports are on the stack, of which a thread may have as little as 32 KiB.
-  static constexpr std::size_t capacity = (sizeof(T) <= 8 ? 4 : 1) * port_strip;
+  static constexpr std::size_t capacity = 4096 / sizeof(T);
+  static_assert(capacity >= port_strip);
+
+  [[gnu::noinline]] void refill() {
+    const auto kept = static_cast<std::size_t>(end_ - next);
+    const std::size_t count = std::min(capacity - kept, last_ - end_index_);
+    std::memmove(static_cast<void*>(room_.values), next, kept * sizeof(T));
+    source_.copy(end_index_, count, room_.values + kept);
+    next = room_.values;
+    end_ = next + kept + count;
+    end_index_ += count;
+  }
 
   const source<T>& source_;
   std::size_t last_;
+  const T* end_;  // of what may be read
   std::size_t end_index_;
-  scratch<T, capacity + order::block_size> room_;
+  scratch<T, capacity> room_;
 };
 
 template <class T>
@@ -64,19 +64,10 @@ class output_port {
     next = room_.values;
   }
 
-  /// Once `next` is here, flush() is due. Before that, a strip and one more value may be stored.
-  [[nodiscard]] const T* full() const { return room_.values + port_strip + 2 * line; }
-
-  /// Writes whole cache lines of the values before `at`, and returns the new place of `at`, whose
-  /// value is kept. The newest values stay, since loading them would wait for their stores.
-  [[gnu::noinline]] T* flush(T* at) {
-    const auto held = static_cast<std::size_t>(at - room_.values);
-    const auto address =
-        reinterpret_cast<std::uintptr_t>(sink_.packed()) / sizeof(T) + index_ + held;
-    const std::size_t count = held - line - address % line;
-    write(count);
-    std::memcpy(static_cast<void*>(room_.values), room_.values + count, 2 * line * sizeof(T));
-    return at - count;
+  /// Takes `count` values at `next`, where a strip, a block and one more may always be stored.
+  void advance(std::size_t count) {
+    next += count;
+    if (next >= room_.values + port_strip + 2 * line) flush();
   }
 
   void finish() {
@@ -88,6 +79,18 @@ class output_port {
  private:
   static constexpr std::size_t line = simd::cache_line / sizeof(T);
 
+  /// Writes whole cache lines. The newest values stay, since loading them would wait for their
+  /// stores.
+  [[gnu::noinline]] void flush() {
+    const auto held = static_cast<std::size_t>(next - room_.values);
+    const auto address =
+        reinterpret_cast<std::uintptr_t>(sink_.packed()) / sizeof(T) + index_ + held;
+    const std::size_t count = held - line - address % line;
+    write(count);
+    std::memcpy(static_cast<void*>(room_.values), room_.values + count, 2 * line * sizeof(T));
+    next -= count;
+  }
+
   void write(std::size_t count) {
     sink_.write(index_, count, room_.values, bypass_cache_);
     index_ += count;
@@ -96,7 +99,7 @@ class output_port {
   const sink<T>& sink_;
   std::size_t index_;  // of the first value held
   bool bypass_cache_;
-  scratch<T, 2 * port_strip + 4 * line> room_;
+  scratch<T, 2 * port_strip + 4 * line + order::block_size> room_;
 };
 
 template <class T>

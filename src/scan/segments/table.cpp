@@ -20,6 +20,9 @@ constexpr std::size_t batch_words = segment_table::head_batch / word_bits;
 // Offsets or heads for a thread to check at a time: some 30 us of work.
 constexpr std::size_t check_grain = std::size_t{1} << 17;
 
+// Fewer than this are checked sooner one by one than by vectors.
+constexpr std::size_t few_offsets = 32;
+
 // With this many tasks each, threads finish within about 2% of one another.
 constexpr std::size_t tasks_per_thread = 32;
 
@@ -93,13 +96,17 @@ std::string index_array::text(std::size_t i) const {
 segment_table::segment_table(threads limit, index_array starts, std::size_t elements,
                              const char* name)
     : starts_(starts), size_(starts.size - 1), elements_(elements) {
-  std::atomic<bool> bad = starts.size == 0 || starts.at(0) != 0 ||
-                          static_cast<std::uint64_t>(starts.at(size_)) != elements;
-  // With both ends right, a negative offset is a fall when read as unsigned.
-  parallel::for_ranges(limit, bad ? 0 : size_, check_grain, [&](auto first, auto last) {
-    if (starts.visit([&](const auto* data) { return falls(data + first, last - first); })) {
-      bad = true;
-    }
+  const bool bad = starts.size == 0 || starts.visit([&](const auto* data) {
+    // With both ends right, a negative offset is a fall when read as unsigned.
+    const auto last_offset = data[size_];
+    const bool negative = starts.type.kind == 'i' && std::countl_one(last_offset) > 0;
+    if (data[0] != 0 || last_offset != elements || negative) return true;
+    if (size_ < few_offsets) return !std::is_sorted(data, data + size_ + 1);
+    std::atomic<bool> fell = false;
+    parallel::for_ranges(limit, size_, check_grain, [&](std::size_t first, std::size_t last) {
+      if (falls(data + first, last - first)) fell = true;
+    });
+    return fell.load();
   });
   if (bad) refuse_offsets(starts, elements, name);
 }
@@ -136,15 +143,7 @@ segment_table::segment_table(threads limit, std::size_t elements, head_reader he
   ++ranks_.back();
 }
 
-void segment_table::read(std::size_t first, std::size_t count, std::size_t* to) const {
-  if (!heads_) {
-    return starts_.visit([=](const auto* data) {
-      for (std::size_t i = 0; i < count; i += simd::cache_line / sizeof *data) {
-        simd::prefetch_ahead(data + first + i);
-      }
-      std::copy_n(data + first, count, to);
-    });
-  }
+void segment_table::read_heads(std::size_t first, std::size_t count, std::size_t* to) const {
   const auto rank = std::ranges::upper_bound(ranks_, first) - 1;
   std::size_t at = static_cast<std::size_t>(rank - ranks_.begin()) * batch_words;
   std::size_t earlier = first - *rank;
@@ -159,11 +158,11 @@ void segment_table::read(std::size_t first, std::size_t count, std::size_t* to) 
 
 // Each task is a part of the merge path of segments and elements (Merrill and Garland), moved
 // to the next start of a segment. Only a task's last segment can be longer than that part.
-void segment_table::share(threads limit, std::size_t grain,
-                          function_ref<void(std::size_t, std::size_t)> run,
-                          function_ref<void(std::size_t)> split) const {
+void segment_table::share_tasks(threads limit, std::size_t grain,
+                                function_ref<void(std::size_t, std::size_t)> run,
+                                function_ref<void(std::size_t)> split) const {
   const std::size_t path = elements_ + size_;
-  const std::size_t team = path < 2 * grain ? 1 : limit.count();
+  const std::size_t team = limit.count();
   if (team == 1 && path <= longest_task_size) {
     if (size_ > 0) run(0, size_);
     return;

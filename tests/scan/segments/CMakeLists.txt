@@ -1,4 +1,4 @@
-upsweep_add_test(segments segmented_test.cpp)
+upsweep_add_test(segments segmented_test.cpp short_slices_test.cpp)
 
 upsweep_add_example(balances)
 add_test(NAME segments.example COMMAND example_balances)

@@ -8,6 +8,7 @@
 
 #include <upsweep/detail/parallel/interrupt.hpp>
 #include <upsweep/detail/scan/axis_planner.hpp>
+#include <upsweep/detail/scan/segments/compiled.hpp>
 #include <upsweep/scan/scanner.hpp>
 #include <upsweep/scan/strided.hpp>
 
@@ -15,6 +16,9 @@ namespace upsweep::detail {
 
 // The elements that repay waking a thread.
 inline constexpr std::size_t slice_share = std::size_t{1} << 16;
+
+// Up to this length, a state for each slice costs more than moving slices through buffers.
+inline constexpr std::size_t short_slice = 1024;
 
 // Interleaved slices take turns in bands of this many.
 inline constexpr std::size_t band_size = 32;
@@ -97,15 +101,15 @@ struct axis_scan {
   }
 
   void scan_slices(const panel& part) const {
-    if constexpr (requires { backend::scan_array(part.team, x, y, 0, init, false); }) {
-      // A short row costs less with no state.
-      if (slices.length < strip_size / 2 && slices.step.in[0] == 1 && slices.step.out == 1 &&
-          (init != nullptr || !exclusive)) {
-        for (std::size_t j = 0; j < part.width; ++j) {
-          const distances at = part.start.after(j, slices.across);
-          backend::scan_array(part.team, x + at.in[0], y + at.out, slices.length, init, exclusive);
-        }
-        return;
+    if constexpr (has_slice_kernel<Op, T, In>) {
+      if (slices.length <= short_slice && part.width > 1) {
+        return run_compiled_slices<T, Op>(
+            exclusive ? segment_output::exclusive : segment_output::inclusive, x, y, init,
+            row_set{part.width,
+                    slices.length,
+                    {part.start.in[0], slices.step.in[0], slices.across.in[0]},
+                    {part.start.out, slices.step.out, slices.across.out},
+                    slices.count * slices.length});
       }
     }
     const state_type first = start();

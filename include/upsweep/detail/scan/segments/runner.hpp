@@ -126,18 +126,12 @@ struct segment_runner {
     });
   }
 
-  // The compiled kernels read across the ends of segments, so cannot give a lift its index.
-  void run(std::size_t first, std::size_t last) const
-      requires(compiled_on<Op, T> && !lifts_by_index<Op, std::iter_value_t<In>>) {
-    using C = compute_t<Op, T>;
-    const reader<T, C, In, Op> from{in};
-    const writer<T, C, Out, Op> to{out};
-    const auto empty = backend::template converted<C>(*empty_total());
+  void run(std::size_t first,
+           std::size_t last) const requires has_slice_kernel<Op, T, std::iter_value_t<In>> {
     const auto output = Reduces     ? segment_output::total
                         : exclusive ? segment_output::exclusive
                                     : segment_output::inclusive;
-    compiled_segments<canonical_t<Op, T>, C>::run(
-        {output, from, to, init != nullptr ? &empty : nullptr, empty}, table, first, last);
+    run_compiled_slices<T, Op>(output, in, out, init, table, first, last);
   }
 };
 

@@ -34,11 +34,16 @@ class segment_table {
   [[nodiscard]] std::size_t elements() const { return elements_; }
 
   /// The starts of `count` > 0 segments from `first`. Segment size() starts at elements().
-  void read(std::size_t first, std::size_t count, std::size_t* to) const;
+  void read(std::size_t first, std::size_t count, std::size_t* to) const {
+    if (heads_) return read_heads(first, count, to);
+    starts_.visit([=](const auto* data) { std::copy_n(data + first, count, to); });
+  }
 
   [[nodiscard]] std::size_t start(std::size_t segment) const {
+    if (!heads_)
+      return starts_.visit([=](const auto* data) -> std::size_t { return data[segment]; });
     std::size_t position = 0;
-    read(segment, 1, &position);
+    read_heads(segment, 1, &position);
     return position;
   }
 
@@ -49,18 +54,27 @@ class segment_table {
     std::size_t starts[start_batch + 1];
     for (; first < last; first += start_batch) {
       const std::size_t count = std::min(start_batch, last - first);
-      read(first, count + 1, starts);
-      body(first, starts, count);
+      const std::size_t* given = heads_ ? nullptr : starts_.as<std::size_t>();
+      if (given == nullptr) read(first, count + 1, starts);
+      body(first, given != nullptr ? given + first : starts, count);
     }
   }
 
   /// Shares the work by elements plus segments, at least `grain` to a thread. `run(first, last)`
   /// takes consecutive whole segments, on any thread. A segment too long for a fair share goes to
   /// `split(segment)` instead, on the calling thread, which should use every thread on it.
-  void share(threads limit, std::size_t grain, function_ref<void(std::size_t, std::size_t)> run,
-             function_ref<void(std::size_t)> split) const;
+  template <class Run, class Split>
+  void share(threads limit, std::size_t grain, const Run& run, const Split& split) const {
+    if (elements_ + size_ >= 2 * grain) return share_tasks(limit, grain, run, split);
+    if (size_ > 0) run(0, size_);
+  }
 
  private:
+  void read_heads(std::size_t first, std::size_t count, std::size_t* to) const;
+  void share_tasks(threads limit, std::size_t grain,
+                   function_ref<void(std::size_t, std::size_t)> run,
+                   function_ref<void(std::size_t)> split) const;
+
   index_array starts_;
   std::unique_ptr<std::uint64_t[]> heads_;  // null where starts_ is in use
   std::vector<std::size_t> ranks_;          // the heads before each head_batch of elements

@@ -1,0 +1,127 @@
+// Takes one thread's slices through the kernels: in the caller's arrays where it can, and
+// otherwise through the ports.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+
+#include <upsweep/detail/simd/copy.hpp>
+
+#include "scan/segments/batch.hpp"
+#include "scan/segments/ports.hpp"
+
+namespace upsweep::detail {
+
+/// An operator's kernels for slices of C.
+template <class C>
+struct slice_kernels {
+  batch_kernel<C> short_slices;
+  batch_kernel<float, C> short_floats;               // for arrays of floats, if C is wider
+  void (*any_slice)(ports<C>&, std::size_t length);  // what those leave
+};
+
+/// Does the first of `slices`, and any more that the batch kernel takes with it. Returns how many.
+template <class C>
+std::size_t scan_some(const slice_kernels<C>& kernels, ports<C>& io, const slice_run& slices) {
+  const segment_job<C>& job = io.job;
+  const bool reduces = job.output == segment_output::total;
+  const bool exclusive = job.output == segment_output::exclusive;
+  const std::size_t first_length = slices.before(1);
+  scratch<C, port_strip + order::block_size> scanned;
+  std::size_t done = 0;
+  if (kernels.short_slices != nullptr && first_length <= port_strip) {
+    const std::size_t room = std::min(io.in.want(first_length), port_strip + order::block_size);
+    const std::size_t most = std::min({room, port_strip, slices.before(slices.count)});
+    C* const to = reduces ? scanned.values : io.out.next + (exclusive ? 1 : 0);
+    done = kernels.short_slices(slices, {io.in.next, to, most, room, job.init});
+  }
+  if (done == 0) {
+    kernels.any_slice(io, first_length);
+    return 1;
+  }
+  const slice_run own = slices;  // which no store can alias
+  C* const out = io.out.next;
+  const C empty = job.empty;
+  for (std::size_t k = 0; exclusive && k < done; ++k) out[own.before(k)] = empty;
+  for (std::size_t k = 0, start = 0; reduces && k < done; ++k) {
+    const std::size_t end = own.before(k + 1);
+    out[k] = *(end > start ? scanned.values + end - 1 : &empty);
+    start = end;
+  }
+  io.in.next += own.before(done);
+  io.out.advance(reduces ? done : own.before(done));
+  return done;
+}
+
+/// `feed(take)` calls `take(slices)` on the runs that make up `elements`, whose outputs
+/// start at `first_output`.
+template <class C, class Feed>
+[[gnu::noinline]] void scan_through_ports(const slice_kernels<C>& kernels,
+                                          const segment_job<C>& job, index_range elements,
+                                          std::size_t first_output, bool bypass_cache,
+                                          const Feed& feed) {
+  ports<C> io{job, {job.in, elements}, {job.out, first_output, bypass_cache}};
+  feed([&](slice_run slices) {
+    while (slices.count > 0) slices.drop(scan_some(kernels, io, slices));
+  });
+  io.out.finish();
+  if (bypass_cache) simd::finish_streaming();
+}
+
+/// Scans from `in` straight to `out`, which are the job's arrays, for as long as the kernel takes
+/// slices. It touches the elements from `at` up to `end`, and moves `at` past those that are done.
+template <class E, class C>
+void scan_directly(batch_kernel<E, C> kernel, const segment_job<C>& job, slice_run& slices,
+                   std::size_t& at, std::size_t end) {
+  const E* const in = static_cast<const E*>(job.in.array.data);
+  E* const out = static_cast<E*>(job.out.array.data);
+  const std::size_t shift = job.output == segment_output::exclusive ? 1 : 0;
+  while (slices.count > 0) {
+    const std::size_t most = std::min(order::tile_size, slices.before(slices.count));
+    if (most == 0) return slices.drop(slices.count);
+    const std::size_t done =
+        kernel(slices, {in + at, out + at + shift, most, end - at - shift, job.init});
+    if (done == 0) return;
+    const std::size_t taken = slices.before(done);
+    if (shift != 0) {
+      const slice_run own = slices;  // which no store can alias
+      const auto empty = static_cast<E>(job.empty);
+      for (std::size_t k = 0; own.before(k) < taken; ++k) out[at + own.before(k)] = empty;
+    }
+    at += taken;
+    slices.drop(done);
+  }
+}
+
+/// Scans or reduces the slices that `feed` gives, as in scan_through_ports().
+template <class C, class Feed>
+void scan_slices(const slice_kernels<C>& kernels, const segment_job<C>& job, index_range elements,
+                 std::size_t first_output, bool bypass_cache, const Feed& feed) {
+  const any_array &in = job.in.array, &out = job.out.array;
+  const bool floats =
+      kernels.short_floats != nullptr && in.as<float>() != nullptr && out.as<float>() != nullptr;
+  const bool values =
+      kernels.short_slices != nullptr && in.as<C>() != nullptr && out.as<C>() != nullptr;
+  if (!(floats || values) || in.step != 1 || out.step != 1 || job.in.lift != nullptr ||
+      in.data == out.data || job.output == segment_output::total || bypass_cache) {
+    return scan_through_ports(kernels, job, elements, first_output, bypass_cache, feed);
+  }
+  std::size_t at = elements.first;
+  const std::size_t end = at + elements.count;
+  feed([&](slice_run slices) {
+    while (true) {
+      if constexpr (std::same_as<C, double>) {
+        if (floats) scan_directly(kernels.short_floats, job, slices, at, end);
+      }
+      if (values) scan_directly(kernels.short_slices, job, slices, at, end);
+      if (slices.count == 0) return;
+      const slice_run one{nullptr, slices.before(1), 1};
+      scan_through_ports(kernels, job, {at, one.length}, at, false,
+                         [&](const auto& take) { take(one); });
+      at += one.length;
+      slices.drop(1);
+    }
+  });
+}
+
+}  // namespace upsweep::detail
