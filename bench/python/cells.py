@@ -60,7 +60,7 @@ def pattern(dtype: str, scale: float) -> Array:
     small[1::2] = -small[:-1:2]  # or a product would drift
     if dtype in INTEGERS:
         return (small > 0 if dtype == "bool" else small).astype(dtype)
-    return (scale * np.exp(small * (1e-6 + 1e-3j if dtype in COMPLEX else 1e-6))).astype(dtype)
+    return np.asarray(scale * np.exp(small * (1e-6 + 1e-3j if dtype in COMPLEX else 1e-6)), dtype)
 
 
 def values(dtype: str, shape: Shape, scale: float = 1) -> Array:
@@ -91,6 +91,8 @@ def scan(ours: Any, op: np.ufunc, dtype: str, scale: float, shape: Shape) -> Ent
     x, axis = values(dtype, shape, scale), shape.axis
     out = ours(x, axis)
     accumulate, result = op.accumulate, out.dtype  # np.cumsum is this, after a microsecond
+    if shape.name == "segmented":
+        flat, starts, name = x.ravel(), np.arange(0, x.size + 1, x.shape[1]), ours.op
 
     def exclusive() -> None:
         y = np.empty(len(x) + 1, result)
@@ -116,7 +118,6 @@ def scan(ours: Any, op: np.ufunc, dtype: str, scale: float, shape: Shape) -> Ent
     rows, columns, segments = loops.scans(op)
     aims = [by_loop(rows, columns, x, shape, out)]
     if shape.name == "segmented":
-        flat, starts, name = x.ravel(), np.arange(0, x.size + 1, x.shape[1]), ours.op
         aims = [lambda: segments(flat, starts, np.empty(len(flat), result))]
     if dtype == "float16":  # which numba lacks
         aims = []

@@ -1,11 +1,13 @@
 """Linear recurrences, polynomials and sparse products."""
 
+from functools import lru_cache
 from typing import Any, SupportsIndex
 
 import numpy as np
 
 from . import _core
 from ._arrays import (
+    LONG_SIZE,
     Array,
     DType,
     Input,
@@ -16,6 +18,7 @@ from ._arrays import (
     check_out,
     deliver,
     packed,
+    taken,
     thread_limit,
     with_pages,
     writable_directly,
@@ -23,7 +26,8 @@ from ._arrays import (
 from ._casts import exactly
 from ._operators import working_type
 
-_LONG_PRODUCT = 1 << 23  # entries: Ctrl-C may stop a longer one, so it must not write `out`
+# A Python number adds no precision to the type of a result, so it must not become an array.
+_AS_THEY_ARE = frozenset({np.ndarray, bool, int, float, complex})
 
 
 def linear_recurrence(
@@ -63,35 +67,51 @@ def linear_recurrence(
     >>> upsweep.linear_recurrence(10, [4, 0, 9, 6], initial=0)
     array([   4,   40,  409, 4096])
     """
-    limit = thread_limit(threads)
-    names = ("a", "b", "initial")
-    operands = list(map(_weak_or_array, (a, b, initial), names))
-    shape = np.broadcast_shapes(np.shape(operands[0]), np.shape(operands[1])) or (1,)
+    if type(a) not in _AS_THEY_ARE:
+        a = as_array(a, "a")
+    if type(b) not in _AS_THEY_ARE:
+        b = as_array(b, "b")
+    if type(initial) not in _AS_THEY_ARE:
+        initial = as_array(initial, "initial")
+    if out is None or (
+        type(b) is type(out) is np.ndarray and b.shape == out.shape and b.size < LONG_SIZE
+    ):
+        y = _core.linear_recurrence(a, b, initial, axis, reverse, out, threads, False)
+        if y is not None:
+            return y
+    return _checked_recurrence([a, b, initial], axis, reverse, out, thread_limit(threads))
+
+
+def _checked_recurrence(
+    operands: list[Any], axis: SupportsIndex, reverse: bool, out: Array | None, limit: int | None
+) -> Array:
+    """Refuses or converts what the compiled module does not take as it is."""
+    shape = _broadcast_shape(*(getattr(x, "shape", ()) for x in operands[:2])) or (1,)
     along = axis_index(axis, len(shape))
     result, working = _types(operands, out, shape, widen=True)
-    factors, terms, starts = map(_operand, operands, [working] * 3, names)
-    factors, terms = np.broadcast_to(factors, shape), np.broadcast_to(terms, shape)
-    slices = shape[:along] + shape[along + 1 :]
-    try:
-        starts = np.expand_dims(np.broadcast_to(starts.copy(), slices), along)
-    except ValueError:
-        raise ValueError(
-            f"initial has shape {starts.shape}, but the slices have {slices}"
-        ) from None
+    a, b, initial = map(_operand, operands, [working] * 3, ("a", "b", "initial"))
+    if isinstance(initial, np.ndarray):
+        initial, slices = initial.copy(), shape[:along] + shape[along + 1 :]
+        try:
+            initial = np.broadcast_to(initial, slices) if initial.ndim else initial
+        except ValueError:
+            raise ValueError(
+                f"initial has shape {initial.shape}, but the slices have {slices}"
+            ) from None
 
     if out is not None and all(
-        writable_directly(out, working, x, working.kind == "c") for x in (factors, terms)
+        writable_directly(out, working, np.broadcast_to(x, shape), working.kind == "c")
+        for x in (a, b)
     ):
         computed = out
     elif out is not None:
         computed = with_pages(np.empty_like(out, working, subok=False), limit)
+    elif getattr(b, "shape", ()) == shape and all(b.strides):
+        computed = with_pages(np.empty_like(b), limit)
     else:
-        fresh = np.empty_like(terms, working, "K" if all(terms.strides) else "C")
-        computed = with_pages(fresh, limit)
+        computed = with_pages(np.empty(shape, working), limit)
     y = np.asarray(computed)
-    if reverse:
-        factors, terms, y = (np.flip(x, along) for x in (factors, terms, y))
-    _core.linear_recurrence(factors, terms, starts, y, along, limit, computed is not out)
+    taken(_core.linear_recurrence(a, b, initial, along, reverse, y, limit, computed is not out))
     return deliver(computed, result, out)
 
 
@@ -105,15 +125,18 @@ def polyval(coefficients: Input, x: Input, *, threads: SupportsIndex | None = No
     >>> upsweep.polyval([3, 0, 1], [0, 1, 2])
     array([ 1,  4, 13])
     """
-    limit = thread_limit(threads)
-    if isinstance(x, np.poly1d):
-        raise TypeError("x is a polynomial: numpy.polyval composes those, upsweep takes numbers")
-    terms, points = as_vector(coefficients, "coefficients"), as_array(x, "x")
-    result, working = _types([terms, points], None, (), widen=True)
-    y = np.empty(points.shape, working)
-    terms, points = _packed_as(terms, working, "coefficients"), _packed_as(points, working, "x")
-    _core.polyval(terms, points.ravel(), y.ravel(), limit)
-    return deliver(y, result, None)[()]
+    y = _core.polyval(coefficients, x, threads)
+    if y is None:
+        limit = thread_limit(threads)
+        if isinstance(x, np.poly1d):
+            raise TypeError(
+                "x is a polynomial: numpy.polyval composes those, upsweep takes numbers"
+            )
+        terms, points = as_vector(coefficients, "coefficients"), as_array(x, "x")
+        result, working = _types([terms, points], None, (), widen=True)
+        terms, points = _packed_as(terms, working, "coefficients"), _packed_as(points, working, "x")
+        y = deliver(taken(_core.polyval(terms, points, limit)), result, None)
+    return y if y.ndim else y[()]
 
 
 def spmv(
@@ -128,40 +151,45 @@ def spmv(
     >>> upsweep.spmv(csr_array([[1.0, 0.0], [0.0, 0.0], [2.0, 3.0]]), [10.0, 1.0])
     array([10.,  0., 23.])
     """
-    limit = thread_limit(threads)
     if getattr(matrix, "format", None) != "csr":
         raise TypeError(f"spmv takes a SciPy CSR matrix, not {type(matrix).__name__}: use tocsr()")
     vector = as_vector(x, "x")
-    if matrix.shape[1:] != vector.shape:
-        raise ValueError(f"a matrix of shape {matrix.shape} cannot take x of shape {vector.shape}")
-    rows = matrix.shape[0]
+    shape = matrix.shape
+    if shape[1:] != vector.shape:
+        raise ValueError(f"a matrix of shape {shape} cannot take x of shape {vector.shape}")
+    rows, data = shape[0], matrix.data
+    if out is None or len(data) < LONG_SIZE:  # Ctrl-C may stop a longer one
+        y = _core.spmv(matrix.indptr, matrix.indices, data, rows, vector, out, threads, False)
+        if y is not None:
+            return y
+
+    limit = thread_limit(threads)
     index = np.result_type(matrix.indptr.dtype, matrix.indices.dtype, np.int32)
     starts = packed(matrix.indptr, index)
     columns = packed(matrix.indices[: starts[-1]], index)
-    entries = as_array(matrix.data, "the matrix")[: starts[-1]]
+    entries = as_array(data, "the matrix")[: starts[-1]]
     result, working = _types([entries, vector], out, (rows,), widen=False)
     entries, vector = _packed_as(entries, working, "the matrix"), _packed_as(vector, working, "x")
 
     direct = (
         out is not None
-        and len(entries) < _LONG_PRODUCT
+        and len(entries) < LONG_SIZE
         and out.flags.c_contiguous
         and writable_directly(out, working, vector, False)
         and not any(np.may_share_memory(x, out) for x in (starts, columns, entries, vector))
     )
     y = out if out is not None and direct else np.empty(rows, working)
-    _core.spmv(starts, columns, entries, vector, y, limit, not direct)
+    taken(_core.spmv(starts, columns, entries, rows, vector, np.asarray(y), limit, not direct))
     return deliver(y, result, out)
 
 
-def _weak_or_array(value: Any, name: str) -> Any:
-    return value if type(value) in (bool, int, float, complex) else as_array(value, name)
+_broadcast_shape = lru_cache(maxsize=64)(np.broadcast_shapes)
 
 
-def _operand(value: Any, working: DType, name: str) -> Array:
-    """An array in the working type, but a Python number in one that does not round it."""
+def _operand(value: Any, working: DType, name: str) -> Any:
+    """An array in the working type, but a Python number if that type might round it."""
     if not isinstance(value, np.ndarray) and working.kind in "fc":
-        working = np.promote_types(working, np.float64)
+        return exactly(value, np.promote_types(working, np.float64), name).item()
     x = exactly(value, working, name)
     return x if _core.addressable(x) else x.copy()
 
@@ -170,25 +198,29 @@ def _packed_as(x: Array, working: DType, name: str) -> Array:
     return packed(exactly(x, working, name))
 
 
-def _type_of(operand: Any) -> Any:
-    """A Python number stands in as a zero, since NumPy 1 would choose a type by its value."""
+def _type_of(operand: Any) -> DType | type:
     if isinstance(operand, np.ndarray):
-        return operand.dtype
-    return np.dtype(np.int8) if type(operand) is int and operand < 0 else type(operand)()
+        dtype: DType = operand.dtype
+        return dtype
+    return np.dtype(np.int8) if type(operand) is int and operand < 0 else type(operand)
 
 
 def _types(
     operands: list[Any], out: Array | None, shape: tuple[int, ...], *, widen: bool
 ) -> tuple[DType, DType]:
     """The type of the result, which has 64-bit integers with `widen`, and the one to compute in."""
-    types = [_type_of(x) for x in operands]
-    for dtype in types:
+    stored = None if out is None else check_out(out, shape)
+    return _common_types(stored, widen, *map(_type_of, operands))
+
+
+@lru_cache(maxsize=1024, typed=True)  # since a dtype is equal to a Python type
+def _common_types(stored: DType | None, widen: bool, *types: DType | type) -> tuple[DType, DType]:
+    for dtype in (*types, stored):
         if isinstance(dtype, np.dtype):
             check_numeric(dtype)
-    result = np.result_type(*types)
-    if out is not None:
-        stored = check_out(out, shape)
-        check_numeric(stored)
+    # A Python number stands in as a zero, since NumPy 1 would choose a type by its value.
+    result = np.result_type(*(each() if isinstance(each, type) else each for each in types))
+    if stored is not None:
         if not np.can_cast(result, stored, "same_kind"):
             raise TypeError(f"out has type {stored}, which cannot hold a result of type {result}")
         result = np.promote_types(result, stored)

@@ -22,12 +22,12 @@ Array: TypeAlias = NDArray[Any]
 DType: TypeAlias = np.dtype[Any]
 Input: TypeAlias = ArrayLike | SupportsDLPack
 
+LONG_SIZE = 1 << 23  # elements: up to half a second for the slowest arithmetic
+
 _HOST_MEMORY = (1, 3, 11)  # DLPack's devices: CPU, and memory pinned by CUDA or ROCm
 _SCALARS = frozenset(np.ScalarType) - {np.timedelta64, np.datetime64}  # those have units
 _SLICEABLE = (list, tuple, range)
 _MOST_DIMENSIONS = 64
-_FRESH_BYTES = 32 << 20  # below this, glibc mostly reuses pages that it already has
-_LONG_SIZE = 1 << 23  # elements: up to half a second for the slowest arithmetic
 _STREAMS = 32  # about as many as a processor's prefetcher follows
 
 
@@ -150,10 +150,9 @@ def axis_index(axis: SupportsIndex, ndim: int) -> int:
     return operator.index(axis) % ndim
 
 
-def thread_limit(threads: SupportsIndex | None) -> int:
-    """What the compiled module takes: 0 stands for the default."""
+def thread_limit(threads: SupportsIndex | None) -> int | None:
     if threads is None:
-        return 0
+        return None
     count = operator.index(threads)
     if count < 1:
         raise ValueError(f"threads must be positive, not {count}")
@@ -177,7 +176,7 @@ def writable_directly(out: Array, working: DType, x: Array, slow: bool) -> bool:
         out.dtype == working
         and _core.addressable(out)
         and _core.same_or_apart(x, out)
-        and (out.size < _LONG_SIZE or not _worth_staging(x, out, slow))
+        and (out.size < LONG_SIZE or not _worth_staging(x, out, slow))
     )
 
 
@@ -205,11 +204,17 @@ def _transposes(x: Array, out: Array) -> bool:
     return read != written and all(x.strides) and min(x.shape[read], x.shape[written]) > _STREAMS
 
 
-def with_pages(fresh: Array, limit: int) -> Array:
+def with_pages(fresh: Array, limit: int | None) -> Array:
     """Gets a new array its memory on every thread, which is quicker than as it is first written."""
-    if fresh.nbytes >= _FRESH_BYTES:
-        _core.fault_in(fresh, limit)
+    _core.fault_in(fresh, limit)
     return fresh
+
+
+def taken(result: Array | None) -> Array:
+    """What the compiled module gave for arguments that have been checked and converted."""
+    if result is None:
+        raise TypeError("upsweep: no kernel takes arrays of this type and layout")
+    return result
 
 
 def deliver(computed: Array, result: DType, out: Array | None) -> Array:

@@ -18,54 +18,60 @@ class Kernel:
 def element_name(x: NDArray[Any], /) -> str: ...
 def addressable(x: NDArray[Any], /) -> bool: ...
 def same_or_apart(x: NDArray[Any], y: NDArray[Any], /) -> bool: ...
-def fault_in(fresh: NDArray[Any], threads: int, /) -> None: ...
+def fault_in(fresh: NDArray[Any], threads: int | None, /) -> None: ...
+
+# These take a user's arguments. They give None, with nothing written, if any needs a check or a
+# conversion. `scratch` says that `out` is not the user's, so that Ctrl-C may stop the call.
 def scan(
     kernel: Kernel,
-    x: NDArray[Any],
-    y: NDArray[Any],
-    axis: int,
-    threads: int,
-    stoppable: bool,
-    first_writes: tuple[Callable[[], None], ...],
+    x: object,
+    axis: object,
+    out: object,
+    reverse: object,
+    include_initial: object,
+    threads: object,
+    scratch: bool,
+    first_write: Callable[[], None] | None,
     /,
-) -> bool: ...
+) -> NDArray[Any] | None: ...
 def segmented_scan(
     kernel: Kernel,
-    x: NDArray[Any],
-    form: str,
-    marks: NDArray[Any],
-    y: NDArray[Any],
-    exclusive: bool,
-    threads: int,
-    stoppable: bool,
+    x: object,
+    offsets: object,
+    flags: object,
+    keys: object,
+    exclusive: object,
+    out: object,
+    threads: object,
+    scratch: bool,
     /,
-) -> bool: ...
+) -> NDArray[Any] | None: ...
 def linear_recurrence(
-    a: NDArray[Any],
-    b: NDArray[Any],
-    initial: NDArray[Any],
-    y: NDArray[Any],
-    axis: int,
-    threads: int,
-    stoppable: bool,
+    a: object,
+    b: object,
+    initial: object,
+    axis: object,
+    reverse: object,
+    out: object,
+    threads: object,
+    scratch: bool,
     /,
-) -> None: ...
-def polyval(
-    coefficients: NDArray[Any], x: NDArray[Any], y: NDArray[Any], threads: int, /
-) -> None: ...
+) -> NDArray[Any] | None: ...
+def polyval(coefficients: object, x: object, threads: object, /) -> NDArray[Any] | None: ...
 def spmv(
-    row_starts: NDArray[Any],
-    columns: NDArray[Any],
-    values: NDArray[Any],
-    x: NDArray[Any],
-    y: NDArray[Any],
-    threads: int,
-    stoppable: bool,
+    row_starts: object,
+    columns: object,
+    values: object,
+    rows: int,
+    x: object,
+    out: object,
+    threads: object,
+    scratch: bool,
     /,
-) -> None: ...
+) -> NDArray[Any] | None: ...
 
 class _Tree:
-    def __init__(self, values: NDArray[Any], threads: int, /) -> None: ...
+    def __init__(self, values: NDArray[Any], threads: int | None, /) -> None: ...
     def size(self) -> int: ...
     def total(self) -> Any: ...
     def get(self, i: Any, /) -> Any: ...
@@ -81,9 +87,11 @@ class _Tree:
     def range_many(
         self, firsts: NDArray[Any], lasts: NDArray[Any], out: NDArray[Any], /
     ) -> None: ...
-    def prefix_many(self, counts: NDArray[Any], out: NDArray[Any], threads: int, /) -> None: ...
+    def prefix_many(
+        self, counts: NDArray[Any], out: NDArray[Any], threads: int | None, /
+    ) -> None: ...
     def upper_bound_many(
-        self, masses: NDArray[Any], out: NDArray[Any], threads: int, /
+        self, masses: NDArray[Any], out: NDArray[Any], threads: int | None, /
     ) -> None: ...
     def copy_values(self, out: NDArray[Any], /) -> None: ...
 

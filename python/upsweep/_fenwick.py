@@ -159,9 +159,9 @@ class Fenwick:
         return exactly(values, self._dtype, name)
 
 
-def _rebuild(cls: type[Fenwick], values: Array, limit: int) -> Fenwick:
+def _rebuild(cls: type[Fenwick], values: Array, limit: int | None) -> Fenwick:
     tree = cls.__new__(cls)
-    Fenwick.__init__(tree, values, threads=limit or None)
+    Fenwick.__init__(tree, values, threads=limit or None)  # 0 in older pickles
     return tree
 
 
@@ -207,7 +207,7 @@ def _batch(*arrays: Array) -> tuple[tuple[int, ...], list[Array]]:
     return shape, [packed(x).ravel() for x in whole]
 
 
-def _answers(query: Any, dtype: DType, arguments: list[Array], *options: int) -> Any:
+def _answers(query: Any, dtype: DType, arguments: list[Array], *options: int | None) -> Any:
     shape, vectors = _batch(*arguments)
     out = np.empty(shape, dtype)
     query(*vectors, out.ravel(), *options)

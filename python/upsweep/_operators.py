@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from . import _core
-from ._arrays import Array, DType, check_numeric
+from ._arrays import Array, DType, check_numeric, taken
 from ._casts import converted, copy_into, exactly
 
 # By an operator's name or alias, the ufunc whose types and exceptions it takes, if there is one.
@@ -61,6 +61,16 @@ def plan_scan(op: str, given: DType, requested: DType | None, stored: DType | No
     return Plan(kernel, reads, working, result, identity, kernel.slow, as_given, tuple(first))
 
 
+@lru_cache(maxsize=1024)
+def direct_kernel(op: str, given: DType, requested: DType | None) -> _core.Kernel | None:
+    """The kernel that needs no conversion before or after it, if `out` has the result's type."""
+    try:
+        plan = plan_scan(op, given, requested, None)
+    except (KeyError, TypeError):  # the caller's own checks will say why
+        return None
+    return None if plan.first or plan.working != plan.result else plan.as_given
+
+
 def _name(dtype: DType) -> str:
     """In the catalogue of element types. Empty for a type that is not there."""
     return _core.element_name(np.empty(0, dtype))
@@ -101,7 +111,8 @@ def _lifted(kernel: _core.Kernel, x: Array) -> Array:
     """Each element as it enters a scan, which is the scan of that element alone."""
     y = np.empty(x.shape, kernel.reads)
     copy_into(y, x)
-    _core.scan(kernel, y.reshape(1, -1), y.reshape(1, -1), 0, 1, True, ())
+    row = y.reshape(1, -1)
+    taken(_core.scan(kernel, row, 0, row, False, False, 1, True, None))
     return y
 
 

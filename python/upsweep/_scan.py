@@ -4,13 +4,14 @@ import inspect
 from collections.abc import Callable
 from functools import partial
 from types import FunctionType
-from typing import Any, SupportsIndex, TypeVar, cast
+from typing import SupportsIndex, TypeVar, cast
 
 import numpy as np
 from numpy.typing import DTypeLike
 
 from . import _core
 from ._arrays import (
+    LONG_SIZE,
     Array,
     Input,
     as_array,
@@ -18,13 +19,14 @@ from ._arrays import (
     check_out,
     deliver,
     packed,
+    taken,
     thread_limit,
     with_pages,
     writable_directly,
 )
 from ._casts import blocks, copy_into
 from ._columns import refuse_flattening, refuse_rounded_sums
-from ._operators import UFUNCS, plan_scan, scan_times
+from ._operators import UFUNCS, direct_kernel, plan_scan, scan_times
 
 _Scan = TypeVar("_Scan", bound=Callable[..., Array])
 
@@ -71,14 +73,33 @@ def _scan(
     >>> upsweep.cummax([1, np.nan, 3, 2], reverse=True)
     array([nan, nan,  3.,  2.])
     """
-    # On a short array the time goes to Python's calls, so the usual case skips them.
     if type(x) is not np.ndarray:
         given, x = x, as_array(x, "x")
         if axis is None and x.ndim == 2:
             refuse_flattening(given, "pass axis=0 to scan each column, or axis=1 for each row")
         elif UFUNCS.get(_op) is np.add and dtype is None and x.ndim == 2 and axis in (0, -2):
             refuse_rounded_sums(given, x, "x")
-    limit = 0 if threads is None else thread_limit(threads)
+    # On a short array the time goes to Python's calls, so the usual case skips them.
+    kernel = direct_kernel(_op, x.dtype, None if dtype is None else np.dtype(dtype))
+    if kernel and (out is None or x.size < LONG_SIZE) and not (reverse and kernel.gives_index):
+        y = _core.scan(kernel, x, axis, out, reverse, include_initial, threads, False, None)
+        if y is not None:
+            return y
+    return _checked_scan(_op, x, axis, dtype, out, bool(reverse), bool(include_initial), threads)
+
+
+def _checked_scan(
+    op: str,
+    x: Array,
+    axis: SupportsIndex | None,
+    dtype: DTypeLike | None,
+    out: Array | None,
+    reverse: bool,
+    include_initial: bool,
+    threads: SupportsIndex | None,
+) -> Array:
+    """Refuses or converts what the compiled module does not take as it is."""
+    limit = thread_limit(threads)
     if x.ndim == 0 or (axis is None and x.ndim > 1 and x.flags.c_contiguous):
         x = x.reshape(-1)
     shape = (x.size,) if axis is None else x.shape
@@ -86,7 +107,7 @@ def _scan(
     if include_initial:
         shape = (*shape[:along], shape[along] + 1, *shape[along + 1 :])
     plan = plan_scan(
-        _op,
+        op,
         x.dtype,
         None if dtype is None else np.dtype(dtype),
         None if out is None else check_out(out, shape),
@@ -95,7 +116,7 @@ def _scan(
     if result.kind in "mM":
         spread = partial(_scan, axis=axis, reverse=reverse, threads=threads, _op="max")
         scan = partial(spread, include_initial=include_initial)
-        return deliver(scan_times(scan, spread, _op, x, plan), result, out)
+        return deliver(scan_times(scan, spread, op, x, plan), result, out)
     for step in plan.first:
         x = step(x)
 
@@ -109,34 +130,25 @@ def _scan(
     else:
         computed = with_pages(np.empty_like(x, working, shape=shape), limit)
 
-    y, stoppable = computed, computed is not out
-    first_writes: tuple[Callable[[], None], ...] = ()
-    if reverse or include_initial:
-        before: list[Any] = [slice(None)] * along
-        y = np.asarray(y)
-        if reverse:
-            x, y = np.flip(x, None if axis is None else along), np.flip(y, along)
-        if include_initial:
-            first_writes = (partial(y.__setitem__, (*before, 0), plan.identity),)
-            y = y[(*before, slice(1, None))]
-    if x.ndim != y.ndim or not _core.scan(
-        plan.as_given, x, y, along, limit, stoppable, first_writes
-    ):
+    y, scratch = np.asarray(computed), computed is not out
+    rest = (along, y, reverse, include_initial, limit, scratch)
+    part = slice(None) if not include_initial else slice(-1) if reverse else slice(1, None)
+    scanned = y[(*[slice(None)] * along, part)]
+    if x.ndim != y.ndim or _core.scan(plan.as_given, x, *rest, None) is None:
+        first_write = None
         if plan.reads != working:
-            x = packed(x, plan.reads).reshape(y.shape)
+            x = packed(x, plan.reads).reshape(scanned.shape)
         else:  # converting into the result's own memory needs no other
-            place = np.asarray(y).reshape(x.shape)
-            if stoppable:
+            place = scanned.reshape(x.shape)
+            if scratch:
                 copy_into(place, x)
             else:
-                first_writes = (partial(place.__setitem__, ..., x), *first_writes)
-            x = y
-        _core.scan(plan.kernel, x, y, along, limit, stoppable, first_writes)
+                first_write = partial(place.__setitem__, ..., x)
+            x = scanned
+        taken(_core.scan(plan.kernel, x, *rest, first_write))
     if counts_back:  # the scan counted from the far end
-        for (indices,) in blocks(y):
-            np.subtract(y.shape[along] - 1, indices, out=indices, where=indices >= 0)
-    if working is result and (out is None or out is computed):
-        return computed
+        for (indices,) in blocks(scanned):
+            np.subtract(scanned.shape[along] - 1, indices, out=indices, where=indices >= 0)
     return deliver(computed, result, out)
 
 

@@ -8,6 +8,7 @@ from numpy.typing import DTypeLike
 
 from . import _core
 from ._arrays import (
+    LONG_SIZE,
     Array,
     Input,
     as_vector,
@@ -16,12 +17,13 @@ from ._arrays import (
     is_sequence,
     packed,
     refuse_mask,
+    taken,
     thread_limit,
     writable_directly,
 )
 from ._casts import pieces
 from ._columns import from_column, is_column
-from ._operators import plan_scan, scan_times
+from ._operators import direct_kernel, plan_scan, scan_times
 
 
 def segmented_scan(
@@ -62,6 +64,17 @@ def segmented_scan(
     >>> upsweep.segmented_scan([1, 1, 1, 1], flags=[1, 0, 0, 1], exclusive=True)
     array([0, 1, 2, 0])
     """
+    if type(x) is np.ndarray and (out is None or x.size < LONG_SIZE):
+        kernel = direct_kernel(op, x.dtype, None if dtype is None else np.dtype(dtype))
+        y = (
+            None
+            if kernel is None
+            else _core.segmented_scan(
+                kernel, x, offsets, flags, keys, exclusive, out, threads, False
+            )
+        )
+        if y is not None:
+            return y
     if op not in _core.operators:
         raise ValueError(f"op must be one of {', '.join(map(repr, _core.operators))}, not {op!r}")
     values = as_vector(x, "x")
@@ -94,9 +107,10 @@ def segmented_scan(
         y = out
     else:
         y = np.empty(len(values), plan.working)
-    rest = (form, marks, y, bool(exclusive), limit, y is not out)
-    if not _core.segmented_scan(plan.as_given, values, *rest):
-        _core.segmented_scan(plan.kernel, packed(values, plan.reads), *rest)
+    offsets, flags, keys = map({form: marks}.get, ("offsets", "flags", "keys"))
+    rest = (offsets, flags, keys, exclusive, np.asarray(y), limit, y is not out)
+    if _core.segmented_scan(plan.as_given, values, *rest) is None:
+        taken(_core.segmented_scan(plan.kernel, packed(values, plan.reads), *rest))
     return deliver(y, plan.result, out)
 
 

@@ -1,4 +1,6 @@
 // Recurrences, polynomials and sparse products. All the arrays of one call have one type.
+#include <algorithm>
+#include <limits>
 #include <optional>
 
 #include <upsweep/algorithms/polynomial.hpp>
@@ -10,67 +12,139 @@
 namespace upsweep::python {
 namespace {
 
-/// Calls `f(T{})` with the type to compute `result` in: its own, or unsigned for a 64-bit integer.
+/// `f(T{})` with the type of `x`, or None if that is no type to compute in.
 template <class F>
-void with_arithmetic(const array& result, const F& f) {
-  with_type_of(result, [&]<class T>(T) {
-    if constexpr (detail::sparse_scalar<T>) f(signless_t<T>{});
-    return detail::sparse_scalar<T>;
+nb::object with_arithmetic(const array& x, const F& f) {
+  nb::object result = nb::none();
+  detail::for_each_element([&]<class T>(T value) {
+    if constexpr (detail::recurrence::slice_element<T>) {
+      if (x.holds(element_of<T>)) result = f(value);
+    }
   });
+  return result;
 }
 
-/// A Python number comes repeated in an array of doubles, also among floats.
+/// A Python number that neither changes the type of arrays of T nor is rounded among them.
+template <class T, class Number = detail::recurrence::precise_t<signless_t<T>>>
+std::optional<Number> number_of(argument value) {
+  if (!value) return std::nullopt;
+  PyObject* const object = value->ptr();
+  if constexpr (detail::complex_number<T>) {
+    if (PyComplex_CheckExact(object)) {
+      return Number(PyComplex_RealAsDouble(object), PyComplex_ImagAsDouble(object));
+    }
+  }
+  if constexpr (detail::integer<T>) {
+    constexpr long long most = std::numeric_limits<long long>::max();
+    return integer_of(value, std::is_signed_v<T> ? -most - 1 : 0, most);
+  } else {
+    if (PyFloat_CheckExact(object)) return PyFloat_AS_DOUBLE(object);
+    constexpr long long most = 1LL << std::numeric_limits<double>::digits;
+    const auto whole = integer_of(value, -most, most);
+    if (!whole) return std::nullopt;
+    return static_cast<double>(*whole);
+  }
+}
+
+/// One of a recurrence's `a`, `b` and `initial`, which has no `along`. It has no value if the
+/// library cannot take it as it is.
 template <class T>
-void solve_slices(threads limit, const array& a, const array& b, const array& initial,
-                  const array& y, axis along, bool stoppable) {
-  using operand = detail::recurrence::operand<T>;
-  std::optional<strided<const T>> views[3];
-  const auto operand_of = [&](const array& from, std::optional<strided<const T>>& view) {
-    if (from.type() == y.type()) return operand(view.emplace(from.view<const T>()));
-    return operand(*from.view<const detail::recurrence::precise_t<T>>().data());
-  };
-  const operand factors = operand_of(a, views[0]);
-  const operand terms = operand_of(b, views[1]);
-  const operand starts = operand_of(initial, views[2]);
-  const auto out = y.view<T>();
-  without_gil(
-      y.size(), [&] { linear_recurrence(limit, factors, terms, out, along, starts); }, stoppable);
-}
+struct recurrence_input {
+  using C = signless_t<T>;
 
-void solve_recurrence(const array& a, const array& b, const array& initial, const array& y,
-                      int dimension, int count, bool stoppable) {
-  if (y.size() == 0) return;
-  with_arithmetic(y, [&]<class T>(T) {
-    solve_slices<T>(limit_of(count), a, b, initial, y, axis(dimension), stoppable);
+  recurrence_input(argument given, const array& y, std::size_t along, bool initial, bool reverse) {
+    array x(given);
+    if (!x.object()) {
+      if (const auto number = number_of<T>(given)) value.emplace(*number);
+      return;
+    }
+    if (!x.holds(element_of<T>)) return;
+    const C* const only = x.size() == 1 ? x.span<const C>().data() : nullptr;
+    if (!x.broadcast(y.shape(), initial ? std::optional(along) : std::nullopt)) return;
+    if (only != nullptr) {
+      value.emplace(*only);
+    } else if (x.apart_from(y) || (!initial && x.same_as(y))) {
+      if (reverse) x.flip(along);
+      value.emplace(view.emplace(x.view<const C>()));
+    }
+  }
+
+  std::optional<strided<const C>> view;
+  std::optional<detail::recurrence::operand<C>> value;
+};
+
+/// The arguments are those of `linear_recurrence`, but the others are broadcast to `out`, or else
+/// to `b`. `scratch` says that `out` is the package's own.
+nb::object solve_recurrence(argument a, argument b, argument initial, argument dimension,
+                            argument reverse, argument out, argument count, bool scratch) {
+  const array model(out ? out : b);
+  const auto limit = threads_of(count);
+  const auto along = dimension_of(dimension, model.rank());
+  if (!limit || !along) return nb::none();
+  const bool backwards = is_true(reverse);
+  return with_arithmetic(model, [&]<class T>(T) -> nb::object {
+    array y = array::result(out, element_of<T>, model.shape(), model);
+    if (!y.object()) return nb::none();
+    const recurrence_input<T> factors(a, y, *along, false, backwards);
+    const recurrence_input<T> terms(b, y, *along, false, backwards);
+    const recurrence_input<T> starts(initial, y, *along, true, false);
+    if (!factors.value || !terms.value || !starts.value) return nb::none();
+    if (!out) fault_in(y, *limit);
+    if (backwards) y.flip(*along);
+    const auto work = [&] {
+      linear_recurrence(*limit, *factors.value, *terms.value, y.view<signless_t<T>>(),
+                        axis(static_cast<int>(*along)), *starts.value);
+    };
+    if (y.size() > 0) without_gil(y.size(), work, !out || scratch);
+    return y.object();
   });
 }
 
-void evaluate_polynomial(const array& coefficients, const array& x, const array& y, int count) {
-  with_arithmetic(y, [&]<class T>(T) {
-    const auto terms = coefficients.span<const T>();
-    const auto points = x.span<const T>();
-    const auto out = y.span<T>();
-    without_gil(terms.size() * points.size() + points.size(),
-                [&] { polyval(limit_of(count), terms, points, out); });
+nb::object evaluate_polynomial(argument coefficients, argument x, argument count) {
+  const array terms(coefficients);
+  const array points(x);
+  const auto limit = threads_of(count);
+  if (!limit || !terms.packed() || !points.contiguous()) return nb::none();
+  return with_arithmetic(terms, [&]<class T>(T) -> nb::object {
+    using C = signless_t<T>;
+    if (!points.holds(element_of<T>)) return nb::none();
+    const array y = array::fresh(element_of<T>, points.shape(), points);
+    without_gil(terms.size() * points.size() + points.size(), [&] {
+      polyval(*limit, terms.span<const C>(), points.span<const C>(), y.span<C>());
+    });
+    return y.object();
   });
 }
 
-/// The row starts and the columns have one type.
-void multiply_csr(const array& row_starts, const array& columns, const array& values,
-                  const array& x, const array& y, int count, bool stoppable) {
-  const auto multiply = [&]<class T, class Index>(T, Index) {
-    const auto starts = row_starts.span<const Index>();
-    const auto where = columns.span<const Index>();
-    const auto entries = values.span<const T>();
-    const auto in = x.span<const T>();
-    const auto out = y.span<T>();
-    without_gil(
-        entries.size() + out.size(),
-        [&] { spmv(limit_of(count), starts, where, entries, in, out); }, stoppable);
-  };
-  with_arithmetic(y, [&](auto value) {
-    columns.type() == element_of<std::int32_t> ? multiply(value, std::int32_t{})
-                                               : multiply(value, std::int64_t{});
+/// A matrix of `rows` rows. As in SciPy, entries past the end of its last row do not count.
+/// `scratch` says that `out` is the package's own.
+nb::object multiply_csr(argument indptr, argument indices, argument data, std::size_t rows,
+                        argument vector, argument out, argument count, bool scratch) {
+  const array starts(indptr), columns(indices), values(data), x(vector);
+  const auto limit = threads_of(count);
+  const bool narrow = starts.holds(element_of<std::int32_t>);
+  const element_type index = narrow ? element_of<std::int32_t> : element_of<std::int64_t>;
+  if (!limit || !starts.holds(index) || !columns.holds(index)) return nb::none();
+  return with_arithmetic(x, [&]<class T>(T) -> nb::object {
+    using C = signless_t<T>;
+    shape_type shape(1);
+    shape[0] = rows;
+    if (!values.holds(element_of<T>) || !x.packed()) return nb::none();
+    const array y = array::result(out, element_of<T>, shape, x);
+    for (const array* input : {&starts, &columns, &values, &x}) {
+      if (!input->packed() || !y.packed() || !y.apart_from(*input)) return nb::none();
+    }
+    const auto multiply = [&]<class Index>(Index) {
+      const auto offsets = starts.span<const Index>();
+      const auto used = [&](auto all) {
+        return all.first(std::min<std::size_t>(all.size(), offsets.empty() ? 0 : offsets.back()));
+      };
+      spmv(*limit, offsets, used(columns.span<const Index>()), used(values.span<const C>()),
+           x.span<const C>(), y.span<C>());
+    };
+    const auto work = [&] { narrow ? multiply(std::int32_t{}) : multiply(std::int64_t{}); };
+    without_gil(values.size() + rows, work, !out || scratch);
+    return y.object();
   });
 }
 

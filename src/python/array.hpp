@@ -1,15 +1,14 @@
-// A NumPy array as an argument. The Python package converts and checks what users pass, so these
-// calls see only arrays that they can read as they are.
+// A NumPy array as an argument or a result.
 #pragma once
 
 #include <nanobind/nanobind.h>
+#include <nanobind/stl/optional.h>
 
 #include <cstddef>
 #include <cstdint>
 #include <optional>
 #include <span>
 #include <type_traits>
-#include <vector>
 
 #include <upsweep/elements/catalogue.hpp>
 #include <upsweep/scan/strided.hpp>
@@ -21,69 +20,107 @@ namespace nb = nanobind;
 using detail::element_of;
 using detail::element_type;
 
+/// Whatever a user passed. Nothing stands for None.
+using argument = std::optional<nb::handle>;
+
+using shape_type = detail::short_list<std::size_t>;
+
 /// E, less the sign of an integer: for work that is blind to it.
 template <class E>
 using signless_t = std::conditional_t<detail::integer<E>, detail::unsigned_of<sizeof(E)>, E>;
 
-/// Borrows an ndarray for one call. Its shape may be read only while the GIL is held.
+/// A view of an ndarray's elements. Making, copying or destroying one needs the GIL.
 class array {
  public:
   /// Loads NumPy's C interface. Call it once, before any other.
   static void import_numpy();
 
-  /// Returns false if `object` is no ndarray.
-  bool borrow(nb::handle object) noexcept;
+  /// It has no object and no elements unless that is an ndarray.
+  explicit array(argument object);
+  array() : array(std::nullopt) {}
 
-  /// Whether its elements are native and aligned, and its strides are whole elements.
-  [[nodiscard]] bool addressable() const;
-  /// Whether the two do not meet, or each element is the same one of `other`, in memory and type.
-  [[nodiscard]] bool same_or_apart(const array& other) const;
-  /// Whether it is one-dimensional and contiguous.
-  [[nodiscard]] bool packed() const;
+  /// A new ndarray, whose dimensions lie in memory in the order of those of `model`.
+  static array fresh(element_type type, const shape_type& shape, const array& model);
+  /// `out`, or else a fresh one. It has no object if `out` does not take such a result as it is.
+  static array result(argument out, element_type type, const shape_type& shape, const array& model);
 
+  [[nodiscard]] const nb::object& object() const { return object_; }
   /// Nothing unless its elements are numbers of the catalogue.
   [[nodiscard]] std::optional<element_type> type() const { return type_; }
   [[nodiscard]] std::size_t size() const { return size_; }
+  [[nodiscard]] std::size_t rank() const { return shape_.size(); }
+  [[nodiscard]] const shape_type& shape() const { return shape_; }
+
+  /// Whether its elements are native and aligned, and its strides are whole elements.
+  [[nodiscard]] bool addressable() const { return addressable_; }
+  /// Whether it is addressable, has a type, and is of no subclass, which might have a mask.
+  [[nodiscard]] bool usable() const { return addressable_ && plain_ && type_; }
+  [[nodiscard]] bool holds(element_type type) const { return usable() && type_ == type; }
+  [[nodiscard]] bool writeable() const { return writeable_; }
+  /// Whether it is in C order, with no gaps.
+  [[nodiscard]] bool contiguous() const { return contiguous_; }
+  [[nodiscard]] bool packed() const { return contiguous_ && rank() == 1; }
 
   /// The memory from its lowest element to its highest.
   [[nodiscard]] std::span<char> bytes() const;
+  [[nodiscard]] bool apart_from(const array& other) const;
+  /// Whether each element is the same one of `other`, in memory and type.
+  [[nodiscard]] bool same_as(const array& other) const;
 
-  /// A dimension of one element gets the stride 0. Throws unless the array is addressable, its
-  /// elements have the size of T and, unless T is const, it is writeable.
+  // These change the view, and not the ndarray. False means that it cannot be done.
+
+  [[nodiscard]] bool flatten();
+  /// As in NumPy, to `shape` less its dimension `skipped`, if any, which then gets one element.
+  [[nodiscard]] bool broadcast(const shape_type& shape, std::optional<std::size_t> skipped = {});
+  void flip(std::size_t dimension);
+  /// Drops the first elements along a dimension, and returns them.
+  array split_first(std::size_t dimension);
+
+  /// Gives each element the bytes at `value`. Its dimension `single` has one element.
+  void fill(const char* value, std::size_t single) const;
+
+  /// Throws unless the array is addressable, its elements have the size of T and, unless T is
+  /// const, it is writeable.
   template <class T>
-  [[nodiscard]] strided<T> view() const {
-    return {static_cast<T*>(data(sizeof(T), !std::is_const_v<T>, false)), shape(), strides()};
+  [[nodiscard, gnu::noinline]] strided<T> view() const {
+    T* const first = static_cast<T*>(data(sizeof(T), !std::is_const_v<T>, false));
+    if (contiguous_) return {first, shape_};
+    return {first, shape_, strides_in(sizeof(T))};
   }
 
-  /// Likewise, and throws unless it is packed.
+  /// Likewise, and throws unless it is contiguous.
   template <class T>
   [[nodiscard]] std::span<T> span() const {
     return {static_cast<T*>(data(sizeof(T), !std::is_const_v<T>, true)), size_};
   }
 
  private:
-  [[nodiscard]] void* data(std::size_t element_size, bool for_writing, bool as_span) const;
-  [[nodiscard]] std::vector<std::size_t> shape() const;
-  [[nodiscard]] std::vector<std::ptrdiff_t> strides() const;
+  using strides_type = detail::short_list<std::ptrdiff_t>;
 
-  PyObject* object_ = nullptr;
-  std::optional<element_type> type_;
+  [[nodiscard]] void* data(std::size_t element_size, bool for_writing, bool as_span) const;
+  [[nodiscard]] strides_type strides_in(std::size_t unit) const {
+    strides_type steps(rank());
+    for (std::size_t k = 0; k < rank(); ++k) steps[k] = strides_[k] / std::ptrdiff_t(unit);
+    return steps;
+  }
+  /// Finds the size and whether it is contiguous.
+  void measure();
+
+  nb::object object_;
+  shape_type shape_;
+  strides_type strides_;  // in bytes; 0 for a dimension of one element
+  char* data_ = nullptr;
   std::size_t item_size_ = 0;
   std::size_t size_ = 0;
+  std::optional<element_type> type_;
+  bool addressable_ = false;
+  bool plain_ = false;
+  bool writeable_ = false;
+  bool contiguous_ = false;
 };
 
 /// Throws TypeError unless a kernel was `found` for the arguments.
 void require_kernel(bool found);
-
-/// Calls `f(T{})` with the type of the elements of `x`. It returns whether it takes them.
-template <class F>
-void with_type_of(const array& x, const F& f) {
-  bool taken = false;
-  detail::for_each_element([&]<class T>(T value) {
-    if (x.type() == element_of<T>) taken = f(value);
-  });
-  require_kernel(taken);
-}
 
 }  // namespace upsweep::python
 
@@ -92,6 +129,7 @@ struct nanobind::detail::type_caster<upsweep::python::array> {
   NB_TYPE_CASTER(upsweep::python::array, const_name("numpy.ndarray"))
 
   bool from_python(handle source, std::uint32_t, cleanup_list*) noexcept {
-    return value.borrow(source);
+    value = upsweep::python::array(source);
+    return value.object().is_valid();
   }
 };

@@ -31,7 +31,7 @@ void bind_tree(nb::module_& core, const char* name) {
   using tree = fenwick_tree<T>;
   using std::size_t;
   nb::class_<shared>(core, name)
-      .def(nb::init<const array&, int>())
+      .def(nb::init<const array&, std::optional<int>>())
       .def("size", [](shared& self) { return self.ask([](tree& t) { return t.size(); }); })
       .def("total", [](shared& self) { return self.ask([](tree& t) { return t.total(); }); })
       .def("get",
@@ -87,7 +87,7 @@ void bind_tree(nb::module_& core, const char* name) {
              });
            })
       .def("prefix_many",
-           [](shared& self, const array& counts, const array& out, int count) {
+           [](shared& self, const array& counts, const array& out, std::optional<int> count) {
              const auto k = counts.span<const size_t>();
              const auto y = as_many<T>(out, k.size());
              self.ask_many(y.size(), limit_of(count), [=](tree& t, size_t at, size_t n) {
@@ -95,7 +95,7 @@ void bind_tree(nb::module_& core, const char* name) {
              });
            })
       .def("upper_bound_many",
-           [](shared& self, const array& masses, const array& out, int count) {
+           [](shared& self, const array& masses, const array& out, std::optional<int> count) {
              const auto x = masses.span<const T>();
              const auto y = as_many<size_t>(out, x.size());
              self.ask_many(y.size(), limit_of(count), [=](tree& t, size_t at, size_t n) {

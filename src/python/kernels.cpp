@@ -5,7 +5,7 @@
 #include <upsweep/detail/scan/segments/runner.hpp>
 #include <upsweep/scan/axis.hpp>
 
-#include "python/module.hpp"
+#include "python/kernel.hpp"
 
 namespace upsweep::python {
 
@@ -29,25 +29,19 @@ using detail::output_t;
 using detail::partial_t;
 
 template <class Op, class In, class Out>
-void scan_as(threads limit, const array& x, const array& y, axis along, bool stoppable) {
+void scan_as(threads limit, const array& x, const array& y, axis along) {
   // Describing the slices would cost more than a short scan.
   if constexpr (std::same_as<In, Out> && sizeof(In) >= 4 && detail::compiled_on<Op, In>) {
     if (x.packed() && y.packed()) {
-      const auto in = x.span<const In>();
-      const auto out = y.span<Out>();
-      return without_gil(
-          y.size(), [&] { upsweep::inclusive_scan(limit, in, out, Op{}); }, stoppable);
+      return upsweep::inclusive_scan(limit, x.span<const In>(), y.span<Out>(), Op{});
     }
   }
-  const auto in = x.view<const In>();
-  const auto out = y.view<Out>();
-  without_gil(
-      y.size(), [&] { upsweep::inclusive_scan(limit, in, out, along, Op{}); }, stoppable);
+  upsweep::inclusive_scan(limit, x.view<const In>(), y.view<Out>(), along, Op{});
 }
 
 template <class Op, class In, class Out>
 void scan_segments_as(threads limit, const array& x, const detail::segment_table& table,
-                      const array& y, bool exclusive, bool stoppable) {
+                      const array& y, bool exclusive) {
   using T = detail::calculation_t<In, Out, Op>;
   const auto in = x.span<const In>();
   const auto out = y.span<Out>();
@@ -68,8 +62,7 @@ void scan_segments_as(threads limit, const array& x, const detail::segment_table
   const Op op{};
   const detail::segment_runner<T, Op, decltype(start(in)), decltype(start(out)), false> run{
       table, start(in), start(out), op, init, exclusive};
-  without_gil(
-      out.size(), [&] { run(limit); }, stoppable);
+  run(limit);
 }
 
 template <class Op, class In, class Out>
@@ -142,19 +135,6 @@ std::vector<kernel> kernels_of() {
   return all;
 }
 
-/// Returns false, with nothing written, if `x` must first be converted to the type that the kernel
-/// reads. Otherwise it begins by calling `first_writes`, which are built-in functions: between two
-/// statements of Python, a signal's handler could end the call with `y` half written.
-bool scan_array(const kernel& how, const array& x, const array& y, int dimension, int count,
-                bool stoppable, const nb::tuple& first_writes) {
-  if (x.type() != how.reads || !x.addressable()) return false;
-  require_kernel(y.type() == how.writes);
-  const threads limit = limit_of(count);
-  for (const nb::handle write : first_writes) write();
-  how.scan(limit, x, y, axis(dimension), stoppable);
-  return true;
-}
-
 }  // namespace
 
 void bind_kernels(nb::module_& core) {
@@ -176,7 +156,6 @@ void bind_kernels(nb::module_& core) {
     for (const std::string_view name : names) operators[nb::cast(name)] = kernels;
   });
   core.attr("operators") = operators;
-  core.def("scan", scan_array);
 }
 
 }  // namespace upsweep::python

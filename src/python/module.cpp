@@ -10,6 +10,8 @@
 #include <upsweep/detail/parallel/interrupt.hpp>
 #include <upsweep/detail/parallel/team.hpp>
 
+#include "python/kernel.hpp"
+
 namespace upsweep::python {
 namespace {
 
@@ -40,21 +42,6 @@ void take_gil(PyThreadState* state) {
   }
 }
 
-/// Has the system provide the pages of a new array, on all threads. A scan's threads work side by
-/// side, so they would otherwise both wait for each huge page to be cleared.
-void fault_in(const array& fresh, int count) {
-  constexpr std::size_t page = 4096;
-  constexpr std::size_t share = std::size_t{8} << 20;  // four huge pages, so that few are shared
-  const std::span<char> bytes = fresh.bytes();
-  const threads limit = limit_of(count);
-  if (limit.count() == 1) return;
-  without_gil(bytes.size(), [&] {
-    parallel::for_ranges(limit, bytes.size(), share, [&](std::size_t at, std::size_t end) {
-      for (; at < end; at += page) bytes[at] = 0;
-    });
-  });
-}
-
 }  // namespace
 
 void without_gil(std::size_t elements, detail::function_ref<void()> work, bool stoppable) {
@@ -80,6 +67,19 @@ void without_gil(std::size_t elements, detail::function_ref<void()> work, bool s
   if (failure) std::rethrow_exception(failure);
 }
 
+void fault_in(const array& fresh, threads limit) {
+  constexpr std::size_t least = std::size_t{32} << 20;  // below this, glibc mostly reuses pages
+  constexpr std::size_t page = 4096;
+  constexpr std::size_t share = std::size_t{8} << 20;  // four huge pages, so that few are shared
+  const std::span<char> bytes = fresh.bytes();
+  if (bytes.size() < least || limit.count() == 1) return;
+  without_gil(bytes.size(), [&] {
+    parallel::for_ranges(limit, bytes.size(), share, [&](std::size_t at, std::size_t end) {
+      for (; at < end; at += page) bytes[at] = 0;
+    });
+  });
+}
+
 }  // namespace upsweep::python
 
 NB_MODULE(_core, core) {
@@ -93,9 +93,12 @@ NB_MODULE(_core, core) {
     return type ? type->name() : "";
   });
   core.def("addressable", [](const array& x) { return x.addressable(); });
-  core.def("same_or_apart", [](const array& x, const array& y) { return x.same_or_apart(y); });
-  core.def("fault_in", fault_in);
+  core.def("same_or_apart",
+           [](const array& x, const array& y) { return x.apart_from(y) || x.same_as(y); });
+  core.def("fault_in",
+           [](const array& fresh, std::optional<int> count) { fault_in(fresh, limit_of(count)); });
   bind_kernels(core);
+  bind_scan(core);
   bind_segments(core);
   bind_algorithms(core);
   bind_fenwick(core);

@@ -1,48 +1,71 @@
 // The parts of the module `upsweep._core`, and what they share.
+//
+// A call takes a user's arguments as they are, since on short arrays each line of Python costs as
+// much as the work. If any needs a check or a conversion, it writes nothing and returns None. The
+// package then refuses or converts that, and calls again.
 #pragma once
 
 #include <nanobind/nanobind.h>
 
 #include <cstddef>
-#include <string>
+#include <limits>
+#include <optional>
 
 #include <upsweep/detail/parallel/function_ref.hpp>
-#include <upsweep/detail/scan/segments/table.hpp>
 #include <upsweep/parallel/threads.hpp>
 
 #include "python/array.hpp"
 
 namespace upsweep::python {
 
-/// The library's scans with one operator, from one element type to another, and what the
-/// catalogues say of it.
-struct kernel {
-  element_type reads;
-  element_type writes;
-  element_type total;    // the type of a result, where the caller names none
-  std::string identity;  // the bytes of the output for no elements
-  bool lifts;            // whether an element may enter the scan as another value
-  bool gives_index;      // whether an output is an element's place in the scan
-  bool slow;             // whether it takes some ten times as long as a copy
-
-  void (*scan)(threads, const array& x, const array& y, axis, bool stoppable);
-  /// Null for `long double`.
-  void (*scan_segments)(threads, const array& x, const detail::segment_table&, const array& y,
-                        bool exclusive, bool stoppable);
-};
-
-void bind_kernels(nb::module_& core);
+void bind_scan(nb::module_& core);
 void bind_segments(nb::module_& core);
 void bind_algorithms(nb::module_& core);
 void bind_fenwick(nb::module_& core);
 
-/// The package passes 0 for the default.
-inline threads limit_of(int count) { return count == 0 ? threads() : threads(count); }
+/// Nothing unless it is a plain int, from `least` to `most`.
+inline std::optional<long long> integer_of(argument value, long long least, long long most) {
+  if (!value || !PyLong_CheckExact(value->ptr())) return std::nullopt;
+  int overflow = 0;
+  const long long number = PyLong_AsLongLongAndOverflow(value->ptr(), &overflow);
+  if (overflow != 0 || number < least || number > most) return std::nullopt;
+  return number;
+}
+
+/// Nothing unless it names one of `rank` dimensions.
+inline std::optional<std::size_t> dimension_of(argument axis, std::size_t rank) {
+  const auto count = static_cast<long long>(rank);
+  const auto number = integer_of(axis, -count, count - 1);
+  if (!number) return std::nullopt;
+  return *number < 0 ? *number + count : *number;
+}
+
+/// Nothing unless it is None or a valid count.
+inline std::optional<threads> threads_of(argument count) {
+  if (!count) return threads();
+  const auto number = integer_of(count, 1, std::numeric_limits<int>::max());
+  if (!number) return std::nullopt;
+  return threads(static_cast<int>(*number));
+}
+
+/// For a count that the package has checked.
+inline threads limit_of(std::optional<int> count) { return count ? threads(*count) : threads(); }
+
+inline bool is_true(argument value) {
+  if (!value || value->ptr() == Py_False) return false;
+  const int truth = PyObject_IsTrue(value->ptr());
+  if (truth < 0) throw nb::python_error();
+  return truth != 0;
+}
 
 /// Runs `work`, which must touch no Python object, without the GIL unless `elements` is small.
 /// If it is `stoppable`, Python's signal handlers run at its interruption points, where it must
 /// hold no lock, and their exception ends it. Work that writes the user's `out` is not: half of
 /// that would be neither its old contents nor the result.
 void without_gil(std::size_t elements, detail::function_ref<void()> work, bool stoppable = true);
+
+/// Has the system provide the pages of a large new array, on all threads. A scan's threads work
+/// side by side, so they would otherwise both wait for each huge page to be cleared.
+void fault_in(const array& fresh, threads limit);
 
 }  // namespace upsweep::python

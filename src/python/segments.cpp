@@ -1,52 +1,68 @@
 // Segmented scans. The table of segments hides how they were described, so each kernel is
 // instantiated once, not once for each type of offset and key.
-#include <nanobind/stl/string_view.h>
-
 #include <optional>
 
 #include <upsweep/scan/segmented.hpp>
 
+#include "python/kernel.hpp"
 #include "python/module.hpp"
 
 namespace upsweep::python {
 namespace {
 
-/// Borrows the offsets, if that is what `marks` are.
-detail::segment_table make_table(threads limit, std::string_view form, const array& marks,
-                                 std::size_t elements) {
+enum class described_by { offsets, flags, keys };
+
+/// Nothing unless the library reads such marks. The table borrows them, if they are offsets.
+std::optional<detail::segment_table> make_table(threads limit, described_by form,
+                                                const array& marks, std::size_t elements) {
   std::optional<detail::segment_table> table;
   const auto from_marks = [&](const auto& segments) {
-    if (marks.size() != elements) {
-      detail::refuse_size("the array of flags or keys", marks.size(), elements);
-    }
+    if (marks.size() != elements) return;
     without_gil(elements, [&] { table.emplace(detail::table_of(limit, segments)); });
   };
-  with_type_of(marks, [&]<class T>(T) {
+  detail::for_each_element([&]<class T>(T) {
     if constexpr (std::is_arithmetic_v<T> && sizeof(T) <= 8) {
-      if (form == "offsets") {
-        const detail::index_array starts{marks.span<const T>().data(), marks.size()};
-        require_kernel(detail::integer<T> && sizeof(T) >= 4);
-        without_gil(starts.size, [&] { table.emplace(limit, starts, elements, "the offsets"); });
-      } else if (form == "flags") {
-        from_marks(head_flags(marks.span<const std::uint8_t>()));
-      } else {
-        from_marks(equal_keys(marks.span<const signless_t<T>>()));
+      if (!marks.holds(element_of<T>) || !marks.packed()) return;
+      if constexpr (detail::integer<T> && sizeof(T) >= 4) {
+        if (form == described_by::offsets) {
+          const detail::index_array starts{marks.span<const T>().data(), marks.size()};
+          without_gil(starts.size, [&] { table.emplace(limit, starts, elements, "the offsets"); });
+        }
+      } else if constexpr (sizeof(T) == 1) {
+        if (form == described_by::flags) from_marks(head_flags(marks.span<const std::uint8_t>()));
+      }
+      if constexpr (!std::same_as<T, bool>) {  // whose equal values may have different bytes
+        if (form == described_by::keys) from_marks(equal_keys(marks.span<const signless_t<T>>()));
       }
     }
-    return table.has_value();
   });
-  return std::move(*table);  // NOLINT(bugprone-unchecked-optional-access)
+  return table;
 }
 
-/// Returns false, with nothing written, if `x` must first be packed, or converted to the type that
-/// the kernel reads.
-bool scan_segments(const kernel& how, const array& x, std::string_view form, const array& marks,
-                   const array& y, bool exclusive, int count, bool stoppable) {
-  if (x.type() != how.reads || !x.addressable() || !x.packed()) return false;
-  require_kernel(how.scan_segments != nullptr && y.type() == how.writes);
-  const threads limit = limit_of(count);
-  how.scan_segments(limit, x, make_table(limit, form, marks, x.size()), y, exclusive, stoppable);
-  return true;
+/// The arguments are those of `segmented_scan`. `scratch` says that `out` is the package's own.
+nb::object scan_segments(const kernel& how, argument input, argument offsets, argument flags,
+                         argument keys, argument exclusive, argument out, argument count,
+                         bool scratch) {
+  const array x(input);
+  const auto limit = threads_of(count);
+  if (!limit || how.scan_segments == nullptr || !x.holds(how.reads) || !x.packed() ||
+      offsets.has_value() + flags.has_value() + keys.has_value() != 1) {
+    return nb::none();
+  }
+  const array marks(offsets ? offsets : flags ? flags : keys);
+  const array y = array::result(out, how.writes, x.shape(), x);
+  if (!y.packed() || (out && !(y.apart_from(marks) && (y.apart_from(x) || y.same_as(x))))) {
+    return nb::none();
+  }
+  const described_by form = offsets ? described_by::offsets
+                            : flags ? described_by::flags
+                                    : described_by::keys;
+  const auto table = make_table(*limit, form, marks, x.size());
+  if (!table) return nb::none();
+  const bool shifts = is_true(exclusive);
+  without_gil(
+      y.size(), [&] { how.scan_segments(*limit, x, *table, y, shifts); }, !out || scratch);
+  return y.object();
 }
 
 }  // namespace

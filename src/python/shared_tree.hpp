@@ -49,7 +49,7 @@ class shared_tree {
   using tree = fenwick_tree<T>;
   using slice_work = detail::function_ref<void(tree&, std::size_t first, std::size_t count)>;
 
-  shared_tree(const array& values, int count) {
+  shared_tree(const array& values, std::optional<int> count) {
     const auto first = values.span<const T>();
     without_gil(first.size(), [&] { tree_ = tree(limit_of(count), first); });
   }

@@ -1,0 +1,48 @@
+// Scans along an axis.
+#include "python/kernel.hpp"
+#include "python/module.hpp"
+
+namespace upsweep::python {
+namespace {
+
+/// The arguments are those of `cumsum`. `scratch` says that `out` is the package's own.
+///
+/// `first_write` is a built-in function that puts `input` in place, and is called once nothing can
+/// be refused: between two statements of Python, a signal's handler could end the call with `out`
+/// half written.
+nb::object scan_array(const kernel& how, argument input, argument dimension, argument out,
+                      argument reverse, argument include_initial, argument count, bool scratch,
+                      argument first_write) {
+  array x(input);
+  const auto limit = threads_of(count);
+  if (!limit || !x.holds(how.reads) || (!dimension && !x.flatten())) return nb::none();
+  const auto along = dimension ? dimension_of(dimension, x.rank()) : 0;
+  if (!along) return nb::none();
+  const bool starts_with_identity = is_true(include_initial);
+  shape_type shape = x.shape();
+  if (starts_with_identity) ++shape[*along];
+  array y = array::result(out, how.writes, shape, x);
+  if (!y.object()) return nb::none();
+  if (!out) fault_in(y, *limit);
+
+  const bool apart = !out || x.apart_from(y);
+  if (is_true(reverse)) {
+    x.flip(*along);
+    y.flip(*along);
+  }
+  const array first = starts_with_identity ? y.split_first(*along) : array();
+  if (!apart && !x.same_as(y)) return nb::none();
+  if (first_write) (*first_write)();
+  const auto work = [&] {
+    how.scan(*limit, x, y, axis(static_cast<int>(*along)));
+    if (first.size() > 0) first.fill(how.identity.data(), *along);
+  };
+  without_gil(y.size(), work, !out || scratch);
+  return y.object();
+}
+
+}  // namespace
+
+void bind_scan(nb::module_& core) { core.def("scan", scan_array); }
+
+}  // namespace upsweep::python
