@@ -23,9 +23,10 @@ def fault_in(fresh: NDArray[Any], threads: int | None, /) -> None: ...
 # These take a user's arguments. They give None, with nothing written, if any needs a check or a
 # conversion. `scratch` says that `out` is not the user's, so that Ctrl-C may stop the call.
 def scan(
-    kernel: Kernel,
+    op: object,
     x: object,
     axis: object,
+    dtype: object,
     out: object,
     reverse: object,
     include_initial: object,
@@ -35,12 +36,13 @@ def scan(
     /,
 ) -> NDArray[Any] | None: ...
 def segmented_scan(
-    kernel: Kernel,
+    op: object,
     x: object,
     offsets: object,
     flags: object,
     keys: object,
     exclusive: object,
+    dtype: object,
     out: object,
     threads: object,
     scratch: bool,

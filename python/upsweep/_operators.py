@@ -27,8 +27,7 @@ class Plan:
     result: DType
     identity: Any
     slow: bool
-    as_given: _core.Kernel  # one that reads the array's own type, or else `kernel`
-    first: tuple[Callable[[Array], Array], ...]  # what the array must go through before either
+    first: tuple[Callable[[Array], Array], ...]  # what the array must go through before `kernel`
 
 
 @lru_cache(maxsize=1024)
@@ -53,22 +52,11 @@ def plan_scan(op: str, given: DType, requested: DType | None, stored: DType | No
 
     first: list[Callable[[Array], Array]] = []
     if own and own.lifts and not np.can_cast(given, values, "same_kind"):
-        first.append(partial(_lifted, own))  # the cast could hide what the lift looks for
+        first.append(partial(_lifted, op, own.reads))  # the cast could hide what the lift looks for
     if reads != values:
         first.append(partial(converted, dtype=values))
     identity = np.frombuffer(kernel.identity, working)[0]
-    as_given = _kernel(op, given, working) or kernel
-    return Plan(kernel, reads, working, result, identity, kernel.slow, as_given, tuple(first))
-
-
-@lru_cache(maxsize=1024)
-def direct_kernel(op: str, given: DType, requested: DType | None) -> _core.Kernel | None:
-    """The kernel that needs no conversion before or after it, if `out` has the result's type."""
-    try:
-        plan = plan_scan(op, given, requested, None)
-    except (KeyError, TypeError):  # the caller's own checks will say why
-        return None
-    return None if plan.first or plan.working != plan.result else plan.as_given
+    return Plan(kernel, reads, working, result, identity, kernel.slow, tuple(first))
 
 
 def _name(dtype: DType) -> str:
@@ -76,11 +64,10 @@ def _name(dtype: DType) -> str:
     return _core.element_name(np.empty(0, dtype))
 
 
-def _kernel(op: str, reads: DType, writes: DType | None = None) -> _core.Kernel | None:
-    """By default, the one that writes the operator's own output."""
-    name, output = _name(reads), None if writes is None else _name(writes)
-    found = (k for k in _core.operators[op] if k.reads == name and output in (None, k.writes))
-    return next(found, None)
+def _kernel(op: str, reads: DType) -> _core.Kernel | None:
+    """The one that writes the operator's own output."""
+    name = _name(reads)
+    return next((k for k in _core.operators[op] if k.reads == name), None)
 
 
 def _accumulated(
@@ -107,12 +94,12 @@ def working_type(result: DType) -> DType:
     return np.dtype(np.float32) if result == np.float16 else result
 
 
-def _lifted(kernel: _core.Kernel, x: Array) -> Array:
+def _lifted(op: str, dtype: str, x: Array) -> Array:
     """Each element as it enters a scan, which is the scan of that element alone."""
-    y = np.empty(x.shape, kernel.reads)
+    y = np.empty(x.shape, dtype)
     copy_into(y, x)
     row = y.reshape(1, -1)
-    taken(_core.scan(kernel, row, 0, row, False, False, 1, True, None))
+    taken(_core.scan(op, row, 0, None, row, False, False, 1, True, None))
     return y
 
 

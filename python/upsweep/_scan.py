@@ -7,6 +7,7 @@ from types import FunctionType
 from typing import SupportsIndex, TypeVar, cast
 
 import numpy as np
+from numpy import ndarray  # np.ndarray is slow to look up
 from numpy.typing import DTypeLike
 
 from . import _core
@@ -26,7 +27,7 @@ from ._arrays import (
 )
 from ._casts import blocks, copy_into
 from ._columns import refuse_flattening, refuse_rounded_sums
-from ._operators import UFUNCS, direct_kernel, plan_scan, scan_times
+from ._operators import UFUNCS, plan_scan, scan_times
 
 _Scan = TypeVar("_Scan", bound=Callable[..., Array])
 
@@ -73,19 +74,27 @@ def _scan(
     >>> upsweep.cummax([1, np.nan, 3, 2], reverse=True)
     array([nan, nan,  3.,  2.])
     """
-    if type(x) is not np.ndarray:
-        given, x = x, as_array(x, "x")
-        if axis is None and x.ndim == 2:
-            refuse_flattening(given, "pass axis=0 to scan each column, or axis=1 for each row")
-        elif UFUNCS.get(_op) is np.add and dtype is None and x.ndim == 2 and axis in (0, -2):
-            refuse_rounded_sums(given, x, "x")
-    # On a short array the time goes to Python's calls, so the usual case skips them.
-    kernel = direct_kernel(_op, x.dtype, None if dtype is None else np.dtype(dtype))
-    if kernel and (out is None or x.size < LONG_SIZE) and not (reverse and kernel.gives_index):
-        y = _core.scan(kernel, x, axis, out, reverse, include_initial, threads, False, None)
+    if out is None or (type(x) is ndarray and x.size < LONG_SIZE):
+        y = _core.scan(_op, x, axis, dtype, out, reverse, include_initial, threads, False, None)
         if y is not None:
             return y
-    return _checked_scan(_op, x, axis, dtype, out, bool(reverse), bool(include_initial), threads)
+    if type(x) is ndarray:
+        return _checked_scan(_op, x, axis, dtype, out, reverse, include_initial, threads)
+    array = as_array(x, "x")
+    if axis is None and array.ndim == 2:
+        refuse_flattening(x, "pass axis=0 to scan each column, or axis=1 for each row")
+    elif UFUNCS.get(_op) is np.add and dtype is None and array.ndim == 2 and axis in (0, -2):
+        refuse_rounded_sums(x, array, "x")
+    return _scan(
+        array,
+        axis,
+        dtype,
+        out,
+        reverse=reverse,
+        include_initial=include_initial,
+        threads=threads,
+        _op=_op,
+    )
 
 
 def _checked_scan(
@@ -131,10 +140,10 @@ def _checked_scan(
         computed = with_pages(np.empty_like(x, working, shape=shape), limit)
 
     y, scratch = np.asarray(computed), computed is not out
-    rest = (along, y, reverse, include_initial, limit, scratch)
+    rest = (along, None, y, reverse, include_initial, limit, scratch)
     part = slice(None) if not include_initial else slice(-1) if reverse else slice(1, None)
     scanned = y[(*[slice(None)] * along, part)]
-    if x.ndim != y.ndim or _core.scan(plan.as_given, x, *rest, None) is None:
+    if x.ndim != y.ndim or _core.scan(op, x, *rest, None) is None:
         first_write = None
         if plan.reads != working:
             x = packed(x, plan.reads).reshape(scanned.shape)
@@ -145,7 +154,7 @@ def _checked_scan(
             else:
                 first_write = partial(place.__setitem__, ..., x)
             x = scanned
-        taken(_core.scan(plan.kernel, x, *rest, first_write))
+        taken(_core.scan(op, x, *rest, first_write))
     if counts_back:  # the scan counted from the far end
         for (indices,) in blocks(scanned):
             np.subtract(scanned.shape[along] - 1, indices, out=indices, where=indices >= 0)

@@ -23,7 +23,7 @@ from ._arrays import (
 )
 from ._casts import pieces
 from ._columns import from_column, is_column
-from ._operators import direct_kernel, plan_scan, scan_times
+from ._operators import plan_scan, scan_times
 
 
 def segmented_scan(
@@ -64,15 +64,8 @@ def segmented_scan(
     >>> upsweep.segmented_scan([1, 1, 1, 1], flags=[1, 0, 0, 1], exclusive=True)
     array([0, 1, 2, 0])
     """
-    if type(x) is np.ndarray and (out is None or x.size < LONG_SIZE):
-        kernel = direct_kernel(op, x.dtype, None if dtype is None else np.dtype(dtype))
-        y = (
-            None
-            if kernel is None
-            else _core.segmented_scan(
-                kernel, x, offsets, flags, keys, exclusive, out, threads, False
-            )
-        )
+    if out is None or (type(x) is np.ndarray and x.size < LONG_SIZE):
+        y = _core.segmented_scan(op, x, offsets, flags, keys, exclusive, dtype, out, threads, False)
         if y is not None:
             return y
     if op not in _core.operators:
@@ -108,9 +101,9 @@ def segmented_scan(
     else:
         y = np.empty(len(values), plan.working)
     offsets, flags, keys = map({form: marks}.get, ("offsets", "flags", "keys"))
-    rest = (offsets, flags, keys, exclusive, np.asarray(y), limit, y is not out)
-    if _core.segmented_scan(plan.as_given, values, *rest) is None:
-        taken(_core.segmented_scan(plan.kernel, packed(values, plan.reads), *rest))
+    rest = (offsets, flags, keys, exclusive, None, np.asarray(y), limit, y is not out)
+    if _core.segmented_scan(op, values, *rest) is None:
+        taken(_core.segmented_scan(op, packed(values, plan.reads), *rest))
     return deliver(y, plan.result, out)
 
 

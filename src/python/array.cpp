@@ -84,7 +84,7 @@ array array::fresh(element_type type, const shape_type& shape, const array& mode
   require_kernel(dtype != nullptr);
   const auto rank = static_cast<int>(shape.size());
   strides_type strides(rank);
-  bool in_c_order = model.contiguous_;
+  bool in_c_order = model.contiguous_ || rank == 1;
   for (int k = 0; k < rank && !in_c_order; ++k) {  // a repeated dimension has no place of its own
     in_c_order = model.shape_[k] > 1 && model.strides_[k] == 0;
   }
@@ -110,6 +110,18 @@ array array::result(argument out, element_type type, const shape_type& shape, co
   array y(out);
   if (!y.holds(type) || !y.writeable_ || !(y.shape_ == shape)) y = array();
   return y;
+}
+
+std::optional<element_type> array::type_named(nb::handle name) {
+  PyArray_Descr* dtype = nullptr;
+  if (PyArray_DescrConverter(name.ptr(), &dtype) != NPY_SUCCEED) throw nb::python_error();
+  const int number = dtype->type_num;
+  Py_DECREF(dtype);
+  return PyTypeNum_ISNUMBER(number) ? builtin_elements[number] : std::nullopt;
+}
+
+std::optional<element_type> array::type_of(nb::handle object) {
+  return PyArray_Check(object.ptr()) ? element_type_of(ndarray_of(object)) : std::nullopt;
 }
 
 std::span<char> array::bytes() const {

@@ -44,6 +44,11 @@ class array {
   /// `out`, or else a fresh one. It has no object if `out` does not take such a result as it is.
   static array result(argument out, element_type type, const shape_type& shape, const array& model);
 
+  /// The type that `numpy.dtype` makes of `name`, if it is one of NumPy's own numbers.
+  static std::optional<element_type> type_named(nb::handle name);
+  /// type(), without making a view.
+  static std::optional<element_type> type_of(nb::handle object);
+
   [[nodiscard]] const nb::object& object() const { return object_; }
   /// Nothing unless its elements are numbers of the catalogue.
   [[nodiscard]] std::optional<element_type> type() const { return type_; }

@@ -1,6 +1,7 @@
 // The library's scans, with their operator and types erased.
 #pragma once
 
+#include <optional>
 #include <string>
 
 #include <upsweep/detail/scan/segments/table.hpp>
@@ -26,6 +27,10 @@ struct kernel {
   void (*scan_segments)(threads, const array& x, const detail::segment_table&, const array& y,
                         bool exclusive);
 };
+
+/// The kernel of the operator named `op` that reads `x` as it is, or null. It writes `dtype`, or
+/// else the type of `out`, or else that of a total.
+const kernel* find_kernel(argument op, const array& x, argument dtype, argument out);
 
 void bind_kernels(nb::module_& core);
 

@@ -2,6 +2,10 @@
 // same bits share their code, which keeps this file quick to compile.
 #include <nanobind/stl/string_view.h>
 
+#include <algorithm>
+#include <array>
+#include <vector>
+
 #include <upsweep/detail/scan/segments/runner.hpp>
 #include <upsweep/scan/axis.hpp>
 
@@ -113,14 +117,18 @@ kernel kernel_of() {
   return made;
 }
 
+/// One operator's kernels, by the type that they read.
+using kernel_table = std::array<std::vector<kernel>, detail::element_types.size()>;
+
 /// For each type, first the kernel that gives Op's own output. Totals that grow may also be
 /// widened as they are read; the package converts any other input first.
 template <class Op>
-std::vector<kernel> kernels_of() {
-  std::vector<kernel> all;
+kernel_table kernels_of() {
+  kernel_table table;
   detail::for_each_element([&]<class E>(E) {
     if constexpr (element_of<E>.kind != 'V' && detail::defined_on<Op, E>) {
       using Out = output_t<Op, E>;
+      std::vector<kernel>& all = table[element_of<E>.index];
       if constexpr (detail::catalogued<Out>) all.push_back(kernel_of<Op, E, Out>());
       if constexpr (detail::grows<Op, partial_t<Op, E>> && sizeof(E) < 8) {
         if constexpr (std::integral<Out>) {
@@ -132,10 +140,34 @@ std::vector<kernel> kernels_of() {
       }
     }
   });
-  return all;
+  return table;
 }
 
+struct named_kernels {
+  std::vector<std::string_view> names;
+  kernel_table kernels;
+};
+
+// Never destroyed, since a daemon thread may be in a call as the process exits.
+std::vector<named_kernels>& all_kernels = *new std::vector<named_kernels>;
+
 }  // namespace
+
+const kernel* find_kernel(argument op, const array& x, argument dtype, argument out) {
+  const auto input = x.type();
+  std::string_view name;
+  if (!input || !x.usable() || !op || !nb::try_cast(*op, name)) return nullptr;
+  const auto output = dtype ? array::type_named(*dtype) : out ? array::type_of(*out) : std::nullopt;
+  if ((dtype || out) && !output) return nullptr;
+  for (const auto& [names, kernels] : all_kernels) {
+    if (std::ranges::find(names, name) == names.end()) continue;
+    for (const kernel& each : kernels[input->index]) {
+      if (each.writes == output.value_or(each.total)) return &each;
+    }
+    break;
+  }
+  return nullptr;
+}
 
 void bind_kernels(nb::module_& core) {
   nb::class_<kernel>(core, "Kernel")
@@ -147,14 +179,18 @@ void bind_kernels(nb::module_& core) {
       .def_ro("lifts", &kernel::lifts)
       .def_ro("gives_index", &kernel::gives_index)
       .def_ro("slow", &kernel::slow);
-  nb::dict operators;
-  detail::for_each_operator([&]<class Op>(Op, detail::operator_names names) {
-    const std::vector<kernel> all = kernels_of<Op>();
-    if (all.empty()) return;
-    nb::list kernels;
-    for (const kernel& each : all) kernels.append(each);
-    for (const std::string_view name : names) operators[nb::cast(name)] = kernels;
+  detail::for_each_operator([]<class Op>(Op, detail::operator_names names) {
+    all_kernels.push_back({names, kernels_of<Op>()});
   });
+  nb::dict operators;
+  for (const auto& [names, table] : all_kernels) {
+    nb::list kernels;
+    for (const std::vector<kernel>& of_type : table) {
+      for (const kernel& each : of_type) kernels.append(each);
+    }
+    if (kernels.size() == 0) continue;
+    for (const std::string_view name : names) operators[nb::cast(name)] = kernels;
+  }
   core.attr("operators") = operators;
 }
 

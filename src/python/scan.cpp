@@ -10,23 +10,27 @@ namespace {
 /// `first_write` is a built-in function that puts `input` in place, and is called once nothing can
 /// be refused: between two statements of Python, a signal's handler could end the call with `out`
 /// half written.
-nb::object scan_array(const kernel& how, argument input, argument dimension, argument out,
+nb::object scan_array(argument op, argument input, argument dimension, argument dtype, argument out,
                       argument reverse, argument include_initial, argument count, bool scratch,
                       argument first_write) {
   array x(input);
   const auto limit = threads_of(count);
-  if (!limit || !x.holds(how.reads) || (!dimension && !x.flatten())) return nb::none();
+  const kernel* const how = find_kernel(op, x, dtype, out);
+  if (!limit || how == nullptr || (!dimension && !x.flatten())) return nb::none();
+  // In reverse, an index counts from the far end until the package turns it round.
+  const bool backwards = is_true(reverse);
+  if (backwards && how->gives_index && !scratch) return nb::none();
   const auto along = dimension ? dimension_of(dimension, x.rank()) : 0;
   if (!along) return nb::none();
   const bool starts_with_identity = is_true(include_initial);
   shape_type shape = x.shape();
   if (starts_with_identity) ++shape[*along];
-  array y = array::result(out, how.writes, shape, x);
+  array y = array::result(out, how->writes, shape, x);
   if (!y.object()) return nb::none();
   if (!out) fault_in(y, *limit);
 
   const bool apart = !out || x.apart_from(y);
-  if (is_true(reverse)) {
+  if (backwards) {
     x.flip(*along);
     y.flip(*along);
   }
@@ -34,8 +38,8 @@ nb::object scan_array(const kernel& how, argument input, argument dimension, arg
   if (!apart && !x.same_as(y)) return nb::none();
   if (first_write) (*first_write)();
   const auto work = [&] {
-    how.scan(*limit, x, y, axis(static_cast<int>(*along)));
-    if (first.size() > 0) first.fill(how.identity.data(), *along);
+    how->scan(*limit, x, y, axis(static_cast<int>(*along)));
+    if (first.size() > 0) first.fill(how->identity.data(), *along);
   };
   without_gil(y.size(), work, !out || scratch);
   return y.object();

@@ -40,17 +40,18 @@ std::optional<detail::segment_table> make_table(threads limit, described_by form
 }
 
 /// The arguments are those of `segmented_scan`. `scratch` says that `out` is the package's own.
-nb::object scan_segments(const kernel& how, argument input, argument offsets, argument flags,
-                         argument keys, argument exclusive, argument out, argument count,
-                         bool scratch) {
+nb::object scan_segments(argument op, argument input, argument offsets, argument flags,
+                         argument keys, argument exclusive, argument dtype, argument out,
+                         argument count, bool scratch) {
   const array x(input);
   const auto limit = threads_of(count);
-  if (!limit || how.scan_segments == nullptr || !x.holds(how.reads) || !x.packed() ||
+  const kernel* const how = find_kernel(op, x, dtype, out);
+  if (!limit || how == nullptr || how->scan_segments == nullptr || !x.packed() ||
       offsets.has_value() + flags.has_value() + keys.has_value() != 1) {
     return nb::none();
   }
   const array marks(offsets ? offsets : flags ? flags : keys);
-  const array y = array::result(out, how.writes, x.shape(), x);
+  const array y = array::result(out, how->writes, x.shape(), x);
   if (!y.packed() || (out && !(y.apart_from(marks) && (y.apart_from(x) || y.same_as(x))))) {
     return nb::none();
   }
@@ -61,7 +62,7 @@ nb::object scan_segments(const kernel& how, argument input, argument offsets, ar
   if (!table) return nb::none();
   const bool shifts = is_true(exclusive);
   without_gil(
-      y.size(), [&] { how.scan_segments(*limit, x, *table, y, shifts); }, !out || scratch);
+      y.size(), [&] { how->scan_segments(*limit, x, *table, y, shifts); }, !out || scratch);
   return y.object();
 }
 
