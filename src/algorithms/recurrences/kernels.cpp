@@ -11,7 +11,7 @@
 
 #include "algorithms/recurrences/filter_kernels-inl.hpp"
 #include "algorithms/recurrences/map_kernels-inl.hpp"
-#include "algorithms/recurrences/row_kernels-inl.hpp"
+#include "algorithms/recurrences/point_kernels-inl.hpp"
 #include "algorithms/recurrences/tile_kernels-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
@@ -22,9 +22,8 @@ constexpr kernels<T> kernel_table{
     map_kernels<T>::prepare_constant,
     {tile_kernels<T>::sweeps, tile_kernels<T, float>::sweeps},
     map_kernels<T>::enter_runs,
-    row_kernels<T>::advance_panel,
-    row_kernels<T>::template horner<plain_lanes, 8, T*>,
-    row_kernels<T>::template horner<wide_lanes, 4, wide_table<T, most_points>&>,
+    point_kernels<T>::template horner<plain_lanes, 8, T*>,
+    point_kernels<T>::template horner<wide_lanes, 4, wide_table<T, most_points>&>,
     filter_kernels<T>::up_sweep,
     filter_kernels<T>::down_sweep};
 

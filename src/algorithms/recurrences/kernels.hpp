@@ -7,7 +7,6 @@
 #include <span>
 #include <utility>
 
-#include <upsweep/detail/scan/axis_planner.hpp>
 #include <upsweep/order/recurrence.hpp>
 
 namespace upsweep::detail::recurrence {
@@ -116,31 +115,6 @@ struct tile_sweeps {
                      traffic<Stored>& pending);
 };
 
-/// Neighbouring slices of an array, part of the way through a run.
-template <class T>
-struct panel {
-  // A page of each row, since shorter pieces defeat the hardware's prefetching. The padding keeps
-  // the tables in different cache sets.
-  static constexpr std::size_t capacity = 4096 / sizeof(T);
-  static constexpr std::size_t padded = capacity + 16;
-
-  totals_table<T, padded> totals;
-  T loop[padded];
-  T regrouped[padded];
-  T allowance[padded];
-};
-
-/// Rows of a panel. Vector kernels need each `across` to be 1, or for `a` 0.
-template <class T>
-struct panel_rows {
-  const T* a;
-  const T* b;
-  T* y;
-  distances step, across;  // with the inputs in the order of array_index
-  std::size_t count;
-  std::size_t width;
-};
-
 /// The points at which a polynomial is evaluated together: several times what registers hold.
 inline constexpr std::size_t most_points = 256;
 
@@ -168,9 +142,6 @@ struct kernels {
   /// Sets `starts` for the runs before the first that hands over, and returns how many they are.
   /// Unless that is a whole tile, moves `state` from the tile's start to their end.
   std::size_t (*enter_runs)(const tile_maps<T>& tile, rule::state<T>& state, T* starts);
-
-  /// order::recurrence::accumulator::push on each slice, within one run; or just the plain loop.
-  void (*advance_panel)(const panel_rows<T>& rows, panel<T>& slices, bool regroups);
 
   /// Horner's loop at each of `count` points, from `values` and back into it.
   void (*horner)(const T* coefficients, std::size_t length, const T* points, T* values,

@@ -237,10 +237,46 @@ T solve_by_tiles(threads limit, const equations<T>& rows, const equations<Stored
   return looped.value_or(regrouped);
 }
 
+// Up to here the arrays stay in the level 2 cache between two passes, which then cost less than
+// staging tiles does.
+constexpr std::size_t most_short_runs = 128;
+
+/// Finds the state that enters each run, and then takes the runs as slices. Needs no heap. Returns
+/// false at a handover, with the inputs intact.
+template <class T>
+[[gnu::noinline]] bool solve_by_runs(const problem<T>& task) {
+  const slice_kernels<T>& kernels = active_slice_kernels<T>();
+  const sink<T>& y = task.y;
+  scratch<T, rule::head_size> head;
+  T starts[most_short_runs + 1];
+  if (!kernels.enter_runs(slice_of(task, y.array, 0, task.size), task.initial,
+                          y.in_place ? head.values : y.array.template as<T>(),
+                          y.in_place ? 1 : y.array.step, starts)) {
+    return false;
+  }
+  if (y.in_place) y.write(0, rule::head_size, head.values);
+  constexpr std::size_t head_runs = rule::head_size / run_size;
+  const std::size_t runs = task.size / run_size;
+  if (runs > head_runs) {
+    panel_rows<T> rest = slice_of(task, y.array, rule::head_size, rule::head_size + run_size);
+    rest.across = distances{}.after(run_size, rest.step);
+    rest.width = runs - head_runs;
+    kernels.loop(rest, {starts + head_runs, 1}, 1, {});
+  }
+  if (runs * run_size < task.size) {
+    loop_down(slice_of(task, y.array, runs * run_size, task.size), starts[runs]);
+  }
+  return true;
+}
+
 }  // namespace
 
 template <class T>
 T solve_regrouped(threads limit, const equations<T>& rows) {
+  if (rows.task.size <= most_short_runs * run_size && lies_in_arrays(rows, rows.task.y.array) &&
+      solve_by_runs(rows.task)) {
+    return {};
+  }
   if constexpr (std::same_as<T, double>) {
     const auto& [a, b, y, size, initial] = rows.task;
     const bool among_floats = b.array.template as<float>() != nullptr &&

@@ -11,7 +11,7 @@
 #include <upsweep/detail/operators/scope.hpp>
 #include <upsweep/detail/parallel/interrupt.hpp>
 
-#include "algorithms/recurrences/kernels.hpp"
+#include "algorithms/recurrences/slice_kernels.hpp"
 
 // Explicit instantiations of a function template. With std::uint64_t, these are the compute types.
 // NOLINTNEXTLINE(bugprone-macro-parentheses): the arguments are a template and a type
@@ -99,22 +99,39 @@ T loop_down(const panel_rows<T> rows, T y) {
   return y;
 }
 
+/// Whether the kernels can work on the arrays where they lie.
+template <class T>
+bool lies_in_arrays(const equations<T>& rows, const any_array& out) {
+  return rows.task.a.array.template as<T>() && rows.task.b.array.template as<T>() && out.as<T>() &&
+         rows.diagonal == nullptr;
+}
+
+/// Rows [first, last) of a task that lies_in_arrays().
+template <class T>
+panel_rows<T> slice_of(const problem<T>& task, const any_array& out, std::size_t first,
+                       std::size_t last) {
+  const any_array& a = task.a.array;
+  const any_array& b = task.b.array;
+  const distances step{out.step, {b.step, a.step}};
+  const panel_rows<T> all{static_cast<T*>(a.data),
+                          static_cast<T*>(b.data),
+                          static_cast<T*>(out.data),
+                          step,
+                          {},
+                          last - first,
+                          1};
+  return all.moved(distances{}.after(first, step));
+}
+
 /// Never inlined, since a call beside the loop would keep its state out of a register.
 template <class T>
 [[gnu::noinline, gnu::flatten]] T run_loop_between_polls(const equations<T>& rows,
                                                          const sink<T>& out, std::size_t first,
                                                          std::size_t last, T y) {
-  const any_array& a = rows.task.a.array;
-  const any_array& b = rows.task.b.array;
   T unused;
   const any_array to = out.drops() ? any_array(&unused, 0) : out.array;
-  if (!a.as<T>() || !b.as<T>() || !to.as<T>() || rows.diagonal != nullptr) {
-    return run_loop_by_strips(rows, out, first, last, y);
-  }
-  const auto at = [first](const any_array& array) {
-    return static_cast<T*>(array.data) + array.step * static_cast<std::ptrdiff_t>(first);
-  };
-  return loop_down<T>({at(a), at(b), at(to), {to.step, {b.step, a.step}}, {}, last - first, 1}, y);
+  if (!lies_in_arrays(rows, to)) return run_loop_by_strips(rows, out, first, last, y);
+  return loop_down(slice_of(rows.task, to, first, last), y);
 }
 
 /// The plain loop over [first, last) from the state `y`. Returns the last state.

@@ -49,10 +49,13 @@ std::uint64_t solve_wrapping(threads limit, const problem<std::uint64_t>& task) 
 
 template <class T>
 T solve([[maybe_unused]] threads limit, const problem<T>& task) {
+  [[maybe_unused]] const arithmetic_scope<T> scope;
+  if (task.size <= rule::head_size && lies_in_arrays<T>({task}, task.y.array)) {
+    return loop_down(slice_of(task, task.y.array, 0, task.size), task.initial);
+  }
   if constexpr (std::integral<T>) {
     return solve_wrapping(limit, task);
   } else {
-    [[maybe_unused]] const arithmetic_scope<T> scope;
     return solve_rows<T>(limit, {task});
   }
 }

@@ -31,17 +31,27 @@ struct columns {
   // NOLINTNEXTLINE(modernize-use-equals-default): GCC cannot inline a defaulted one on AArch64
   HWY_INLINE columns() {}
 
-  static HWY_INLINE columns load(const T* from, std::size_t stride) {
+  static HWY_INLINE columns repeat(vector<T> column) {
+    columns all;
+#pragma GCC unroll 4
+    for (std::size_t k = 0; k < count; ++k) all.v[k] = column;
+    return all;
+  }
+
+  /// Lanes are `stride` apart, but the upper half of them start `second` strides from the first.
+  static HWY_INLINE columns load(const T* from, std::ptrdiff_t stride,
+                                 std::ptrdiff_t second = half) {
     const hn::CappedTag<T, count> part;
     columns loaded;
 #pragma GCC unroll 4
     for (std::size_t k = 0; k < count; ++k) {
-      const auto low = hn::LoadU(part, from + k * stride);
+      const auto low = hn::LoadU(part, from + place(k, second) * stride);
       if constexpr (lanes<T> == count) {
         loaded.v[k] = low;
       } else {
 #if HWY_TARGET != HWY_SCALAR
-        loaded.v[k] = hn::Combine(tag<T>(), hn::LoadU(part, from + (k + count) * stride), low);
+        const auto high = hn::LoadU(part, from + place(k + count, second) * stride);
+        loaded.v[k] = hn::Combine(tag<T>(), high, low);
 #endif
       }
     }
@@ -49,17 +59,17 @@ struct columns {
     return loaded;
   }
 
-  HWY_INLINE void store(T* to, std::size_t stride) {
+  HWY_INLINE void store(T* to, std::ptrdiff_t stride, std::ptrdiff_t second = half) {
     const hn::CappedTag<T, count> part;
     transpose();
 #pragma GCC unroll 4
     for (std::size_t k = 0; k < count; ++k) {
       if constexpr (lanes<T> == count) {
-        hn::StoreU(v[k], part, to + k * stride);
+        hn::StoreU(v[k], part, to + place(k, second) * stride);
       } else {
 #if HWY_TARGET != HWY_SCALAR
-        hn::StoreU(hn::LowerHalf(part, v[k]), part, to + k * stride);
-        hn::StoreU(hn::UpperHalf(part, v[k]), part, to + (k + count) * stride);
+        hn::StoreU(hn::LowerHalf(part, v[k]), part, to + place(k, second) * stride);
+        hn::StoreU(hn::UpperHalf(part, v[k]), part, to + place(k + count, second) * stride);
 #endif
       }
     }
@@ -79,6 +89,13 @@ struct columns {
   }
 
  private:
+  static constexpr std::ptrdiff_t half = lanes<T> / 2;
+
+  static HWY_INLINE std::ptrdiff_t place(std::size_t lane, std::ptrdiff_t second) {
+    const auto k = static_cast<std::ptrdiff_t>(lane);
+    return k < half ? k : k - half + second;
+  }
+
 #if HWY_TARGET == HWY_SCALAR
   HWY_INLINE void transpose() {}
 #else

@@ -1,0 +1,202 @@
+// A recurrence on one panel of the axis planner.
+#pragma once
+
+#include <bit>
+#include <memory>
+#include <new>
+
+#include "algorithms/recurrences/rows.hpp"
+
+namespace upsweep::detail::recurrence {
+
+/// slice_kernels::loop on one panel, for the types that have no vector kernels.
+template <class T>
+[[gnu::noinline, gnu::flatten]] void loop_without_vectors(panel_rows<T> rows,
+                                                          entering_states<T> before,
+                                                          bool interleaved) {
+  if (!interleaved) {
+    for (std::size_t j = 0; j < rows.width; ++j) {
+      loop_down(rows.moved(distances{}.after(j, rows.across)), before[j]);
+    }
+    return;
+  }
+  for (std::size_t i = 0; i < rows.count; ++i) {
+    const panel_rows<T> row = rows.moved(distances{}.after(i, rows.step));
+    for (std::ptrdiff_t j = 0; j < static_cast<std::ptrdiff_t>(row.width); ++j) {
+      row.y[j * row.across.out] =
+          rule::step(row.a[j * row.across.in[of_a]], before.values[j * before.across],
+                     row.b[j * row.across.in[of_b]]);
+    }
+    before = {row.y, row.across.out};
+  }
+}
+
+/// Computes in T. An array of another type has floats where T has doubles, and an input of T beside
+/// it is a number. The planner's inputs are in the order of array_index.
+template <class T>
+struct axis_recurrence {
+  any_array a;
+  any_array b;
+  any_array y;
+  bool in_place;
+  const slice_set& slices;
+  entering_states<T> initial;
+
+  void solve_panel(const panel& part) const {
+    if constexpr (regroupable<T>) {
+      if (slices.length <= rule::head_size && y.as<T>() != nullptr) {
+        return active_slice_kernels<T>().loop(rows_at(part.start, slices.length, part.width),
+                                              initial.from(part.slice), part.sheets,
+                                              slices.between);
+      }
+    }
+    solve_sheets(part);
+  }
+
+ private:
+  // The elements that are converted at a time. Three such buffers must fit a small stack.
+  static constexpr std::size_t block_size = 4096 / sizeof(T);
+
+  using block_kernel = function_ref<void(const panel_rows<T>&, std::size_t)>;
+
+  /// `array` from `offset` on, in steps of `step`.
+  static any_array line_of(const any_array& array, std::ptrdiff_t offset, std::ptrdiff_t step) {
+    return {static_cast<char*>(array.data) + offset * array.type.size, array.type, step};
+  }
+
+  /// Rows from `at`, where they lie. Requires the arrays to be of T.
+  [[nodiscard]] panel_rows<T> rows_at(const distances& at, std::size_t count,
+                                      std::size_t width) const {
+    const panel_rows<T> first{static_cast<T*>(a.data),
+                              static_cast<T*>(b.data),
+                              static_cast<T*>(y.data),
+                              slices.step,
+                              slices.across,
+                              count,
+                              width};
+    return first.moved(at);
+  }
+
+  [[gnu::noinline]] void solve_sheets(const panel& part) const {
+    const bool alone = part.width == 1 || part.team.count() > 1;
+    const std::size_t most = alone ? 1 : strip_width();
+    for (std::size_t sheet = 0; sheet < part.sheets; ++sheet) {
+      for (std::size_t j = 0; j < part.width; j += most) {
+        const panel strip{part.slice + sheet * part.width + j, std::min(most, part.width - j),
+                          part.start.after(sheet, slices.between).after(j, slices.across),
+                          part.team};
+        if (strip.width == 1 || !solve_together(strip)) solve_singly(strip);
+      }
+    }
+  }
+
+  /// How many slices go down their whole length together.
+  [[nodiscard]] std::size_t strip_width() const {
+    if (y.as<T>() != nullptr) return panel_state<T>::capacity;
+    // A block has several cache lines of each row, or of each slice.
+    return block_size /
+           (slices.interleaved() ? 4 : std::min(std::bit_ceil(slices.length), run_size / 2));
+  }
+
+  void solve_singly(const panel& part) const {
+    for (std::size_t j = 0; j < part.width; ++j) {
+      const distances at = part.start.after(j, slices.across);
+      solve<T>(part.team, {{line_of(a, at.in[of_a], slices.step.in[of_a])},
+                           {line_of(b, at.in[of_b], slices.step.in[of_b])},
+                           {line_of(y, at.out, slices.step.out), {}, in_place},
+                           slices.length,
+                           initial[part.slice + j]});
+    }
+  }
+
+  /// Returns false, having done nothing, if there is no memory.
+  [[nodiscard]] bool solve_together(const panel& part) const {
+    entering_states<T> before = initial.from(part.slice);
+    if constexpr (regroupable<T>) {
+      if (slices.length > rule::head_size) {
+        using between_runs = typename panel_state<T>::between_runs;
+        const std::unique_ptr<panel_state<T>> state(new (std::nothrow) panel_state<T>);
+        const std::unique_ptr<between_runs[]> chains(new (std::nothrow)
+                                                         between_runs[part.width + most_lanes<T>]);
+        if (!state || !chains) return false;
+        state->chains = chains.get();
+        for_blocks(part, [&](const panel_rows<T>& rows, std::size_t first) {
+          active_slice_kernels<T>().regroup(rows, first, before, *state);
+        });
+        return true;
+      }
+    }
+    for_blocks(part, [&](const panel_rows<T>& rows, std::size_t) {
+      if constexpr (regroupable<T>) {
+        active_slice_kernels<T>().loop(rows, before, 1, {});
+      } else {
+        loop_without_vectors(rows, before, slices.interleaved());
+      }
+      before = rows.last_outputs();
+    });
+    return true;
+  }
+
+  /// Calls `kernel(rows, first)` on blocks of rows that each lie within a run. A block's outputs
+  /// stay where the kernel put them until it writes the next.
+  void for_blocks(const panel& part, block_kernel kernel) const {
+    if constexpr (one_of<T, double, std::complex<double>>) {
+      if (y.as<T>() == nullptr) return for_converted_blocks(part, kernel);
+    }
+    const std::size_t between_polls =
+        std::bit_floor(steps_between_polls / std::bit_ceil(part.width));
+    for (std::size_t first = 0; first < slices.length; first += run_size) {
+      if (first > 0 && (first & (between_polls - 1)) == 0) parallel::interruption_point();
+      kernel(rows_at(part.start.after(first, slices.step),
+                     std::min(run_size, slices.length - first), part.width),
+             first);
+    }
+  }
+
+  [[gnu::noinline]] void for_converted_blocks(const panel& part, block_kernel kernel) const {
+    scratch<T, block_size> rooms[3];
+    const std::size_t height =
+        std::min({std::bit_floor(block_size / part.width), run_size, slices.length});
+    // A block keeps the arrays' order, so that it converts a line at a time, or all at once.
+    const bool by_rows = slices.interleaved();
+    const auto down = static_cast<std::ptrdiff_t>(by_rows ? part.width : 1);
+    const auto across = static_cast<std::ptrdiff_t>(by_rows ? 1 : height);
+    panel_rows<T> rows{rooms[of_a].values,
+                       rooms[of_b].values,
+                       rooms[2].values,
+                       {down, {down, down}},
+                       {across, {across, across}},
+                       0,
+                       part.width};
+    const auto for_lines = [&](const any_array& array, std::ptrdiff_t at, std::ptrdiff_t step,
+                               std::ptrdiff_t gap, T* room, bool loads) {
+      std::size_t lines = by_rows ? rows.count : rows.width;
+      std::size_t size = by_rows ? rows.width : rows.count;
+      const std::ptrdiff_t pitch = by_rows ? down : across;
+      if (by_rows) std::swap(step, gap);
+      if (gap == step * pitch && std::cmp_equal(size, pitch)) size *= std::exchange(lines, 1);
+      for (; lines > 0; --lines, at += gap, room += pitch) {
+        loads ? line_of(array, at, step).load(0, size, room)
+              : line_of(array, at, step).store(0, size, room);
+      }
+    };
+    if (a.as<T>() != nullptr) {
+      rows.a = a.as<T>();
+      rows.step.in[of_a] = rows.across.in[of_a] = 0;
+    }
+    for (std::size_t first = 0; first < slices.length; first += height) {
+      if (first > 0 && first % run_size == 0) parallel::interruption_point();
+      const distances at = part.start.after(first, slices.step);
+      rows.count = std::min(height, slices.length - first);
+      for (const array_index k : {of_b, of_a}) {
+        if (k == of_a && rows.a != rooms[of_a].values) continue;
+        for_lines(k == of_a ? a : b, at.in[k], slices.step.in[k], slices.across.in[k],
+                  rooms[k].values, true);
+      }
+      kernel(rows, first);
+      for_lines(y, at.out, slices.step.out, slices.across.out, rows.y, false);
+    }
+  }
+};
+
+}  // namespace upsweep::detail::recurrence

@@ -1,0 +1,178 @@
+// How a vector holds neighbouring slices of any spacing, and walks down their rows.
+// Included once for each instruction set, after <hwy/highway.h>.
+
+#include <algorithm>
+#include <bit>
+#include <cstdint>
+
+HWY_BEFORE_NAMESPACE();
+namespace upsweep::detail::recurrence::HWY_NAMESPACE {
+
+/// `at`, of whose origin the optimiser knows nothing. It would otherwise keep a running pointer for
+/// each lane of each array, and spill most of them.
+template <class T>
+HWY_INLINE T* untracked(T* at) {
+  asm("" : "+r"(at));
+  return at;
+}
+
+/// Where the elements of a row lie.
+enum class spacing : std::uint8_t {
+  whole,     // side by side, and they fill the vector; in an input they may be one value
+  adjacent,  // the same, but they may be fewer
+  apart,     // anywhere
+};
+
+/// A slice in each lane of D. Fewer slices fill it too: its two halves then overlap, and the lanes
+/// that share a slice write the same outputs. So nothing is masked, and no gap is touched.
+template <class D, spacing Spacing>
+struct slice_lanes {
+  using descriptor = D;
+  using T = hn::TFromD<D>;
+  using V = hn::Vec<D>;
+  static constexpr std::ptrdiff_t half = hn::MaxLanes(D()) / 2;
+
+  std::ptrdiff_t second = half;  // the slice with which the upper half starts
+
+  HWY_INLINE V load(const T* from, std::ptrdiff_t across) const {
+    if (Spacing != spacing::apart && HWY_UNLIKELY(across == 0)) return hn::Set(D(), *from);
+    return gather(D(), Spacing == spacing::apart ? untracked(from) : from, across, second);
+  }
+
+  /// Gives each row of the slices at the start of `rows` to `steps.push(a, b)`, and writes what
+  /// that returns, if anything.
+  template <class Steps>
+  HWY_INLINE void walk(const panel_rows<T>& rows, Steps& steps) const {
+    const auto count = static_cast<std::ptrdiff_t>(rows.count);
+    std::ptrdiff_t i = 0;
+    if constexpr (Spacing == spacing::apart && hn::MaxLanes(D()) == lanes<T> && half > 0) {
+      i = walk_transposed(rows, steps);
+    }
+    for (; i < count; ++i) {
+      const V a = load(rows.a + i * rows.step.in[of_a], rows.across.in[of_a]);
+      const V b = load(rows.b + i * rows.step.in[of_b], rows.across.in[of_b]);
+      if constexpr (Steps::writes) {
+        scatter(D(), steps.push(a, b), untracked(rows.y + i * rows.step.out), rows.across.out,
+                second);
+      } else {
+        steps.push(a, b);
+      }
+    }
+  }
+
+ private:
+  template <class Part>
+  static constexpr bool in_one_piece = Spacing == spacing::whole || hn::MaxLanes(Part()) == 1 ||
+                                       (Spacing == spacing::adjacent && !std::same_as<Part, D>);
+
+  template <class Part>
+  static HWY_INLINE hn::Vec<Part> gather(
+      Part part, const T* from, [[maybe_unused]] std::ptrdiff_t across,
+      [[maybe_unused]] std::ptrdiff_t upper = hn::MaxLanes(Part()) / 2) {
+    if constexpr (in_one_piece<Part>) {
+      return hn::LoadU(part, from);
+    } else {
+#if HWY_TARGET != HWY_SCALAR
+      const hn::Half<Part> each;
+      if constexpr (Spacing == spacing::adjacent) across = 1;
+      return hn::Combine(part, gather(each, from + upper * across, across),
+                         gather(each, from, across));
+#endif
+    }
+  }
+
+  template <class Part>
+  static HWY_INLINE void scatter(Part part, hn::Vec<Part> values, T* to,
+                                 [[maybe_unused]] std::ptrdiff_t across,
+                                 [[maybe_unused]] std::ptrdiff_t upper = hn::MaxLanes(Part()) / 2) {
+    if constexpr (in_one_piece<Part>) {
+      hn::StoreU(values, part, to);
+    } else {
+#if HWY_TARGET != HWY_SCALAR
+      const hn::Half<Part> each;
+      if constexpr (Spacing == spacing::adjacent) across = 1;
+      scatter(each, hn::LowerHalf(each, values), to, across);
+      scatter(each, hn::UpperHalf(each, values), to + upper * across, across);
+#endif
+    }
+  }
+
+  /// If each slice is contiguous, in either direction, takes a few rows at a time. Returns how many
+  /// it took.
+  template <class Steps>
+  HWY_INLINE std::ptrdiff_t walk_transposed(const panel_rows<T>& rows, Steps& steps) const {
+    using block = columns<T>;
+    constexpr std::ptrdiff_t size = block::count;
+    const std::ptrdiff_t step = rows.step.in[of_b];
+    const bool varies = rows.step.in[of_a] != 0;
+    if (std::abs(step) != 1 || (varies && rows.step.in[of_a] != step) ||
+        (Steps::writes && rows.step.out != step)) {
+      return 0;
+    }
+    const V constant = varies ? hn::Zero(D()) : load(rows.a, rows.across.in[of_a]);
+    const std::ptrdiff_t taken = static_cast<std::ptrdiff_t>(rows.count / size * size);
+    for (std::ptrdiff_t i = 0; i < taken; i += size) {
+      const std::ptrdiff_t lowest = step > 0 ? i : -i - (size - 1);
+      block a = varies ? block::load(untracked(rows.a + lowest), rows.across.in[of_a], second)
+                       : block::repeat(constant);
+      block b = block::load(untracked(rows.b + lowest), rows.across.in[of_b], second);
+      if (step > 0) {
+#pragma GCC unroll 4
+        for (std::ptrdiff_t k = 0; k < size; ++k) push(steps, a.v[k], b.v[k]);
+      } else {
+#pragma GCC unroll 4
+        for (std::ptrdiff_t k = size - 1; k >= 0; --k) push(steps, a.v[k], b.v[k]);
+      }
+      if constexpr (Steps::writes) b.store(untracked(rows.y + lowest), rows.across.out, second);
+    }
+    return taken;
+  }
+
+  template <class Steps>
+  static HWY_INLINE void push(Steps& steps, V a, V& b) {
+    if constexpr (Steps::writes) {
+      b = steps.push(a, b);
+    } else {
+      steps.push(a, b);
+    }
+  }
+};
+
+/// The lanes of the vector that takes the last `left` slices, which are too few to fill one.
+inline std::size_t lanes_for(std::size_t left) {
+  return std::max<std::size_t>(std::bit_ceil(left), 2);
+}
+
+/// Calls `visit(holder)` with the slice_lanes for `left` slices, which has lanes_for(left) lanes.
+template <spacing Spacing, class D, class Visit>
+HWY_INLINE void with_holder(std::size_t left, const Visit& visit) {
+  using holder = slice_lanes<D, Spacing>;
+  if constexpr (holder::half > 1) {
+    if (left <= holder::half) return with_holder<Spacing, hn::Half<D>>(left, visit);
+  }
+  visit(holder{static_cast<std::ptrdiff_t>(left) - holder::half});
+}
+
+/// Calls `visit(holder, part, j)` for each vector of slices from `first` on. `part` starts with
+/// slice j.
+template <bool Adjacent, class T, class Visit>
+HWY_INLINE void visit_vectors(const panel_rows<T>& rows, std::size_t first, const Visit& visit) {
+  std::size_t j = first;
+  const auto visit_next = [&](auto holder) HWY_ATTR {
+    visit(holder, rows.moved(distances{}.after(j, rows.across)), j);
+  };
+  if constexpr (Adjacent) {
+    for (; j + lanes<T> <= rows.width; j += lanes<T>)
+      visit_next(slice_lanes<tag<T>, spacing::whole>{});
+    if constexpr (lanes<T> != 1) {
+      if (j < rows.width) with_holder<spacing::adjacent, tag<T>>(rows.width - j, visit_next);
+    }
+  } else {
+    for (; j < rows.width; j += lanes<T>) {
+      with_holder<spacing::apart, tag<T>>(std::min(lanes<T>, rows.width - j), visit_next);
+    }
+  }
+}
+
+}  // namespace upsweep::detail::recurrence::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
