@@ -5,6 +5,7 @@ of bench/grid. With a seed, it draws the sizes and the shapes at random. The pee
 The aim is a numba loop, or PyTorch if that is installed and faster.
 """
 
+import ctypes
 import random
 import re
 import sys
@@ -44,8 +45,17 @@ def shapes(seed: str | None) -> Iterator[Shape]:
     yield Shape("scan", (pick(2**23),))
 
 
+def keep_freed_memory() -> None:
+    """Or else glibc may return what one entrant frees to the system, and the next pays for it."""
+    trim_threshold, mmap_threshold = -1, -3
+    if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
+        mallopt(trim_threshold, 1 << 30)
+        mallopt(mmap_threshold, 32 << 20)  # which it reaches by itself
+
+
 def main(pattern: str = "", seed: str | None = None) -> None:
     np.seterr(all="ignore")
+    keep_freed_memory()
     print(
         "| Operator | Shape | Elements | Peer, ns | upsweep, ns | Over the peer | Over one thread "
         f"| Floor | Over the aim |\n|{' --- |' * 9}"

@@ -164,10 +164,11 @@ def spmv(
             return y
 
     limit = thread_limit(threads)
-    index = np.result_type(matrix.indptr.dtype, matrix.indices.dtype, np.int32)
+    index = np.promote_types(np.promote_types(matrix.indptr.dtype, matrix.indices.dtype), np.int32)
     starts = packed(matrix.indptr, index)
-    columns = packed(matrix.indices[: starts[-1]], index)
-    entries = as_array(data, "the matrix")[: starts[-1]]
+    used = slice(starts.item(-1))
+    columns = packed(matrix.indices[used], index)
+    entries = as_array(data, "the matrix")[used]
     result, working = _types([entries, vector], out, (rows,), widen=False)
     entries, vector = _packed_as(entries, working, "the matrix"), _packed_as(vector, working, "x")
 

@@ -1,5 +1,6 @@
 """Turns what users pass into arrays that the library can read and write."""
 
+import contextlib
 import operator
 import os
 from collections.abc import Sequence
@@ -82,7 +83,10 @@ def _from_sequence(x: Any, name: str) -> Array:
     leaves: Any = items
     types = set(map(type, items))
     if types == {float}:
-        return np.array(items, np.float64)
+        return np.fromiter(items, np.float64, len(items))
+    if types == {int}:
+        with contextlib.suppress(OverflowError):
+            return np.fromiter(items, np.int64, len(items))
     for _ in range(_MOST_DIMENSIONS):
         if not types or not types <= {list, tuple}:
             break
@@ -136,6 +140,8 @@ def as_vector(x: Any, name: str) -> Array:
 
 def packed(x: Array, dtype: DType | type | None = None) -> Array:
     """`x` itself if it is contiguous, aligned and of that type, by default its own made native."""
+    if dtype is not None and x.dtype == dtype and x.flags.carray:
+        return x
     x = converted(x, x.dtype.newbyteorder("=") if dtype is None else dtype, c_order=True)
     if x.flags.aligned:
         return x
@@ -219,7 +225,9 @@ def taken(result: Array | None) -> Array:
 
 def deliver(computed: Array, result: DType, out: Array | None) -> Array:
     """Rounds `computed` to the result's type, and stores it in `out` if it is not there yet."""
-    if computed.dtype != result:
+    if result.kind in "biu":
+        computed = converted(computed, result)
+    elif computed.dtype != result:
         with np.errstate(over="ignore"):
             computed = converted(computed, result)
     if out is None:

@@ -1,6 +1,7 @@
 """Changes of type. NumPy answers no signal inside a call, so large arrays go a piece at a time."""
 
 from collections.abc import Iterator
+from functools import cache, lru_cache
 from typing import Any
 
 import numpy as np
@@ -52,7 +53,7 @@ def exactly(x: Any, dtype: DTypeLike, name: str) -> NDArray[Any]:
         return given
     if given.dtype.kind == "c" and target.kind != "c":
         raise TypeError(f"{name} holds complex numbers, which {target} cannot")
-    if _holds_all(target, given.dtype):
+    if _holds_all(target, given.dtype) or _are_small_integers(given, target):
         return converted(given, target)
     with np.errstate(all="ignore"):
         result = converted(given, target)
@@ -63,11 +64,23 @@ def exactly(x: Any, dtype: DTypeLike, name: str) -> NDArray[Any]:
     return result
 
 
+@cache
 def exact_integers(dtype: np.dtype[Any]) -> int:
     """The magnitude up to which a float or complex type holds every integer."""
     return 2 << int(np.finfo(dtype).nmant)
 
 
+def _are_small_integers(x: NDArray[Any], target: np.dtype[Any]) -> bool:
+    if x.dtype.kind not in "iu" or target.kind not in "fc":
+        return False
+    most = exact_integers(target)
+    for (part,) in blocks(x):
+        if part.size and not -most <= part.item(part.argmin()) <= part.item(part.argmax()) <= most:
+            return False
+    return True
+
+
+@lru_cache(maxsize=1024)
 def _holds_all(target: np.dtype[Any], given: np.dtype[Any]) -> bool:
     if given.kind in "iu" and target.kind in "fc":  # NumPy calls int64 to float64 safe
         return int(np.iinfo(given).max) <= exact_integers(target)

@@ -29,6 +29,8 @@ from ._casts import blocks, copy_into
 from ._columns import refuse_flattening, refuse_rounded_sums
 from ._operators import UFUNCS, plan_scan, scan_times
 
+_SHORT = 4096  # elements: copying these costs less than the Python that would avoid it
+
 _Scan = TypeVar("_Scan", bound=Callable[..., Array])
 
 
@@ -128,6 +130,11 @@ def _checked_scan(
         return deliver(scan_times(scan, spread, op, x, plan), result, out)
     for step in plan.first:
         x = step(x)
+    if x.size <= _SHORT and out is None:
+        copy = x.astype(plan.reads, "C" if axis is None else "K")
+        y = _core.scan(op, copy, axis, working, None, reverse, include_initial, limit, False, None)
+        if y is not None:
+            return deliver(y, result, None)
 
     counts_back = reverse and plan.kernel.gives_index
     if out is not None and not counts_back and writable_directly(out, working, x, plan.slow):

@@ -73,11 +73,11 @@ struct recurrence_input {
   std::optional<detail::recurrence::operand<C>> value;
 };
 
-/// The arguments are those of `linear_recurrence`, but the others are broadcast to `out`, or else
-/// to `b`. `scratch` says that `out` is the package's own.
+/// The arguments are those of `linear_recurrence`, but they are broadcast to `out`, or else to the
+/// last of `a` and `b` that is an array. `scratch` says that `out` is the package's own.
 nb::object solve_recurrence(argument a, argument b, argument initial, argument dimension,
                             argument reverse, argument out, argument count, bool scratch) {
-  const array model(out ? out : b);
+  const array model(out ? out : b && array::type_of(*b) ? b : a);
   const auto limit = threads_of(count);
   const auto along = dimension_of(dimension, model.rank());
   if (!limit || !along) return nb::none();

@@ -32,10 +32,19 @@ inline std::optional<long long> integer_of(argument value, long long least, long
   return number;
 }
 
+/// The same for whatever has `__index__`, as NumPy's integers do, but a bool.
+inline std::optional<long long> index_of(argument value, long long least, long long most) {
+  if (!value || PyBool_Check(value->ptr())) return std::nullopt;
+  const nb::object index = nb::steal(PyNumber_Index(value->ptr()));
+  if (index) return integer_of(index, least, most);
+  PyErr_Clear();
+  return std::nullopt;
+}
+
 /// Nothing unless it names one of `rank` dimensions.
 inline std::optional<std::size_t> dimension_of(argument axis, std::size_t rank) {
   const auto count = static_cast<long long>(rank);
-  const auto number = integer_of(axis, -count, count - 1);
+  const auto number = index_of(axis, -count, count - 1);
   if (!number) return std::nullopt;
   return *number < 0 ? *number + count : *number;
 }
