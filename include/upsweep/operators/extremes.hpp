@@ -65,6 +65,22 @@ struct vector_form<Op, T> {
     }
   }
 
+  /// Where there is no NaN and no -0.0, every target's instruction is right.
+  struct plain_floats {
+    template <class V>
+    static HWY_INLINE V encode(V v) {
+      return v;
+    }
+    template <class V>
+    static HWY_INLINE V decode(V v) {
+      return v;
+    }
+    template <class V>
+    static HWY_INLINE V combine(V a, V b) {
+      return least ? hn::Min(a, b) : hn::Max(a, b);
+    }
+  };
+
   /// A scan combines each float several times. So it takes them as integers that sort the same way,
   /// with NaN as the one that wins.
   struct float_keys {

@@ -1,119 +1,99 @@
-// The loop over a batch of short slices, and the forms in which a kernel holds their values.
+// The loops over a batch of short slices.
 //
-// A prefix does not depend on the lanes after it. So each slice is scanned in whole vectors from
-// its own start, and the next slice overwrites the excess.
+// A prefix does not depend on the lanes after it. So a slice is scanned in whole vectors from its
+// own start, and the next slice overwrites the excess. Values of 64 bits are too few to a vector
+// for that to beat a plain loop by much, so where their slices are equal, each takes a lane.
 // Included once for each instruction set, after <hwy/highway.h>.
 
 #include "scan/segments/batch.hpp"
-#include "simd/operators-inl.hpp"
+#include "scan/segments/forms-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace upsweep::simd::HWY_NAMESPACE {
 
-/// Values of C, stored as E, in vectors of `Bytes` that `On` combines.
-template <class On, class C, class E = C, std::size_t Bytes = 32>
-struct in_vectors {
-  using value_type = C;
-  using D = hn::CappedTag<C, Bytes / sizeof(C)>;
-  using V = hn::Vec<D>;
-  using narrowest = in_vectors<On, C, E, 16>;
+// Each of these takes what it can from the start of a batch, and returns how many slices that was.
 
-  static constexpr std::size_t width = hn::MaxLanes(D());
-
-  static HWY_INLINE V all(C value) { return On::encode(hn::Set(D(), value)); }
-  static HWY_INLINE V combine(V a, V b) { return On::combine(a, b); }
-  static HWY_INLINE V last(V v) { return broadcast_last(v); }
-  static HWY_INLINE C first(V v) { return hn::GetLane(On::decode(v)); }
-
-  static HWY_INLINE V prefixes(const E* from) {
-    const auto stored = hn::LoadU(hn::Rebind<E, D>(), from);
-    if constexpr (std::same_as<E, C>) {
-      return scan_lanes<On>(On::encode(stored));
-    } else {
-      return scan_lanes<On>(On::encode(hn::PromoteTo(D(), stored)));
-    }
-  }
-
-  static HWY_INLINE void store(V v, E* to) {
-    if constexpr (std::same_as<E, C>) {
-      hn::StoreU(On::decode(v), D(), to);
-    } else {
-      hn::StoreU(hn::DemoteTo(hn::Rebind<E, D>(), On::decode(v)), hn::Rebind<E, D>(), to);
-    }
-  }
-};
-
-/// The same calls on one value at a time.
-template <class Op, class C, class E = C>
-struct in_scalars {
-  using value_type = C;
-  using V = C;
-  using narrowest = in_scalars;
-
-  static constexpr std::size_t width = 1;
-
-  static HWY_INLINE V all(C value) { return value; }
-  static HWY_INLINE V combine(V a, V b) { return Op{}(a, b); }
-  static HWY_INLINE V last(V v) { return v; }
-  static HWY_INLINE C first(V v) { return v; }
-  static HWY_INLINE V prefixes(const E* from) { return *from; }
-  static HWY_INLINE void store(V v, E* to) { *to = static_cast<E>(v); }
-};
-
-template <class Op, class C, class E = C>
-using form_for = std::conditional_t<vectorises<Op, C>, in_vectors<vector_operator<Op, C>, C, E>,
-                                    in_scalars<Op, C, E>>;
-
-/// Takes slices of one length while `reach` elements of each are in the room, from the first.
-template <class Scan, class Batch>
-HWY_INLINE std::size_t scan_equal_slices(const Batch work, std::size_t length, std::size_t reach) {
-  if (length > work.most || reach > work.room) return 0;
-  const Scan scan(work.init);
-  const std::size_t last = std::min(work.most - length, work.room - reach);
+template <class Form, class Scan, class Batch>
+HWY_INLINE std::size_t scan_in_lanes(const Scan& scan, const Batch& work, std::size_t length,
+                                     std::size_t count) {
+  const std::size_t group = Form::width * length, end = std::min(work.most, work.room);
   std::size_t done = 0;
-  for (std::size_t at = 0; at <= last; at += length, ++done) {
-    scan.vectors(work.in + at, work.out + at, reach);
+  for (std::size_t at = 0; at + group <= end; at += group) {
+    scan.lanes(row_group<Form>{work.in + at, work.out + at, length});
+    done += Form::width;
+    if (const std::size_t left = count - done;
+        left - 1 < Form::width - 1 && count * length <= end) {
+      at -= group - left * length;  // the last group does some slices again
+      done -= Form::width - left;
+    }
   }
   return done;
 }
 
-/// A detail::batch_kernel. `Scan<Form>` is made from `init`, and has two ways to do a slice:
-///   vectors(in, out, n)  for n > 0 that is a multiple of the width;
-///   exactly(in, out, n)  for any n.
-template <template <class> class Scan, class Form, class Batch>
-HWY_FLATTEN std::size_t scan_batch(const detail::slice_run& slices, const Batch& given) {
-  using narrow = typename Form::narrowest;
-  constexpr std::size_t width = Form::width;
-  const Batch work = given;  // which no store can alias
-  const auto rounded = [](std::size_t n, std::size_t unit) {
-    return ((n - (n != 0 ? 1 : 0)) | (unit - 1)) + 1;
-  };
+template <class Form, class Scan, class Batch>
+HWY_INLINE std::size_t scan_one_vector_each(const Scan& scan, const Batch& work,
+                                            std::size_t length) {
+  if (length > work.most || Form::width > work.room) return 0;
+  const std::size_t last = std::min(work.most - length, work.room - Form::width);
   std::size_t done = 0;
-  if (const std::size_t* const starts = slices.starts) {
-    // Random lengths defeat the prediction of a loop's end, so most should round to the same.
-    const std::size_t count = slices.count;
-    const std::size_t unit = 2 * slices.before(count) <= count * width ? width : 2 * width;
-    const Scan<Form> scan(work.init);
-    for (std::size_t at = 0; done < count; ++done) {
-      const std::size_t length = starts[done + 1] - starts[done];
-      const std::size_t reach = rounded(length, unit);
-      if (HWY_UNLIKELY(at + length > work.most)) return done;
-      if (HWY_UNLIKELY(at + reach > work.room)) break;
-      scan.vectors(work.in + at, work.out + at, reach);
-      at += length;
-    }
-  } else if (narrow::width < width && slices.length <= narrow::width) {
-    done = scan_equal_slices<Scan<narrow>>(work, slices.length, narrow::width);
-  } else if (slices.length <= width) {
-    done = scan_equal_slices<Scan<Form>>(work, slices.length, width);
-  } else {
-    done = scan_equal_slices<Scan<Form>>(work, slices.length, rounded(slices.length, width));
-  }
-  for (; done < slices.count && slices.before(done + 1) <= work.most; ++done) {
-    const std::size_t at = slices.before(done), end = std::min(slices.before(done + 1), work.room);
-    if (at < end) Scan<Form>(work.init).exactly(work.in + at, work.out + at, end - at);
+  for (std::size_t at = 0; at <= last; at += length, ++done) {
+    scan.vectors(work.in + at, work.out + at, Form::width);
   }
   return done;
+}
+
+/// This one goes on after the first `done`.
+template <class Form, class Scan, class Batch>
+HWY_INLINE std::size_t scan_each(const Scan& scan, const Batch& work,
+                                 const detail::slice_run& slices, std::size_t done) {
+  // Random lengths defeat the prediction of a loop's end. So if they are near the width, most
+  // should round to the same.
+  const std::size_t total = slices.before(slices.count), one_each = slices.count * Form::width;
+  const bool pairs =
+      Form::width > 1 && slices.starts != nullptr && 2 * total > one_each && total < 3 * one_each;
+  const std::size_t unit = pairs ? 2 * Form::width : Form::width;
+  for (std::size_t at = slices.before(done); done < slices.count; ++done) {
+    const std::size_t end = slices.before(done + 1);
+    const std::size_t reach = ((end - at - (end != at ? 1 : 0)) | (unit - 1)) + 1;
+    if (HWY_UNLIKELY(end > work.most)) break;
+    if (HWY_LIKELY(at + reach <= work.room)) {
+      scan.vectors(work.in + at, work.out + at, reach);
+    } else if (at < std::min(end, work.room)) {
+      scan.exactly(work.in + at, work.out + at, std::min(end, work.room) - at);
+    }
+    at = end;
+  }
+  return done;
+}
+
+/// A detail::batch_kernel, for the first `most` elements. `Scan<Form>` is made from `init`:
+///   vectors(in, out, n)  does a slice, for n > 0 that is a multiple of the width;
+///   exactly(in, out, n)  does one for any n > 0;
+///   lanes(group)         does a row_group.
+template <template <class> class Scan, class Form, class Batch>
+HWY_INLINE std::size_t scan_batch(const detail::slice_run& given_slices, const Batch& given,
+                                  std::size_t most) {
+  // Copies, which no store can alias.
+  const detail::slice_run slices{given_slices.starts, given_slices.length, given_slices.count};
+  const Batch work{given.in, given.out, most, given.room, given.init};
+  const Scan<Form> scan(work.init);
+  std::size_t done = 0;
+  if constexpr (Form::width > 1) {
+    using narrow = typename Form::narrowest;
+    const std::size_t length = slices.length;
+    if (slices.starts != nullptr) {
+      // Only scan_each() takes unequal slices.
+    } else if constexpr (sizeof(typename Form::value_type) == 8) {
+      if (length > 1) done = scan_in_lanes<Form>(scan, work, length, slices.count);
+      // The next batch can fill its lanes with what is left.
+      if (done > 0 && slices.count * length > most) return done;
+    } else if (length <= narrow::width) {
+      done = scan_one_vector_each<narrow>(Scan<narrow>(work.init), work, length);
+    } else if (Form::width > narrow::width && length <= Form::width) {
+      done = scan_one_vector_each<Form>(scan, work, length);
+    }
+  }
+  return done < slices.count ? scan_each<Form>(scan, work, slices, done) : done;
 }
 
 }  // namespace upsweep::simd::HWY_NAMESPACE

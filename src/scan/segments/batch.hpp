@@ -3,26 +3,9 @@
 
 #include <cstddef>
 
-#include <upsweep/detail/scan/compiled.hpp>
+#include <upsweep/detail/scan/segments/compiled.hpp>
 
 namespace upsweep::detail {
-
-/// Consecutive slices: those between `count` + 1 starts or, with no starts, of one length.
-struct slice_run {
-  const std::size_t* starts;
-  std::size_t length;
-  std::size_t count;
-
-  /// The elements in the first `k` slices.
-  [[nodiscard]] std::size_t before(std::size_t k) const {
-    return starts != nullptr ? starts[k] - starts[0] : k * length;
-  }
-
-  void drop(std::size_t k) {
-    if (starts != nullptr) starts += k;
-    count -= k;
-  }
-};
 
 /// One call of a kernel, which writes the inclusive scans of slices stored as E. None is longer
 /// than a tile, so none needs an accumulator.

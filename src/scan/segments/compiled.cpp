@@ -59,7 +59,7 @@ template <class T>
   scan_slices(kernels, job, {begin, table.start(last) - begin}, reduces ? first : begin,
               streams(job, reduces ? table.size() : table.elements()), [&](const auto& take) {
                 table.for_batches(first, last, [&](auto, const std::size_t* starts, auto count) {
-                  take(slice_run{starts, 0, count});
+                  take(slice_run::between(starts, count));
                 });
               });
 }
@@ -106,8 +106,33 @@ void compiled_segments<Op, T, true>::run(const segment_job<T>& job, const row_se
   scan_row_run(slice_kernels_for<Op, T>(), job, rows);
 }
 
-// NOLINTNEXTLINE(bugprone-macro-parentheses): the arguments are types
-#define UPSWEEP_INSTANTIATE(Op, T) template struct compiled_segments<Op, T>;
+template <class Op, class E>
+bool scan_slices_directly(const slice_run& slices, std::size_t n, const E* in, E* out,
+                          const E* init, bool exclusive) {
+  if constexpr (batches_as_stored<Op, E>) {
+    using C = compute_t<Op, E>;
+    batch_kernel<E, C> kernel = nullptr;
+    if constexpr (std::same_as<E, C>) {
+      kernel = batch_kernel_for(order::order_of<C, Op>{});
+    } else {
+      kernel = float_product_batch_kernel();
+    }
+    if (kernel == nullptr) return false;
+    [[maybe_unused]] const arithmetic_scope<C> scope;
+    const C first = init != nullptr ? *init : C();
+    slice_run left{slices.starts, slices.length, slices.count};
+    return n == scan_directly(kernel, left, in, out, n, init != nullptr ? &first : nullptr,
+                              exclusive ? &first : nullptr);
+  }
+  return false;
+}
+
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types
+#define UPSWEEP_INSTANTIATE(Op, T)                                                              \
+  template struct compiled_segments<Op, T>;                                                     \
+  template bool scan_slices_directly<Op>(const slice_run&, std::size_t, const T*, T*, const T*, \
+                                         bool);
+// NOLINTEND(bugprone-macro-parentheses)
 UPSWEEP_KERNELS(UPSWEEP_INSTANTIATE)
 #undef UPSWEEP_INSTANTIATE
 

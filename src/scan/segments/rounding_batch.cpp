@@ -1,162 +1,97 @@
-// Many short slices, for floating-point sums and real products. In the first tile of either order,
-//   y = init op (run op prefix),
-// where `prefix` is that of a Sklansky block, and `run` is the total of the blocks before it.
+// Many short slices, for floating-point sums and real products.
 #include "simd/targets.hpp"
-
-#include <cstring>
 
 #include "scan/segments/batch.hpp"
 
 #include "simd/each_target.hpp"
 
-#include "scan/segments/batch-inl.hpp"
+#include "scan/segments/blockwise-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace upsweep::simd::HWY_NAMESPACE {
 
 template <class Form>
-struct sum_carry {
+class sum_carry {
   using T = typename Form::value_type;
   using V = typename Form::V;
 
+ public:
   static HWY_INLINE T neutral() { return -T(0); }
 
-  HWY_INLINE explicit sum_carry(const T* given)
-      : init(Form::all(given != nullptr ? *given : neutral())) {}
+  HWY_INLINE explicit sum_carry(const T* init)
+      : init_(Form::all(init != nullptr ? *init : neutral())), idle_(init == nullptr) {}
 
-  [[nodiscard]] HWY_INLINE V output(V partial) const { return Form::combine(init, partial); }
+  [[nodiscard]] HWY_INLINE V output(V partial) const {
+    return HWY_LIKELY(idle_) ? partial : Form::combine(init_, partial);
+  }
+  [[nodiscard]] bool idle() const { return idle_; }
   HWY_INLINE void tidy(V& /*run*/) {}
 
-  V init;
+ private:
+  V init_;
+  bool idle_;
 };
 
 // Scaling by a power of two changes no rounding, so a product may go unscaled while it is normal.
-// With factors and a run within these powers of one, a block's partials are within 2^928.
+// With factors within 2^56 of one and a run within 2^32, a block's partials are within 2^928.
 inline constexpr int factor_range = 56;
-inline constexpr int run_range = 32;
 
-/// The exponent that `init` and the run have shed goes back in two steps. The first rides on init's
-/// mantissa, and can leave the normal range only where the second gives zero or infinity.
+/// The exponent that `init` and the run have shed goes back in two halves. The first rides on
+/// init's mantissa, and can leave the normal range only where the second gives zero or infinity.
 template <class Form>
 class product_carry {
   using V = typename Form::V;
+  using D = typename Form::D;
+  using I = hn::RebindToSigned<D>;
+  using U = hn::RebindToUnsigned<D>;
 
  public:
   static HWY_INLINE double neutral() { return 1; }
 
   HWY_INLINE explicit product_carry(const double* init)
-      : shed_{init != nullptr ? *init : 1, 0}, scale_(Form::all(1)), power_(scale_) {
+      : exponent_(hn::Zero(I())), mantissa_(Form::all(1)), scale_(mantissa_), power_(mantissa_) {
     if (init == nullptr) return;
-    shed_ = order::split(*init);
+    const order::scaled<double> parts = order::split(*init);
+    exponent_ = hn::Set(I(), parts.exponent);
+    mantissa_ = Form::all(parts.mantissa);
     spread();
   }
 
   [[nodiscard]] HWY_INLINE V output(V partial) const {
-    return Form::combine(Form::combine(scale_, partial), power_);
+    return HWY_LIKELY(idle_) ? partial : hn::Mul(hn::Mul(scale_, partial), power_);
   }
 
+  [[nodiscard]] bool idle() const { return idle_; }
+
+  /// Each lane of `run` is normal or zero.
   HWY_INLINE void tidy(V& run) {
-    const double size = std::fabs(Form::first(run));
-    if (HWY_LIKELY(size > order::power_of_two(-run_range) &&
-                   size < order::power_of_two(run_range))) {
-      return;
-    }
-    if (size == 0) return;
-    const order::scaled<double> parts = order::split(Form::first(run), shed_.exponent);
-    run = Form::all(parts.mantissa);
-    shed_.exponent = parts.exponent;
+    const auto field = hn::ShiftRight<order::fraction_bits>(hn::BitCast(U(), hn::Abs(run)));
+    const auto distance = hn::Sub(field, hn::Set(U(), order::exponent_bias - 32));
+    if (HWY_LIKELY(hn::AllTrue(U(), hn::Eq(hn::ShiftRight<6>(distance), hn::Zero(U()))))) return;
+    run = hn::Mul(run, power_with(hn::Sub(hn::Set(U(), 2 * order::exponent_bias), field)));
+    exponent_ =
+        hn::Add(exponent_, hn::Sub(hn::BitCast(I(), field), hn::Set(I(), order::exponent_bias)));
     spread();
   }
 
  private:
+  static HWY_INLINE V power_with(hn::Vec<U> field) {
+    return hn::BitCast(D(), hn::ShiftLeft<order::fraction_bits>(field));
+  }
+
   HWY_INLINE void spread() {
-    const std::int64_t exponent = std::clamp<std::int64_t>(shed_.exponent, -2012, 2012);
-    const std::int64_t usual = std::clamp<std::int64_t>(exponent, -1022, 1022);
-    scale_ = Form::all(shed_.mantissa * order::power_of_two(exponent - usual));
-    power_ = Form::all(order::power_of_two(usual));
+    constexpr std::int64_t far = 2040;  // takes any partial out of range, and each half is normal
+    const auto exponent = hn::Max(hn::Min(exponent_, hn::Set(I(), far)), hn::Set(I(), -far));
+    const auto fields = hn::BitCast(U(), hn::Add(exponent, hn::Set(I(), 2 * order::exponent_bias)));
+    const auto half = hn::ShiftRight<1>(fields);
+    scale_ = hn::Mul(mantissa_, power_with(half));
+    power_ = power_with(hn::Sub(fields, half));
+    idle_ = false;
   }
 
-  order::scaled<double> shed_;
-  V scale_, power_;
-};
-
-template <template <class> class Carry, class Form>
-class blockwise_scan {
-  using V = typename Form::V;
-  static constexpr std::size_t width = Form::width, size = order::block_size;
-
- public:
-  HWY_INLINE explicit blockwise_scan(const typename Form::value_type* init) : start_(init) {}
-
-  template <class E>
-  HWY_INLINE void vectors(const E* in, E* out, std::size_t n) const {
-    V run = scan_block<true>(start_, V(), in, out, n);
-    if (n <= size) return;
-    Carry<Form> carry = start_;
-    for (std::size_t i = size; i < n; i += size) {
-      carry.tidy(run);
-      run = scan_block<false>(carry, run, in + i, out + i, n - i);
-    }
-  }
-
-  /// The last block goes through a copy.
-  template <class E>
-  HWY_INLINE void exactly(const E* in, E* out, std::size_t n) const {
-    Carry<Form> carry = start_;
-    V run = Form::all(Carry<Form>::neutral());
-    E copy[size] = {};
-    const std::size_t whole = n / size * size;
-    copy_few(in + whole, copy, n - whole);
-    for (std::size_t i = 0; i < n; i += size) {
-      carry.tidy(run);
-      run = scan_block<false>(carry, run, i < whole ? in + i : copy, i < whole ? out + i : copy,
-                              n - i);
-    }
-    copy_few(copy, out + whole, n - whole);
-  }
-
- private:
-  /// Copies less than a block, without a call.
-  template <class E>
-  static HWY_INLINE void copy_few(const E* from, E* to, std::size_t n) {
-#pragma GCC unroll 4
-    for (std::size_t piece = size / 2; piece > 0; piece /= 2) {
-      const std::size_t at = n & ~(2 * piece - 1);
-      if ((n & piece) != 0) std::memcpy(static_cast<void*>(to + at), from + at, piece * sizeof(E));
-    }
-  }
-
-  /// order::sklansky_block, a vector at a time, until `left` elements are done. Returns the run
-  /// after a whole block.
-  template <bool First, class E>
-  static HWY_INLINE V scan_block(const Carry<Form>& carry, V run, const E* in, E* out,
-                                 std::size_t left) {
-    V left_half[order::block_levels];
-    V partial;
-#pragma GCC unroll 16
-    for (std::size_t i = 0; i < size; i += width) {
-      if (i * sizeof(E) % cache_line == 0) prefetch_ahead(in + i);
-      V prefix = Form::prefixes(in + i);
-#pragma GCC unroll 4
-      for (std::size_t level = 0; level < order::block_levels; ++level) {
-        const std::size_t half = std::size_t{1} << level;
-        if (half < width) continue;
-        if ((i & half) != 0) {
-          prefix = Form::combine(left_half[level], prefix);
-        } else if (order::ends(half, i + width - 1)) {
-          left_half[level] = Form::last(prefix);
-        }
-      }
-      partial = First ? prefix : Form::combine(run, prefix);
-      Form::store(carry.output(partial), out + i);
-      if (i + width == size)
-        return First ? Form::last(prefix) : Form::combine(run, Form::last(prefix));
-      if (i + width >= left) break;
-    }
-    return run;
-  }
-
-  Carry<Form> start_;
+  hn::Vec<I> exponent_;
+  V mantissa_, scale_, power_;
+  bool idle_ = true;
 };
 
 template <class Form>
@@ -165,8 +100,8 @@ template <class Form>
 using product_scan = blockwise_scan<product_carry, Form>;
 
 template <class T>
-std::size_t sum_batch(const detail::slice_run& slices, const detail::batch<T>& work) {
-  return scan_batch<sum_scan, form_for<plus, T>>(slices, work);
+HWY_FLATTEN std::size_t sum_batch(const detail::slice_run& slices, const detail::batch<T>& work) {
+  return scan_batch<sum_scan, form_for<plus, T>>(slices, work, work.most);
 }
 
 /// How many factors come before the first that is neither zero nor within factor_range.
@@ -205,10 +140,10 @@ HWY_INLINE std::size_t moderate_factors(const E* x, std::size_t n) {
 }
 
 template <class E>
-std::size_t product_batch(const detail::slice_run& slices, const detail::batch<E, double>& work) {
-  detail::batch<E, double> moderate = work;
-  moderate.most = moderate_factors(work.in, work.most);
-  return scan_batch<product_scan, form_for<multiplies, double, E>>(slices, moderate);
+HWY_FLATTEN std::size_t product_batch(const detail::slice_run& slices,
+                                      const detail::batch<E, double>& work) {
+  using form = in_vectors<vector_operator<multiplies, double>, double, E>;
+  return scan_batch<product_scan, form>(slices, work, moderate_factors(work.in, work.most));
 }
 
 }  // namespace upsweep::simd::HWY_NAMESPACE

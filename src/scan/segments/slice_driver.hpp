@@ -68,29 +68,34 @@ template <class C, class Feed>
   if (bypass_cache) simd::finish_streaming();
 }
 
-/// Scans from `in` straight to `out`, which are the job's arrays, for as long as the kernel takes
-/// slices. It touches the elements from `at` up to `end`, and moves `at` past those that are done.
+/// Scans from `in` straight to `out`, touching `room` elements at most, for as long as the kernel
+/// takes slices. Drops those, and returns how many elements they had. The scan is exclusive if
+/// there is an `opening`, which is each slice's first output.
 template <class E, class C>
-void scan_directly(batch_kernel<E, C> kernel, const segment_job<C>& job, slice_run& slices,
-                   std::size_t& at, std::size_t end) {
-  const E* const in = static_cast<const E*>(job.in.array.data);
-  E* const out = static_cast<E*>(job.out.array.data);
-  const std::size_t shift = job.output == segment_output::exclusive ? 1 : 0;
-  while (slices.count > 0) {
-    const std::size_t most = std::min(order::tile_size, slices.before(slices.count));
-    if (most == 0) return slices.drop(slices.count);
+[[gnu::always_inline]] inline std::size_t scan_directly(batch_kernel<E, C> kernel,
+                                                        slice_run& slices, const E* in, E* out,
+                                                        std::size_t room, const C* init,
+                                                        const C* opening) {
+  const std::size_t shift = opening != nullptr ? 1 : 0;
+  const std::size_t total = slices.before(slices.count);
+  std::size_t at = 0;
+  while (at < total) {
+    const std::size_t most = std::min(order::tile_size, total - at);
     const std::size_t done =
-        kernel(slices, {in + at, out + at + shift, most, end - at - shift, job.init});
-    if (done == 0) return;
+        kernel(slices, {in + at, out + at + shift, most, room - at - shift, init});
+    if (done == 0) return at;
+    if (done == slices.count && opening == nullptr) break;
     const std::size_t taken = slices.before(done);
-    if (shift != 0) {
-      const slice_run own = slices;  // which no store can alias
-      const auto empty = static_cast<E>(job.empty);
-      for (std::size_t k = 0; own.before(k) < taken; ++k) out[at + own.before(k)] = empty;
+    if (opening != nullptr) {
+      const slice_run own{slices.starts, slices.length, done};  // which no store can alias
+      const auto first = static_cast<E>(*opening);
+      for (std::size_t k = 0; own.before(k) < taken; ++k) out[at + own.before(k)] = first;
     }
     at += taken;
     slices.drop(done);
   }
+  slices.count = 0;
+  return total;
 }
 
 /// Scans or reduces the slices that `feed` gives, as in scan_through_ports().
@@ -108,16 +113,21 @@ void scan_slices(const slice_kernels<C>& kernels, const segment_job<C>& job, ind
   }
   std::size_t at = elements.first;
   const std::size_t end = at + elements.count;
+  const C* const opening = job.output == segment_output::exclusive ? &job.empty : nullptr;
   feed([&](slice_run slices) {
+    const auto take = [&]<class E>(batch_kernel<E, C> kernel) {
+      at += scan_directly(kernel, slices, in.as<E>() + at, out.as<E>() + at, end - at, job.init,
+                          opening);
+    };
     while (true) {
       if constexpr (std::same_as<C, double>) {
-        if (floats) scan_directly(kernels.short_floats, job, slices, at, end);
+        if (floats) take(kernels.short_floats);
       }
-      if (values) scan_directly(kernels.short_slices, job, slices, at, end);
+      if (values) take(kernels.short_slices);
       if (slices.count == 0) return;
       const slice_run one{nullptr, slices.before(1), 1};
       scan_through_ports(kernels, job, {at, one.length}, at, false,
-                         [&](const auto& take) { take(one); });
+                         [&](const auto& only) { only(one); });
       at += one.length;
       slices.drop(1);
     }

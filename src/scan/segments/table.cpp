@@ -20,9 +20,6 @@ constexpr std::size_t batch_words = segment_table::head_batch / word_bits;
 // Offsets or heads for a thread to check at a time: some 30 us of work.
 constexpr std::size_t check_grain = std::size_t{1} << 17;
 
-// Fewer than this are checked sooner one by one than by vectors.
-constexpr std::size_t few_offsets = 32;
-
 // With this many tasks each, threads finish within about 2% of one another.
 constexpr std::size_t tasks_per_thread = 32;
 
@@ -93,22 +90,16 @@ std::string index_array::text(std::size_t i) const {
                           : std::to_string(static_cast<std::uint64_t>(value));
 }
 
-segment_table::segment_table(threads limit, index_array starts, std::size_t elements,
-                             const char* name)
-    : starts_(starts), size_(starts.size - 1), elements_(elements) {
-  const bool bad = starts.size == 0 || starts.visit([&](const auto* data) {
-    // With both ends right, a negative offset is a fall when read as unsigned.
-    const auto last_offset = data[size_];
-    const bool negative = starts.type.kind == 'i' && std::countl_one(last_offset) > 0;
-    if (data[0] != 0 || last_offset != elements || negative) return true;
-    if (size_ < few_offsets) return !std::is_sorted(data, data + size_ + 1);
-    std::atomic<bool> fell = false;
-    parallel::for_ranges(limit, size_, check_grain, [&](std::size_t first, std::size_t last) {
-      if (falls(data + first, last - first)) fell = true;
-    });
-    return fell.load();
+void segment_table::check(threads limit, const char* name) const {
+  std::atomic<bool> bad = starts_.size == 0 || starts_.at(0) != 0 ||
+                          static_cast<std::uint64_t>(starts_.at(size_)) != elements_;
+  // With both ends right, a negative offset is a fall when read as unsigned.
+  parallel::for_ranges(limit, bad ? 0 : size_, check_grain, [&](auto first, auto last) {
+    if (starts_.visit([&](const auto* data) { return falls(data + first, last - first); })) {
+      bad = true;
+    }
   });
-  if (bad) refuse_offsets(starts, elements, name);
+  if (bad) refuse_offsets(starts_, elements_, name);
 }
 
 segment_table::segment_table(threads limit, std::size_t elements, head_reader heads)

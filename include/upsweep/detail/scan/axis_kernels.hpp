@@ -102,7 +102,15 @@ struct axis_scan {
 
   void scan_slices(const panel& part) const {
     if constexpr (has_slice_kernel<Op, T, In>) {
-      if (slices.length <= short_slice && part.width > 1) {
+      const std::size_t length = slices.length;
+      const auto row = static_cast<std::ptrdiff_t>(length);
+      if (part.width == slices.count && slices.step.in[0] == 1 && slices.step.out == 1 &&
+          slices.across.in[0] == row && slices.across.out == row &&
+          scan_few_slices<T, Op>({nullptr, length, part.width}, part.width * length, x, y, init,
+                                 exclusive)) {
+        return;
+      }
+      if (length <= short_slice && part.width > 1) {
         return run_compiled_slices<T, Op>(
             exclusive ? segment_output::exclusive : segment_output::inclusive, x, y, init,
             row_set{part.width,

@@ -55,9 +55,9 @@ struct index_array : any_array {
 
   /// Index `i`, widened by its sign.
   [[nodiscard]] std::int64_t at(std::size_t i) const {
-    std::int64_t value = 0;
-    load(i, 1, &value);
-    return value;
+    if (type.size == 8) return static_cast<const std::int64_t*>(data)[i];
+    if (type.kind == 'i') return static_cast<const std::int32_t*>(data)[i];
+    return static_cast<const std::uint32_t*>(data)[i];
   }
 
   /// Index `i`, for a message.

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <iterator>
+#include <memory>
 
 #include <upsweep/detail/scan/compiled_backend.hpp>
 #include <upsweep/detail/scan/segments/table.hpp>
@@ -18,6 +19,31 @@ struct segment_job {
   sink<T> out;
   const T* init;  // comes before each segment, unless null
   T empty;        // the total of an empty segment, and the first output of an exclusive scan
+};
+
+/// Consecutive slices: those between `count` + 1 starts or, with no starts, of one length.
+struct slice_run {
+  const std::size_t* starts;
+  std::size_t length;
+  std::size_t count;
+
+  /// The elements in the first `k` slices.
+  [[nodiscard]] std::size_t before(std::size_t k) const {
+    return starts != nullptr ? starts[k] - starts[0] : k * length;
+  }
+
+  /// The `count` > 0 slices between these starts. Equal ones are quicker to scan as such.
+  static slice_run between(const std::size_t* starts, std::size_t count) {
+    const std::size_t length = starts[1] - starts[0];
+    bool equal = length > 0 && starts[count] - starts[0] == count * length;
+    for (std::size_t k = 2; equal && k < count; ++k) equal = starts[k] - starts[k - 1] == length;
+    return {equal ? nullptr : starts, length, count};
+  }
+
+  void drop(std::size_t k) {
+    if (starts != nullptr) starts += k;
+    count -= k;
+  }
 };
 
 /// Element i of row j is `start + j * across + i * step` from the start of an array.
@@ -63,6 +89,36 @@ template <class T, class Op, class In, class Out, class... Where>
                                   : static_cast<C>(traits_of<Op, T>::identity());
   compiled_segments<canonical_t<Op, T>, C>::run(
       {output, from, to, init != nullptr ? &empty : nullptr, empty}, where...);
+}
+
+/// A kernel for short slices takes Op's elements as they are stored.
+template <class Op, class E>
+concept batches_as_stored = has_kernel<Op, E> ||
+    (std::same_as<Op, multiplies>&& std::same_as<E, float>);
+
+/// Scans slices of `n` > 0 elements into another array. An exclusive scan needs `init`. Returns
+/// false, with the output partly written, if the kernel leaves any slice.
+template <class Op, class E>
+bool scan_slices_directly(const slice_run& slices, std::size_t n, const E* in, E* out,
+                          const E* init, bool exclusive);
+
+/// A short cut for a small call, which would spend longer on describing its arrays than on scanning
+/// them. Returns whether it did the scan.
+template <class T, class Op, class In, class Out>
+[[gnu::always_inline]] inline bool scan_few_slices(const slice_run& slices, std::size_t n, In in,
+                                                   Out out, const T* init, bool exclusive) {
+  using C = compute_t<Op, T>;
+  using E = std::conditional_t<sizeof(C) == sizeof(T), C, T>;
+  if constexpr (batches_as_stored<canonical_t<Op, T>, E> && !lifts<Op, T> && !lowers<Op, T> &&
+                std::contiguous_iterator<In> && std::same_as<std::iter_value_t<In>, T> &&
+                std::contiguous_iterator<Out> && std::same_as<std::iter_value_t<Out>, T>) {
+    if (n == 0 || n > order::tile_size || (exclusive && init == nullptr)) return false;
+    const auto* from = reinterpret_cast<const E*>(std::to_address(in));
+    auto* to = reinterpret_cast<E*>(std::to_address(out));
+    return from != to && scan_slices_directly<canonical_t<Op, T>>(
+                             slices, n, from, to, reinterpret_cast<const E*>(init), exclusive);
+  }
+  return false;
 }
 
 }  // namespace upsweep::detail

@@ -10,6 +10,7 @@
 #include <utility>
 
 #include <upsweep/detail/scan/segments/compiled.hpp>
+#include <upsweep/detail/scan/slice_loops.hpp>
 #include <upsweep/scan/scanner.hpp>
 
 UPSWEEP_BEGIN_OPTIONALS
@@ -26,7 +27,24 @@ struct segment_runner {
   const T* init;
   bool exclusive;
 
-  void operator()(threads limit) const {
+  [[gnu::always_inline]] void operator()(threads limit) const {
+    if constexpr (!Reduces && has_slice_kernel<Op, T, std::iter_value_t<In>>) {
+      const std::size_t* starts = table.starts();
+      if (starts != nullptr && table.elements() - 1 < order::tile_size &&
+          scan_few_slices<T, Op>(slice_run::between(starts, table.size()), table.elements(), in,
+                                 out, init, exclusive)) {
+        return;
+      }
+    }
+    share(limit);
+  }
+
+ private:
+  using backend = backend_for<T, Op>;
+  using loops = slice_loops<T, Op>;
+  using stored = std::iter_value_t<Out>;
+
+  void share(threads limit) const {
     limit = writers_of<Out>(limit);
     table.share(
         limit, grain(), [this](std::size_t first, std::size_t last) { run(first, last); },
@@ -35,24 +53,12 @@ struct segment_runner {
         });
   }
 
- private:
-  using backend = backend_for<T, Op>;
-  using stored = std::iter_value_t<Out>;
-
-  // Setting up the engine costs about as much as this many calls of a cheap operator.
-  static constexpr std::size_t short_length = 256;
-
   static constexpr std::size_t grain() {
     if constexpr (compiled_on<Op, T>) {
       return std::size_t{1} << 16;  // some 50 us of work, which repays waking a thread
     } else {
       return backend::chunk_size / 2;
     }
-  }
-
-  /// Element `i`, of the segment that starts at `begin`.
-  [[nodiscard]] T read(std::size_t i, std::size_t begin) const {
-    return detail::lift_at<T, Op>(advanced(in, i), i - begin);
   }
 
   template <class Value>
@@ -67,7 +73,8 @@ struct segment_runner {
     return std::nullopt;
   }
 
-  void scan_alone(threads limit, std::size_t segment, std::size_t begin, std::size_t end) const {
+  [[gnu::noinline]] void scan_alone(threads limit, std::size_t segment, std::size_t begin,
+                                    std::size_t end) const {
     auto state = backend::start(op, init);
     if constexpr (Reduces) {
       [[maybe_unused]] const scope_for<Op, T> rounding;  // of the total, outside the back end
@@ -79,50 +86,28 @@ struct segment_runner {
     }
   }
 
-  /// `next(i)` takes element i and returns its output.
-  template <class Next>
-  void scan_short(std::size_t segment, std::size_t begin, std::size_t end, const Next& next) const {
-    if constexpr (Reduces) {
-      while (begin + 1 < end) next(begin++);
-      write(segment, next(begin));
-    } else if (exclusive) {
-      T before = *empty_total();
-      for (; begin < end; ++begin) write(begin, std::exchange(before, static_cast<T>(next(begin))));
-    } else {
-      for (; begin < end; ++begin) write(begin, next(begin));
-    }
-  }
-
   void run(std::size_t first, std::size_t last) const {
-    using order_type = order::order_of<T, Op>;
-    using value_type = typename order_type::value_type;
+    using value_type = typename loops::value_type;
+    // The loops hold no interruption point, and must not stand in for a compiled kernel.
+    constexpr std::size_t longest = compiled_on<Op, T> ? 0 : order::tile_size;
     [[maybe_unused]] const scope_for<Op, T> scope;
-    auto state = backend::start(op, nullptr);
-    const auto scan_one = [&](std::size_t segment, std::size_t begin, std::size_t end) {
-      if (begin == end) {
-        if constexpr (Reduces) write(segment, *empty_total());
-      } else if (compiled_on<Op, T> || end - begin > short_length) {
-        scan_alone(threads(1), segment, begin, end);
-      } else if constexpr (exact_on<Op, T>) {
-        T running =
-            init != nullptr ? state.order.combine(*init, read(begin, begin)) : read(begin, begin);
-        scan_short(segment, begin, end, [&](std::size_t i) -> const T& {
-          if (i > begin) running = state.order.combine(running, read(i, begin));
-          return running;
-        });
-      } else {
-        typename order_type::tile tile;
-        typename order_type::carry carry;
-        if (init != nullptr) carry.start(state.order, value_type(*init));
-        scan_short(segment, begin, end, [&](std::size_t i) {
-          const std::size_t at = (i - begin) % short_length;  // shows that no tile ends here
-          return carry.output(state.order, tile.push(state.order, value_type(read(i, begin)), at),
-                              at);
-        });
-      }
-    };
+    const auto order = order::choose<T>(canonical<T>(op));
+    const std::optional<value_type> empty(empty_total());
+    const value_type* const start = init != nullptr ? std::addressof(*empty) : nullptr;
+    const value_type* const opening = exclusive ? std::addressof(*empty) : nullptr;
     table.for_batches(first, last, [&](std::size_t segment, const std::size_t* starts, auto count) {
-      for (std::size_t k = 0; k < count; ++k) scan_one(segment + k, starts[k], starts[k + 1]);
+      for (std::size_t k = 0; k < count; ++k) {
+        const std::size_t begin = starts[k], n = starts[k + 1] - begin;
+        if (n == 0) {
+          if constexpr (Reduces) write(segment + k, *empty);
+        } else if (n > longest) {
+          scan_alone(threads(1), segment + k, begin, begin + n);
+        } else if constexpr (Reduces) {
+          write(segment + k, loops::fold(order, advanced(in, begin), n, start));
+        } else {
+          loops::scan(order, advanced(in, begin), advanced(out, begin), n, start, opening);
+        }
+      }
     });
   }
 

@@ -25,13 +25,25 @@ class segment_table {
 
   /// Borrows `starts`. Throws std::invalid_argument, calling them `name`, unless they rise from 0
   /// to `elements`.
-  segment_table(threads limit, index_array starts, std::size_t elements, const char* name);
+  segment_table(threads limit, index_array starts, std::size_t elements, const char* name)
+      : starts_(starts), size_(starts.size - 1), elements_(elements) {
+    const bool passes = size_ < few_offsets && starts.visit([&](const auto* data) {
+      return data[0] == 0 && data[size_] == elements && elements <= INT32_MAX &&
+             std::is_sorted(data, data + size_ + 1);
+    });
+    if (!passes) check(limit, name);
+  }
 
   /// Keeps a bit for each element. The first is always a head.
   segment_table(threads limit, std::size_t elements, head_reader heads);
 
   [[nodiscard]] std::size_t size() const { return size_; }
   [[nodiscard]] std::size_t elements() const { return elements_; }
+
+  /// All size() + 1 starts, if they were given in this type; otherwise null.
+  [[nodiscard]] const std::size_t* starts() const {
+    return heads_ ? nullptr : starts_.as<std::size_t>();
+  }
 
   /// The starts of `count` > 0 segments from `first`. Segment size() starts at elements().
   void read(std::size_t first, std::size_t count, std::size_t* to) const {
@@ -51,12 +63,12 @@ class segment_table {
   /// `starts` has count + 1 entries.
   template <class Body>
   void for_batches(std::size_t first, std::size_t last, const Body& body) const {
-    std::size_t starts[start_batch + 1];
+    const std::size_t* const given = starts();
+    std::size_t room[start_batch + 1];
     for (; first < last; first += start_batch) {
       const std::size_t count = std::min(start_batch, last - first);
-      const std::size_t* given = heads_ ? nullptr : starts_.as<std::size_t>();
-      if (given == nullptr) read(first, count + 1, starts);
-      body(first, given != nullptr ? given + first : starts, count);
+      if (given == nullptr) read(first, count + 1, room);
+      body(first, given != nullptr ? given + first : room, count);
     }
   }
 
@@ -70,6 +82,10 @@ class segment_table {
   }
 
  private:
+  // Fewer than this are checked sooner one by one than by vectors.
+  static constexpr std::size_t few_offsets = 32;
+
+  void check(threads limit, const char* name) const;
   void read_heads(std::size_t first, std::size_t count, std::size_t* to) const;
   void share_tasks(threads limit, std::size_t grain,
                    function_ref<void(std::size_t, std::size_t)> run,
