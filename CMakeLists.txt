@@ -27,9 +27,9 @@ if(NOT TBB_FOUND)
   message(FATAL_ERROR "upsweep needs oneTBB: libtbb-dev on Debian and Ubuntu, tbb-devel on Fedora")
 endif()
 find_package(hwy 1.0.3 CONFIG QUIET)
-if(NOT hwy_FOUND)
-  message(FATAL_ERROR "upsweep needs Highway 1.0.3 or later: libhwy-dev on Debian and Ubuntu, "
-                      "highway-devel on Fedora")
+if(NOT TARGET hwy::hwy_contrib)
+  message(FATAL_ERROR "upsweep needs Highway 1.0.3 or later, with its contrib library: "
+                      "libhwy-dev on Debian and Ubuntu, highway-devel on Fedora")
 endif()
 if(UPSWEEP_CLI)
   find_package(CLI11 CONFIG)

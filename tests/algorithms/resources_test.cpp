@@ -82,15 +82,27 @@ std::vector<std::uint64_t> skewed_keys() {
   return keys;
 }
 
-TEST_F(Resources, ASortWithoutMemoryLosesNoKey) {
-  const auto before = skewed_keys();
-  auto sorted = before;
-  std::ranges::sort(sorted);
+/// Sorts by `call(team, keys, values)`, which must allocate.
+template <class K, class Sort>
+void expect_sort_all_or_nothing(const std::vector<K>& before, Sort call) {
   for (const int team : {1, 3}) {
     auto keys = before;
-    expect_all_or_nothing([&] { radix_sort(threads(team), keys); }, [&] { return keys == before; });
-    EXPECT_TRUE(keys == sorted);
+    const auto fresh = random_values<std::uint16_t>(keys.size(), 2);
+    auto values = fresh;
+    expect_all_or_nothing([&] { call(threads(team), keys, values); },
+                          [&] { return same_bits(keys, before) && values == fresh; });
+    EXPECT_TRUE(std::is_sorted(keys.begin(), keys.end()));
   }
+}
+
+TEST_F(Resources, ASortWithoutMemoryLosesNoKey) {
+  const auto alone = [](threads team, auto& keys, auto&) { radix_sort(team, keys); };
+  expect_sort_all_or_nothing(skewed_keys(), [](auto&&... all) { radix_sort(all...); });
+  expect_sort_all_or_nothing(random_values<std::uint64_t>(100000, 1), alone);
+  expect_sort_all_or_nothing(random_values<std::uint8_t>(100000, 1), alone);
+  auto floats = random_values<float>(100000, 1);
+  for (std::size_t i = 0; i < floats.size(); i += 3) floats[i] *= 0;
+  expect_sort_all_or_nothing(floats, alone);
 }
 
 TEST_F(Resources, CopyIfWithoutMemoryWritesNothing) {
@@ -159,8 +171,11 @@ TEST_F(Resources, ThirtyTwoKibibytesOfStackAreEnough) {
     const auto odd = [](std::uint64_t key) { return key % 2 == 1; };
     const auto odds = static_cast<std::size_t>(std::ranges::count_if(keys, odd));
     std::vector<std::uint64_t> y(keys.size());
+    auto floats = random_values<double>(keys.size(), 3);
+    floats[0] = -0.0;
     on_a_small_stack([&] {
       const threads limit(team);
+      radix_sort(limit, floats);
       radix_sort(limit, keys, y);
       EXPECT_TRUE(std::ranges::is_sorted(keys));
       const std::vector<std::uint64_t> ones(keys.size(), 1);

@@ -5,36 +5,12 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
-#include <limits>
 
 #include <upsweep/detail/simd/prefetch.hpp>
 
+#include "algorithms/sorting/ranks.hpp"
+
 namespace upsweep::sorting {
-
-template <class Bits>
-inline constexpr Bits top_bit = Bits{1} << (std::numeric_limits<Bits>::digits - 1);
-
-/// A rank maps a key's bits to an unsigned number in the same order.
-template <class Bits>
-struct integer_rank {
-  using bits = Bits;
-  Bits sign;  // the top bit, or 0 for unsigned keys
-
-  Bits operator()(Bits key) const { return key ^ sign; }
-};
-
-/// Both zeros have one rank, and every NaN the highest.
-template <class Float, class Bits>
-struct float_rank {
-  using bits = Bits;
-
-  Bits operator()(Bits key) const {
-    constexpr auto infinity = std::bit_cast<Bits>(std::numeric_limits<Float>::infinity());
-    const Bits magnitude = key & ~top_bit<Bits>;
-    const Bits negative = -(key / top_bit<Bits>);
-    return (top_bit<Bits> + ((magnitude ^ negative) - negative)) | -Bits{magnitude > infinity};
-  }
-};
 
 /// `width` bits of a rank, from bit `shift` up.
 struct digit {

@@ -1,15 +1,15 @@
 // The radix sort. All threads split the items by their highest digit that varies: they count it,
 // scan the counts, and move each item to its place. Each bucket then fits a cache, where one thread
 // finishes it, or is split again. Evenly spread keys cross memory twice.
-#include <upsweep/algorithms/radix_sort.hpp>
-
 #include <atomic>
 #include <span>
+#include <utility>
 
 #include <upsweep/detail/parallel/team.hpp>
 #include <upsweep/detail/simd/memory.hpp>
 
 #include "algorithms/sorting/cached_sort.hpp"
+#include "algorithms/sorting/methods.hpp"
 
 namespace upsweep::sorting {
 namespace {
@@ -194,28 +194,19 @@ class sorter {
 };
 
 }  // namespace
-}  // namespace upsweep::sorting
 
-namespace upsweep::detail {
-
-void sort_arrays(threads limit, void* keys, element_type type, void* values,
-                 std::size_t value_bytes, std::size_t n) {
-  if (n < 2) return;
-  const auto sort_by = [&]<class Rank>(Rank rank) {
-    const auto run = value_bytes == 0   ? sorting::sorter<Rank, 0>::run
-                     : value_bytes == 4 ? sorting::sorter<Rank, 4>::run
-                                        : sorting::sorter<Rank, 8>::run;
-    run(limit, rank, keys, values, n);
-  };
-  with_element(type, [&]<class Key>(Key) {
-    using bits = unsigned_of<sizeof(Key)>;
-    if constexpr (one_of<Key, float, double>) {
-      sort_by(sorting::float_rank<Key, bits>{});
-    } else if constexpr (radix_key<Key>) {
-      sort_by(
-          sorting::integer_rank<bits>{std::is_signed_v<Key> ? sorting::top_bit<bits> : bits{0}});
-    }
-  });
+template <class Rank>
+void sort_by_digits(threads limit, Rank rank, typename Rank::bits* keys, void* values,
+                    std::size_t value_bytes, std::size_t n) {
+  const auto run = value_bytes == 0   ? sorter<Rank, 0>::run
+                   : value_bytes == 4 ? sorter<Rank, 4>::run
+                                      : sorter<Rank, 8>::run;
+  run(limit, rank, keys, values, n);
 }
 
-}  // namespace upsweep::detail
+#define UPSWEEP_INSTANTIATE(Rank) \
+  template void sort_by_digits(threads, Rank, Rank::bits*, void*, std::size_t, std::size_t);
+UPSWEEP_FOR_EACH_RANK(UPSWEEP_INSTANTIATE)
+#undef UPSWEEP_INSTANTIATE
+
+}  // namespace upsweep::sorting
