@@ -5,84 +5,156 @@
 
 #include "simd/each_target.hpp"
 
-#include "simd/operators-inl.hpp"
+#include "simd/widening_sum-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace upsweep::simd::HWY_NAMESPACE {
 
-template <class Order>
+template <class Any>
 struct exact_kernel {
+  using Order = Any;
   using T = typename Order::value_type;
   using Op = decltype(Order::op);
+  using V = hn::Vec<walk_tag<T>>;
   using on_vectors = vector_operator<Op, T>;
   using state_type = order::accumulator<Order>;
+  using tile_type = typename Order::tile;
 
   static constexpr T identity = operator_traits<Op, T>::identity();
 
   static constexpr bool vectorised = vectorises<Op, T> && commutative_on<Op, T>;
 
-  static HWY_NOINLINE T scan_from(T total, const T* in, T* out, std::size_t n) {
-    std::size_t i = 0;
-    if constexpr (vectorised) {
-      if (n >= order::block_size) {
-        vector<T> run = on_vectors::encode(hn::Set(tag<T>(), total));
-        for (; i + order::block_size <= n; i += order::block_size) {
-          auto values = block<T>::load(in + i);
-          values.template scan<on_vectors>();
-          values.store(out + i, [run](vector<T> v) HWY_ATTR {
-            return on_vectors::decode(on_vectors::combine(run, v));
-          });
-          run = on_vectors::combine(run, values.total());
-        }
-        total = hn::GetLane(on_vectors::decode(run));
-      }
+  template <bool Exclusive>
+  static HWY_INLINE T loop(T total, stepped<const T> in, stepped<T> out, std::size_t i,
+                           std::size_t end) {
+#pragma GCC unroll 4
+    for (; i < end; ++i) {
+      const T next = Op{}(total, in[i]);
+      out[i] = Exclusive ? total : next;
+      total = next;
     }
-    for (; i < n; ++i) out[i] = total = Op{}(total, in[i]);
     return total;
   }
 
-  // The operators commute, so each lane can keep a total of its own.
-  static T fold_from(T total, const T* in, std::size_t n) {
-    if constexpr (vectorised) {
-      vector<T> run = on_vectors::encode(hn::Set(tag<T>(), identity));
-      for (std::size_t i = 0; i < n; i += order::block_size) {
-        const auto values = block<T>::load(in + i);
-#pragma GCC unroll 16
-        for (const vector<T>& v : values.v) run = on_vectors::combine(run, on_vectors::encode(v));
+  static HWY_NOINLINE T scan_each(T total, const any_array& in, const any_array& out, std::size_t i,
+                                  std::size_t end, bool exclusive) {
+    return exclusive ? loop<true>(total, in, out, i, end) : loop<false>(total, in, out, i, end);
+  }
+
+  static void scan_plainly(state_type& state, const any_array& in, const any_array& out,
+                           std::size_t n, scan_mode mode) {
+    state.jump(scan_each(state.last.value_or(identity), in, out, 0, n, mode.exclusive), n);
+  }
+
+  /// Each output is the one a vector earlier, combined with the window of inputs since then.
+  template <walk How>
+  static void scan(state_type& state, const any_array& from, const any_array& to, std::size_t n,
+                   scan_mode mode) {
+    using Walker = walker<T, T, How>;
+    using moves = typename Walker::block_type::moves;
+    T total = state.last.value_or(identity);
+    std::size_t i = 0;
+    if (mode.bypass_cache) {
+      i = std::min(n, order::until_start(order::block_size, state.position));
+      total = scan_each(total, from, to, 0, i, mode.exclusive);
+    }
+    if (n - i >= order::block_size) {
+      const auto in = Walker::reading(from);
+      typename Walker::writer out(to, mode, total);
+      sliding_window<on_vectors, moves, V> window(on_vectors::encode(filled(identity)));
+      V run = on_vectors::encode(filled(total));
+      for (; i + order::block_size <= n; i += order::block_size) {
+        auto values = Walker::load(in + i);
+        values.transform([&](V v) HWY_ATTR {
+          run = on_vectors::combine(run, window.push(on_vectors::encode(v)));
+          return on_vectors::decode(run);
+        });
+        out.put(i, values);
       }
-      run = broadcast_last(scan_lanes<on_vectors>(run));
-      return Op{}(total, hn::GetLane(on_vectors::decode(run)));
-    } else {
-      for (std::size_t i = 0; i < n; ++i) total = Op{}(total, in[i]);
-      return total;
+      total = hn::GetLane(on_vectors::decode(moves::spread_last(run)));
     }
+    state.jump(i < n ? scan_each(total, from, to, i, n, mode.exclusive) : total, n);
   }
 
-  static void scan(state_type& state, const T* in, T* out, std::size_t n) {
-    state.jump(scan_from(state.last.value_or(identity), in, out, n), n);
-  }
-
-  static T stage(typename Order::tile& tile, std::size_t at, const T* in, T* staged,
-                 std::size_t n) {
-    const T run = at == 0 ? identity : *tile.run;
-    return *(tile.run = staged != nullptr ? scan_from(run, in, staged, n) : fold_from(run, in, n));
-  }
-
-  static void finish(state_type& state, const T* staged, T* out, std::size_t n, bool bypass_cache) {
-    const T last = staged[n - 1];
-    const T before = state.carry.before.value_or(identity);
+  /// The operators commute, so each lane can keep a total of its own, in either direction.
+  static T fold(tile_type& tile, std::size_t /*at*/, const any_array& from, std::size_t n) {
+    stepped<const T> in = from;
+    T total = tile.run.value_or(identity);
+    std::size_t i = 0;
     if constexpr (vectorised) {
-      map_values(staged, out, n, bypass_cache, [before](auto d, auto v) HWY_ATTR {
-        return on_vectors::decode(
-            on_vectors::combine(on_vectors::encode(hn::Set(d, before)), on_vectors::encode(v)));
-      });
-    } else {
-      for (std::size_t i = 0; i < n; ++i) out[i] = Op{}(before, staged[i]);
+      if (in.step == -1) in = {&in[n - 1], 1};
+      if (in.step == 1 && n >= order::block_size) {
+        using Walker = walker<T, T, walk::forwards>;
+        auto totals = Walker::load(in);
+        totals.transform([](V v) HWY_ATTR { return on_vectors::encode(v); });
+#pragma GCC unroll 2
+        for (i = order::block_size; i + order::block_size <= n; i += order::block_size) {
+          const auto values = Walker::load(Walker::reading(in) + i);
+#pragma GCC unroll 16
+          for (std::size_t k = 0; k < values.vectors; ++k)
+            totals.v[k] = on_vectors::combine(totals.v[k], on_vectors::encode(values.v[k]));
+        }
+        total = Op{}(total, hn::GetLane(on_vectors::decode(totals.template fold<on_vectors>())));
+      }
     }
-    pass_staged(state, last, n);
+#pragma GCC unroll 4
+    for (; i < n; ++i) total = Op{}(total, in[i]);
+    return *(tile.run = total);
   }
 
-  static constexpr kernel<Order> table{scan, stage, finish, true};
+  template <class E>
+  static T fold_narrow(tile_type& tile, std::size_t /*at*/, const any_array& in, std::size_t n) {
+    const E* const first = in.step > 0 ? in.as<E>() : in.as<E>() - (n - 1);
+    return *(tile.run = tile.run.value_or(0) + widening_sum(first, n));
+  }
+
+  static typename kernel<Order>::scan_loop scan_for(const any_array& in, const any_array& out) {
+    if (!both_of<T>(in, out)) return nullptr;
+    if constexpr (vectorised) {
+      if (in.step == 1 && out.step == 1) return scan<walk::forwards>;
+      if (in.step == -1 && out.step == -1) return scan<walk::backwards>;
+      if (out.step == 1) return scan<walk::gathers>;
+      if (std::floating_point<T>) return nullptr;  // whose loop has branches
+    }
+    return scan_plainly;
+  }
+
+  static typename kernel<Order>::fold_loop fold_for(const any_array& in) {
+    const bool dense = in.step == 1 || in.step == -1;
+    if (in.as<T>() != nullptr) return dense || detail::integer<T> ? fold : nullptr;
+    if constexpr (vectorised && std::same_as<Op, plus> && sizeof(T) == 8) {
+      static constexpr auto narrow = detail::map_elements(pick_narrow());
+      if (dense && in.data != nullptr) return narrow[in.type.index];
+    }
+    return nullptr;
+  }
+
+  struct carried {
+    V before;
+
+    explicit HWY_INLINE carried(const typename Order::carry& carry)
+        : before(on_vectors::encode(filled(carry.before.value_or(identity)))) {}
+
+    template <class Block>
+    HWY_INLINE void apply(Block& partials) const {
+      partials.transform([this](V v) HWY_ATTR {
+        return on_vectors::decode(on_vectors::combine(before, on_vectors::encode(v)));
+      });
+    }
+  };
+
+  using finishing =
+      std::conditional_t<vectorised, block_loops<exact_kernel, T>, reference_kernel<Order>>;
+
+  struct pick_narrow {
+    template <class E>
+    constexpr typename kernel<Order>::fold_loop operator()(detail::element<E>) const {
+      if constexpr (std::integral<E> && sizeof(E) < sizeof(T)) return fold_narrow<E>;
+      return nullptr;
+    }
+  };
+
+  static constexpr kernel<Order> table{scan_for, fold_for, finishing::finish_for};
 };
 
 }  // namespace upsweep::simd::HWY_NAMESPACE

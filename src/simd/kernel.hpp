@@ -3,30 +3,57 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <cstdint>
+#include <utility>
 
 #include <upsweep/detail/scan/compiled.hpp>
 
 namespace upsweep::simd {
 
+using detail::any_array;
+
+/// A loop that bypasses the cache needs each block's outputs to start at a multiple of this.
+inline constexpr std::size_t stream_alignment = 16;
+
+struct scan_mode {
+  bool exclusive = false;  // which needs a `state.last`
+  bool bypass_cache = false;
+};
+
+/// Whether a tile's partials are its outputs when it is scanned alone.
+template <class Order>
+concept stages = Order::exact || std::same_as<Order, order::sum<typename Order::value_type>>;
+
+/// A kernel has loops for the arrays that it can work on where they are, and always for packed ones
+/// of its own type. The scan layer converts any other, a strip at a time.
 template <class Order>
 struct kernel {
   using T = typename Order::value_type;
   using state_type = order::accumulator<Order>;
-  using tile_type = typename Order::tile;
-  using partial_type = typename Order::partial_type;
 
   /// Scans `n` > 0 values from any position. `out` may be `in`.
-  void (*scan)(state_type& state, const T* in, T* out, std::size_t n);
+  using scan_loop = void (*)(state_type& state, const any_array& in, const any_array& out,
+                             std::size_t n, scan_mode mode);
 
-  /// Takes whole blocks from offset `at` of one tile, and returns the last partial. Unless
-  /// `staged` is null, it leaves there what finish() needs. `staged` may be `in`.
-  partial_type (*stage)(tile_type& tile, std::size_t at, const T* in, T* staged, std::size_t n);
+  /// Takes `n` > 0 values from offset `at` of a tile, and returns the last partial. They are whole
+  /// blocks or part of one. An exact order takes any number, even past the tile's end.
+  using fold_loop = typename Order::partial_type (*)(typename Order::tile& tile, std::size_t at,
+                                                     const any_array& in, std::size_t n);
 
-  /// Writes the outputs of `n` > 0 staged values of one tile. `out` may be `staged`.
-  void (*finish)(state_type& state, const T* staged, T* out, std::size_t n, bool bypass_cache);
+  /// Each gives null if it has no loop for such arrays.
+  using scan_choice = scan_loop (*)(const any_array& in, const any_array& out);
+  scan_choice scan_for;
+  fold_loop (*fold_for)(const any_array& in);
 
-  /// Whether finish() is a cheap map that may start anywhere, rather than a scan.
-  bool memory_bound;
+  /// If the order `stages`, the loops that turn the partials of whole blocks of a tile into
+  /// outputs.
+  scan_choice finish_for = nullptr;
+
+  /// The scan of a packed array.
+  void scan(state_type& state, const T* in, T* out, std::size_t n, bool exclusive = false) const {
+    const any_array from(in), to(out);
+    scan_for(from, to)(state, from, to, n, {exclusive});
+  }
 };
 
 /// The kernel of the active instruction set. Each source file instantiates its own orders.
@@ -37,65 +64,183 @@ const kernel<order::any<T, Op>>& kernel_for(order::any<T, Op>) {
   return *exact_kernel_for<Op, T>();
 }
 template <class T>
-const kernel<order::sum<T>>& kernel_for(order::sum<T>) requires std::floating_point<T>;
+const kernel<order::sum<T>>& kernel_for(order::sum<T>);
 const kernel<order::product<double>>& kernel_for(order::product<double>);
 const kernel<order::log_sum>& kernel_for(order::log_sum);
 
-/// The reference order as a kernel: for the ends of an array, and for orders with no other.
-template <class Order>
-struct reference_kernel {
-  using T = typename Order::value_type;
-  using state_type = order::accumulator<Order>;
+/// The steps of a vector loop's input and output: 1 and 1, -1 and -1, or any and 1.
+enum class walk : std::uint8_t { forwards, backwards, gathers };
 
-  [[gnu::flatten, gnu::noinline]] static void scan(state_type& state, const T* in, T* out,
-                                                   std::size_t n) {
-    state_type local = state;
-    for (std::size_t i = 0; i < n; ++i) out[i] = local.push(in[i]);
-    state = local;
-  }
+/// An any_array whose type is known.
+template <class E>
+struct stepped {
+  E* data;
+  std::ptrdiff_t step;
 
-  [[gnu::flatten, gnu::noinline]] static typename Order::partial_type stage(
-      typename Order::tile& tile, std::size_t at, const T* in, std::size_t n) {
-    typename Order::partial_type partial{};
-    for (std::size_t i = 0; i < n; ++i) partial = tile.push(Order{}, in[i], at + i);
-    return partial;
-  }
+  stepped(E* first, std::ptrdiff_t stride) : data(first), step(stride) {}
+  stepped(const any_array& array) : data(static_cast<E*>(array.data)), step(array.step) {}
 
-  /// A scan from any position, given one of whole blocks.
-  template <auto ScanBlocks>
-  static void scan_by_blocks(state_type& state, const T* in, T* out, std::size_t n) {
-    const std::size_t head = std::min(n, order::until_start(order::block_size, state.position));
-    const std::size_t tail = (n - head) % order::block_size;
-    if (head > 0) scan(state, in, out, head);
-    if (head + tail < n) ScanBlocks(state, in + head, out + head, n - head - tail);
-    if (tail > 0) scan(state, in + n - tail, out + n - tail, tail);
-  }
+  E& operator[](std::size_t i) const { return data[static_cast<std::ptrdiff_t>(i) * step]; }
+  stepped operator+(std::size_t i) const { return {&(*this)[i], step}; }
 };
 
-/// The kernel of an order that stages the inputs themselves, and so finishes by scanning them.
-template <class Order, auto Scan, auto Stage>
-inline constexpr kernel<Order> rescanning_kernel{
-    Scan,
-    [](auto& tile, std::size_t at, const auto* in, auto* staged, std::size_t n) {
-      const auto partial = Stage(tile, at, in, n);
-      if (staged != nullptr && staged != in) std::copy_n(in, n, staged);
-      return partial;
-    },
-    [](auto& state, const auto* in, auto* out, std::size_t n, bool) { Scan(state, in, out, n); },
-    false};
-
-template <class Order>
-const kernel<Order>& kernel_for(Order) {
-  return rescanning_kernel<Order, reference_kernel<Order>::scan, reference_kernel<Order>::stage>;
+/// Of `n` elements from `position`, those to take next: whole blocks of one tile, or part of a
+/// block.
+inline std::size_t next_piece(std::uint64_t position, std::size_t n) {
+  const std::size_t ragged = order::until_start(order::block_size, position);
+  if (ragged > 0) return std::min(n, ragged);
+  if (n < order::block_size) return n;
+  return std::min<std::size_t>(n - n % order::block_size,
+                               order::tile_size - position % order::tile_size);
 }
 
 /// The end of a vector loop within one tile: moves `state` past `n` values, of which `partial` was
 /// last.
 template <class Order>
-void pass_staged(order::accumulator<Order>& state, typename Order::partial_type partial,
-                 std::size_t n) {
+[[gnu::always_inline]] inline void pass_over(order::accumulator<Order>& state,
+                                             const typename Order::partial_type& partial,
+                                             std::size_t n) {
   state.position += n;
   state.last = state.carry.output(state.order, partial, state.position - 1);
+}
+
+template <class E>
+bool both_of(const any_array& in, const any_array& out) {
+  return in.as<E>() != nullptr && out.as<E>() != nullptr;
+}
+
+/// The reference order on elements of E: for the ends of an array, and where no vector code serves.
+template <class Order, class E = typename Order::value_type>
+struct reference_kernel {
+  using T = typename Order::value_type;
+  using state_type = order::accumulator<Order>;
+  using tile_type = typename Order::tile;
+  using partial_type = typename Order::partial_type;
+
+  [[gnu::flatten, gnu::noinline]] static void scan(state_type& state, stepped<const E> in,
+                                                   stepped<E> out, std::size_t n, bool exclusive) {
+    state_type local = state;
+    for (std::size_t i = 0; i < n; ++i) {
+      const T before = local.last.value_or(T());
+      const T output = local.push(static_cast<T>(in[i]));
+      out[i] = static_cast<E>(exclusive ? before : output);
+    }
+    state = local;
+  }
+
+  [[gnu::flatten, gnu::noinline]] static partial_type fold(tile_type& tile, std::size_t at,
+                                                           stepped<const E> in, std::size_t n) {
+    partial_type partial{};
+    for (std::size_t i = 0; i < n; ++i) partial = tile.push(Order{}, static_cast<T>(in[i]), at + i);
+    return partial;
+  }
+
+  /// Less than a block, from the start of one. Unrolled, so that the network's branches vanish.
+  [[gnu::flatten, gnu::noinline]] static void scan_tail(state_type& __restrict state,
+                                                        stepped<const E> in, stepped<E> out,
+                                                        std::size_t n, bool exclusive) {
+    T last = state.last.value_or(T());
+#pragma GCC unroll 16
+    for (std::size_t i = 0; i < order::block_size - 1; ++i) {
+      if (i == n) break;
+      const T before = last;
+      last = state.carry.output(Order{}, state.tile.push(Order{}, static_cast<T>(in[i]), i), i);
+      out[i] = static_cast<E>(exclusive ? before : last);
+    }
+    state.last = last;
+    state.position += n;
+  }
+
+  [[gnu::flatten, gnu::noinline]] static partial_type fold_tail(tile_type& __restrict tile,
+                                                                stepped<const E> in,
+                                                                std::size_t n) {
+    partial_type partial{};
+#pragma GCC unroll 16
+    for (std::size_t i = 0; i < order::block_size - 1; ++i) {
+      if (i == n) break;
+      partial = tile.push(Order{}, static_cast<T>(in[i]), i);
+    }
+    return partial;
+  }
+
+  /// A scan_loop, given one for whole blocks of a tile.
+  template <auto ScanBlocks>
+  static void scan_by_blocks(state_type& state, const any_array& from, const any_array& to,
+                             std::size_t n, scan_mode mode) {
+    const stepped<const E> in = from;
+    const stepped<E> out = to;
+    for (std::size_t i = 0, count = 0; i < n; i += count) {
+      count = next_piece(state.position, n - i);
+      if (count >= order::block_size) {
+        ScanBlocks(state, in + i, out + i, count, mode);
+      } else if (state.position % order::block_size == 0) {
+        scan_tail(state, in + i, out + i, count, mode.exclusive);
+      } else {
+        scan(state, in + i, out + i, count, mode.exclusive);
+      }
+    }
+  }
+
+  /// A fold_loop, given one for whole blocks.
+  template <auto FoldBlocks>
+  static partial_type fold_by_blocks(tile_type& tile, std::size_t at, const any_array& in,
+                                     std::size_t n) {
+    if (n >= order::block_size) return FoldBlocks(tile, at, stepped<const E>(in), n);
+    return at % order::block_size == 0 ? fold_tail(tile, in, n) : fold(tile, at, in, n);
+  }
+
+  static void finish(state_type& state, const any_array& from, const any_array& to, std::size_t n,
+                     scan_mode mode) {
+    const stepped<const T> partials = from;
+    const stepped<T> out = to;
+    T last = state.last.value_or(T());
+    const T total = partials[n - 1];
+    auto carry = state.carry;
+    for (std::size_t i = 0; i < n; ++i) {
+      const T before = std::exchange(last, carry.output(Order{}, partials[i], 0));
+      out[i] = mode.exclusive ? before : last;
+    }
+    pass_over(state, total, n);
+  }
+
+  /// The loops of a kernel with no vector code.
+  static typename kernel<Order>::scan_loop scan_for(const any_array& in, const any_array& out) {
+    if (!both_of<E>(in, out)) return nullptr;
+    return [](state_type& state, const any_array& from, const any_array& to, std::size_t n,
+              scan_mode mode) { scan(state, from, to, n, mode.exclusive); };
+  }
+
+  static typename kernel<Order>::fold_loop fold_for(const any_array& in) {
+    if (in.as<E>() == nullptr) return nullptr;
+    return [](tile_type& tile, std::size_t at, const any_array& from, std::size_t n) {
+      return fold(tile, at, from, n);
+    };
+  }
+
+  static typename kernel<Order>::scan_loop finish_for(const any_array& in, const any_array& out) {
+    return both_of<T>(in, out) ? finish : nullptr;
+  }
+};
+
+/// The kernel with the loops of Own, and those of Narrow for another type of element.
+template <class Order, class Own, class... Narrow>
+constexpr kernel<Order> kernel_of() {
+  kernel<Order> loops{[](const any_array& in, const any_array& out) {
+                        auto loop = Own::scan_for(in, out);
+                        return ((loop = loop ? loop : Narrow::scan_for(in, out)), ..., loop);
+                      },
+                      [](const any_array& in) {
+                        auto loop = Own::fold_for(in);
+                        return ((loop = loop ? loop : Narrow::fold_for(in)), ..., loop);
+                      }};
+  if constexpr (stages<Order>) loops.finish_for = Own::finish_for;
+  return loops;
+}
+
+template <class Order>
+const kernel<Order>& kernel_for(Order) {
+  static constexpr auto loops = kernel_of<Order, reference_kernel<Order>>();
+  return loops;
 }
 
 }  // namespace upsweep::simd

@@ -16,9 +16,9 @@ struct log_sum_kernel {
   using algebra = Order::algebra;
   using state_type = order::accumulator<Order>;
   using partial_type = Order::partial_type;
-  using reference = reference_kernel<Order>;
 
   static constexpr std::size_t width = 16;  // blocks at a time: enough to hide exp's latency
+  static constexpr std::size_t fewest = 8;  // below which one block at a time fills more lanes
   static constexpr std::size_t end = order::block_size - 1;
 
   /// One partial from each of `width` blocks.
@@ -43,7 +43,7 @@ struct log_sum_kernel {
     }
   }
 
-  static void scan_each_block(const double* in, std::size_t blocks, row* rows) {
+  static void scan_each_block(stepped<const double> in, std::size_t blocks, row* rows) {
     for (std::size_t j = 0; j <= end; ++j) {
       for (std::size_t k = 0; k < blocks; ++k) {
         rows[j].set(k, Order::lift(in[k * order::block_size + j]));
@@ -53,26 +53,66 @@ struct log_sum_kernel {
     for (std::size_t j = 1; j <= end; ++j) combine(&rows[j - 1], &rows[j], blocks);
   }
 
-  /// Turns the totals of blocks from `position` into the tile's partials, and sets `before` to what
-  /// precedes each. The peaks come first, so that the weights can be found side by side.
-  static void fold_totals(Order::tile& tile, std::uint64_t position, row& totals, row& before,
-                          std::size_t blocks) {
-    partial_type run = tile.run.value_or(partial_type{detail::lowest<double>, 0});
+  /// Turns the first `n` of `values` into running totals from `last`, which it advances, and sets
+  /// `before` to what precedes each. The peaks come first, so the weights are found side by side.
+  static HWY_FLATTEN HWY_NOINLINE void run_over(std::optional<partial_type>& last, row& values,
+                                                row& before, std::size_t n) {
+    partial_type run = last.value_or(partial_type{detail::lowest<double>, 0});
     double peak = run.peak;
-    for (std::size_t k = 0; k < blocks; ++k) {
-      before.peak[k] = std::exchange(peak, std::max(peak, totals.peak[k]));
+    for (std::size_t k = 0; k < n; ++k) {
+      before.peak[k] = std::exchange(peak, std::max(peak, values.peak[k]));
     }
     double weights[width];
-    for (std::size_t k = 0; k < blocks; ++k) {
-      weights[k] = algebra::weigh(before.peak[k], totals.peak[k]);
-    }
-    for (std::size_t k = 0; k < blocks; ++k) {
+    for (std::size_t k = 0; k < n; ++k) weights[k] = algebra::weigh(before.peak[k], values.peak[k]);
+    for (std::size_t k = 0; k < n; ++k) {
       before.rest[k] = run.rest;
-      run = k > 0 || tile.run ? algebra::merge(run, totals.get(k), weights[k]) : totals.get(0);
-      totals.set(k, run);
+      run = k > 0 || last ? algebra::merge(run, values.get(k), weights[k]) : values.get(0);
+      values.set(k, run);
     }
-    tile.run = run;
+    last = run;
+  }
+
+  /// Turns the totals of blocks from `position` into the tile's partials.
+  static void fold_totals(Order::tile& tile, std::uint64_t position, row& totals, row& before,
+                          std::size_t blocks) {
+    run_over(tile.run, totals, before, blocks);
     if ((position + blocks * order::block_size) % order::tile_size == 0) tile.run.reset();
+  }
+
+  static void put_before(const std::optional<partial_type>& carry, row& values, std::size_t n) {
+    if (!carry) return;
+    row before;
+    for (std::size_t k = 0; k < n; ++k) before.set(k, *carry);
+    combine(&before, &values, n);
+  }
+
+  /// The partials of `n` elements of one block, from `position`, with an element in each lane.
+  static void take_block(Order::tile& tile, std::uint64_t position, stepped<const double> in,
+                         std::size_t n, row& partials) {
+    row before;
+    for (std::size_t k = 0; k < n; ++k) partials.set(k, Order::lift(in[k]));
+    if (position % order::block_size == 0) tile.block.prefix.reset();
+    run_over(tile.block.prefix, partials, before, n);
+    put_before(tile.run, partials, n);
+    if ((position + n) % order::block_size == 0) tile.run = partials.get(n - 1);
+    if ((position + n) % order::tile_size == 0) tile.run.reset();
+  }
+
+  static HWY_FLATTEN HWY_NOINLINE void lower(row& partials, std::size_t n) {
+    for (std::size_t k = 0; k < n; ++k) partials.peak[k] = algebra::lower(partials.get(k));
+  }
+
+  static void scan_block(state_type& state, stepped<const double> in, stepped<double> out,
+                         std::size_t n, bool exclusive) {
+    row values;
+    take_block(state.tile, state.position, in, n, values);
+    const partial_type last = values.get(n - 1);
+    put_before(state.carry.run, values, n);
+    put_before(state.carry.before_group, values, n);
+    lower(values, n);
+    if (exclusive) out[0] = *state.last;
+    for (std::size_t late = exclusive ? 1 : 0, k = late; k < n; ++k) out[k] = values.peak[k - late];
+    pass_over(state, last, n);
   }
 
   /// Puts one level's carry before every partial. Peaks never fall, and seldom rise far into a
@@ -95,33 +135,34 @@ struct log_sum_kernel {
     }
   }
 
-  static HWY_FLATTEN void scan_blocks(state_type& state, const double* in, double* out,
-                                      std::size_t n) {
+  static void scan_blocks(state_type& state, stepped<const double> in, stepped<double> out,
+                          std::size_t n, bool exclusive) {
     row rows[order::block_size];
     row before;
     for (std::size_t i = 0, count = 0; i < n; i += count) {
-      count = std::min(
-          {width * order::block_size, n - i, order::tile_size - state.position % order::tile_size});
+      count = std::min(width * order::block_size, n - i);
       const std::size_t blocks = count / order::block_size;
       scan_each_block(in + i, blocks, rows);
-      const bool alone = blocks == 1 && !state.tile.run;
       fold_totals(state.tile, state.position, rows[end], before, blocks);
       const partial_type last = rows[end].get(blocks - 1);
-      for (std::size_t j = 0; j < end && !alone; ++j) combine(&before, &rows[j], blocks);
+      for (std::size_t j = 0; j < end; ++j) combine(&before, &rows[j], blocks);
       if (state.carry.run) carry_in(*state.carry.run, rows, blocks);
       if (state.carry.before_group) carry_in(*state.carry.before_group, rows, blocks);
+      const std::size_t late = exclusive ? 1 : 0;
+      if (exclusive) out[i] = *state.last;
       for (std::size_t j = 0; j <= end; ++j) {
         row& outputs = rows[j];
-        for (std::size_t k = 0; k < blocks; ++k) outputs.peak[k] = algebra::lower(outputs.get(k));
-        for (std::size_t k = 0; k < blocks; ++k)
-          out[i + k * order::block_size + j] = outputs.peak[k];
+        lower(outputs, blocks);
+        for (std::size_t k = 0, at = j + late; k < blocks && at < count;
+             ++k, at += order::block_size)
+          out[i + at] = outputs.peak[k];
       }
-      pass_staged(state, last, count);
+      pass_over(state, last, count);
     }
   }
 
-  static HWY_FLATTEN partial_type stage(Order::tile& tile, std::size_t at, const double* in,
-                                        std::size_t n) {
+  static partial_type fold_blocks(Order::tile& tile, std::size_t at, stepped<const double> in,
+                                  std::size_t n) {
     partial_type partial{};
     row rows[order::block_size];
     row before;
@@ -133,12 +174,39 @@ struct log_sum_kernel {
     }
     return partial;
   }
+
+  static void scan(state_type& state, const any_array& from, const any_array& to, std::size_t n,
+                   scan_mode mode) {
+    const stepped<const double> in = from;
+    const stepped<double> out = to;
+    for (std::size_t i = 0, count = 0; i < n; i += count) {
+      count = next_piece(state.position, n - i);
+      if (count < fewest * order::block_size) count = std::min(count, order::block_size);
+      (count > order::block_size ? scan_blocks : scan_block)(state, in + i, out + i, count,
+                                                             mode.exclusive);
+    }
+  }
+
+  static partial_type fold(Order::tile& tile, std::size_t at, const any_array& in, std::size_t n) {
+    if (n >= fewest * order::block_size) return fold_blocks(tile, at, in, n);
+    row partials;
+    for (std::size_t i = 0; i < n; i += order::block_size) {
+      take_block(tile, at + i, stepped<const double>(in) + i, std::min(n, order::block_size),
+                 partials);
+    }
+    return partials.get((n - 1) % order::block_size);
+  }
+
+  static kernel<Order>::scan_loop scan_for(const any_array& in, const any_array& out) {
+    return both_of<double>(in, out) ? scan : nullptr;
+  }
+
+  static kernel<Order>::fold_loop fold_for(const any_array& in) {
+    return in.as<double>() != nullptr ? fold : nullptr;
+  }
 };
 
-constexpr auto log_sum_table =
-    rescanning_kernel<log_sum_kernel::Order,
-                      log_sum_kernel::reference::scan_by_blocks<log_sum_kernel::scan_blocks>,
-                      log_sum_kernel::stage>;
+constexpr auto log_sum_table = kernel_of<order::log_sum, log_sum_kernel>();
 
 }  // namespace upsweep::simd::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();

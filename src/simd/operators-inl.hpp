@@ -11,8 +11,8 @@ HWY_BEFORE_NAMESPACE();
 namespace upsweep::simd::HWY_NAMESPACE {
 
 /// Op on vectors of T, with the bits of the scalar code. It may have `combine(a, b)`, `lift(v)`,
-/// `float_keys`, a form of its own in which a scan combines floats, and `lane`, the type of the
-/// lanes where T is no plain number.
+/// `neutral<V>()`, which as an operand changes no bit, `float_keys`, a form of its own in which a
+/// scan combines floats, and `lane`, the type of the lanes where T is no plain number.
 template <class Op, class T>
 struct vector_form {};
 

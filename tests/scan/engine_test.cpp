@@ -20,7 +20,7 @@ void check_on_many_threads(std::size_t n, Op op) {
   EXPECT_EQ(upsweep::reduce(threads(3), x, op, 5), expected.back());
 }
 
-TEST(Engine, CompiledKernels) { check_on_many_threads(long_enough, plus{}); }
+TEST(Engine, CompiledKernels) { check_on_many_threads(enough_for_a_team<std::uint64_t>, plus{}); }
 
 TEST(Engine, OutputsThatBypassTheCache) { check_on_many_threads((2 << 20) + 77, bit_xor{}); }
 

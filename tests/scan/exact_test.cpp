@@ -154,7 +154,7 @@ TEST(ExactScan, EveryEdgeLengthEndsAtAnUnmappedPage) {
 }
 
 TEST(ExactScan, InitIsAppliedOnceAndNeverNarrows) {
-  std::vector<int> y(4 * long_enough);
+  std::vector<int> y(enough_for_a_team<int>);
   upsweep::inclusive_scan(threads(8), std::vector<int>(y.size(), 1), y, plus{}, 100);
   std::vector<int> expected(y.size());
   std::iota(expected.begin(), expected.end(), 101);

@@ -52,7 +52,11 @@ inline std::vector<std::size_t> edge_lengths() {
   return lengths;
 }
 
-/// Long enough for a group boundary and several threads, with a ragged end.
+/// Long enough for a group boundary, and for most operators several threads, with a ragged end.
 inline constexpr std::size_t long_enough = 2 * order::group_size + order::tile_size + 37;
+
+/// The same for sums and exact operators, which run on one thread below 12 MiB.
+template <class T>
+inline constexpr std::size_t enough_for_a_team = (12 << 20) / sizeof(T) + order::tile_size + 37;
 
 }  // namespace upsweep::test

@@ -100,5 +100,10 @@ requires(std::floating_point<T> || sizeof(T) == 2 ||
   static HWY_INLINE V combine(V a, V b) {
     return hn::Mul(a, b);
   }
+
+  template <class V>
+  static HWY_INLINE V neutral() {
+    return hn::Set(hn::DFromV<V>(), 1);
+  }
 };
 #endif

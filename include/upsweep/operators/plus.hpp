@@ -59,5 +59,10 @@ struct vector_form<plus, T> {
   static HWY_INLINE V combine(V a, V b) {
     return hn::Add(a, b);
   }
+
+  template <class V>
+  static HWY_INLINE V neutral() {
+    return hn::Set(hn::DFromV<V>(), -hn::TFromV<V>(0));
+  }
 };
 #endif

@@ -33,7 +33,7 @@ struct compiled_backend {
                                   (integer<E> && integer<T> && sizeof(E) == sizeof(T)));
 
   static state_type start(const auto& /*op*/, const T* init) {
-    if (init == nullptr) return library::start(nullptr);
+    if (init == nullptr) return state_type();
     const auto first = converted<compute_type>(*init);
     return library::start(&first);
   }

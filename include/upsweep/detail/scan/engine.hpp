@@ -1,7 +1,8 @@
 // The tile engine: the pipelined blocked scan, for any order and any kernel.
 //
 // The up-sweep turns a chunk's inputs into partials, each of which depends on its own tile alone,
-// and stages them in cache. The spine needs only the tiles' totals. The down-sweep adds the carry.
+// and leaves the chunk in cache. The spine needs only the tiles' totals. The down-sweep adds the
+// carry.
 #pragma once
 
 #include <algorithm>
@@ -46,10 +47,12 @@ inline index_range whole_tiles(std::uint64_t position, std::size_t n) {
 ///   down_sweep(state, chunk, to)  writes the staged chunk, at least up to offset `to`. `state` is
 ///                                 the thread's own copy, which began at the chunk's start.
 /// If `totals` is not null, each tile's total is appended to it. Each thread holds a Scope.
+/// `strip` divides a tile.
 template <class Scope = no_scope, class Order, class MakeStage>
 void scan_tiles(threads team, order::accumulator<Order>& state, index_range tiles,
                 std::size_t chunk_size, const MakeStage& make_stage,
-                std::vector<typename Order::partial_type>* totals = nullptr) {
+                std::vector<typename Order::partial_type>* totals = nullptr,
+                std::size_t strip = strip_size) {
   blocked_scan(team, tiles, chunk_size, [&](scan_thread& thread) {
     [[maybe_unused]] const Scope scope;
     auto stage = make_stage();
@@ -60,7 +63,7 @@ void scan_tiles(threads team, order::accumulator<Order>& state, index_range tile
 
     const auto up_sweep = [&](index_range chunk, std::size_t at) {
       auto partial = stage.up_sweep(tile, chunk.first + at, at);
-      if ((at + strip_size) % order::tile_size == 0) chunk_totals.push_back(std::move(partial));
+      if ((at + strip) % order::tile_size == 0) chunk_totals.push_back(std::move(partial));
     };
     const auto spine = [&](index_range) {
       carry.emplace(state);
@@ -69,9 +72,9 @@ void scan_tiles(threads team, order::accumulator<Order>& state, index_range tile
       chunk_totals.clear();
     };
     const auto down_sweep = [&](index_range chunk, std::size_t at) {
-      stage.down_sweep(*carry, chunk, at + strip_size);
+      stage.down_sweep(*carry, chunk, at + strip);
     };
-    thread.run_pipelined(strip_size, up_sweep, spine, down_sweep);
+    thread.run_pipelined(strip, up_sweep, spine, down_sweep);
   });
 }
 

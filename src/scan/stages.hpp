@@ -1,0 +1,85 @@
+// The two ways in which a thread of the tile engine runs a kernel. See scan_tiles().
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <type_traits>
+
+#include <upsweep/detail/simd/memory.hpp>
+
+#include "scan/strips.hpp"
+
+namespace upsweep::detail {
+
+// The sweeps alternate by this many elements. A sum of 256 MiB took 15% longer with 256.
+inline constexpr std::size_t kernel_strip = 1024;
+
+template <class T>
+inline constexpr std::size_t chunk_of = tiles_per_chunk(sizeof(T)) * order::tile_size;
+
+/// Keeps a chunk's partials in a buffer.
+template <class Order>
+class staging {
+  using T = typename Order::value_type;
+  using state_type = order::accumulator<Order>;
+
+ public:
+  staging(const source<T>& in, const sink<T>& out, simd::scan_mode mode, std::uint64_t origin)
+      : staged_{array_in(buffer_, in.array.step == -1 && out.array.step == -1)},
+        room_{staged_.array},
+        up_(simd::kernel_for(Order{}).scan_for, in, room_, {}),
+        down_(simd::kernel_for(Order{}).finish_for, staged_, out, mode, origin) {}
+
+  T up_sweep(typename Order::tile& /*tile*/, std::size_t first, std::size_t at) {
+    if (at % order::tile_size == 0) alone_ = state_type();
+    up_.scan(alone_, first, at, kernel_strip, true);
+    return *alone_.last;
+  }
+
+  void down_sweep(state_type& state, index_range chunk, std::size_t to) {
+    down_.scan(state, to - kernel_strip, chunk.first + to - kernel_strip, kernel_strip,
+               to == chunk.count);
+  }
+
+ private:
+  static any_array array_in(const simd::scratch_buffer& buffer, bool backwards) {
+    const auto* const values = reinterpret_cast<const T*>(buffer.data());
+    return backwards ? any_array(values + chunk_of<T> - 1, -1) : any_array(values);
+  }
+
+  simd::scratch_buffer buffer_{chunk_of<T> * sizeof(T)};
+  source<T> staged_;
+  sink<T> room_;
+  state_type alone_;
+  strip_scanner<Order> up_, down_;
+};
+
+/// For partials that are wider than values. Its up-sweep only takes totals, and leaves the
+/// chunk in cache for the down-sweep to scan.
+template <class Order>
+class rescanning {
+  using T = typename Order::value_type;
+
+ public:
+  rescanning(const source<T>& in, const sink<T>& out, simd::scan_mode mode, std::uint64_t origin)
+      : up_(simd::kernel_for(Order{}), in),
+        down_(simd::kernel_for(Order{}).scan_for, in, out, mode, origin) {}
+
+  auto up_sweep(typename Order::tile& tile, std::size_t first, std::size_t at) {
+    return up_(tile, at % order::tile_size, first, kernel_strip);
+  }
+
+  void down_sweep(order::accumulator<Order>& state, index_range chunk, std::size_t to) {
+    const std::size_t first = chunk.first + to - kernel_strip;
+    down_.scan(state, first, first, kernel_strip, to == chunk.count);
+  }
+
+ private:
+  strip_folder<Order> up_;
+  strip_scanner<Order> down_;
+};
+
+template <class Order>
+using stage_for = std::conditional_t<simd::stages<Order>, staging<Order>, rescanning<Order>>;
+
+}  // namespace upsweep::detail

@@ -1,0 +1,214 @@
+// How a long scan's kernel reads and writes its blocks: forwards, backwards or with a stride,
+// inclusive or exclusive, and through the caches or past them.
+// Included once for each instruction set, after <hwy/highway.h>.
+
+#include "simd/kernel.hpp"
+#include "simd/operators-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace upsweep::simd::HWY_NAMESPACE {
+
+/// The vectors of these kernels. 512 bits are not the default, since they have never been timed.
+#ifdef UPSWEEP_WIDE_VECTORS
+template <class T>
+using walk_tag = hn::CappedTag<detail::part_t<T>, 64 / sizeof(detail::part_t<T>)>;
+#else
+template <class T>
+using walk_tag = tag<detail::part_t<T>>;
+#endif
+
+/// `value` in every element.
+template <class T>
+HWY_INLINE hn::Vec<walk_tag<T>> filled(const T& value) {
+  const walk_tag<T> d;
+  if constexpr (detail::complex_number<T>) {
+    return hn::OddEven(hn::Set(d, value.imag()), hn::Set(d, value.real()));
+  } else {
+    return hn::Set(d, value);
+  }
+}
+
+/// The value of a vector whose elements are all alike.
+template <class T, class V>
+HWY_INLINE T value_in(V v) {
+  if constexpr (detail::complex_number<T>) {
+    return {hn::GetLane(v), hn::GetLane(shuffles<V, hn::TFromV<V>>::spread_last(v))};
+  } else {
+    return hn::GetLane(v);
+  }
+}
+
+/// Blocks of T, to and from elements of E, which is T or narrower.
+template <class T, class E, walk How>
+struct walker {
+  static constexpr bool backwards = How == walk::backwards;
+  using block_type = block<T, backwards, walk_tag<T>>;
+  using V = typename block_type::vector_type;
+  using part = detail::part_t<E>;
+  using stored = hn::Rebind<part, walk_tag<T>>;
+
+  static constexpr std::ptrdiff_t size = block_type::moves::size;
+
+  /// The block that starts at `from`. It prefetches those further on.
+  static HWY_INLINE block_type load(stepped<const E> from) {
+    block_type loaded;
+#pragma GCC unroll 16
+    for (std::size_t k = 0; k < block_type::vectors; ++k) {
+      hn::Vec<stored> v;
+      if constexpr (How == walk::gathers) {
+        v = gather<size>(from + k * size);
+      } else {
+        if (k * size * sizeof(E) % cache_line == 0)
+          prefetch_ahead(place(from.data, k), backwards ? -prefetch_distance : prefetch_distance);
+        v = hn::LoadU(stored(), reinterpret_cast<const part*>(place(from.data, k)));
+      }
+      if constexpr (std::same_as<E, T>) {
+        loaded.v[k] = v;
+      } else {
+        loaded.v[k] = hn::PromoteTo(walk_tag<T>(), v);
+      }
+    }
+    return loaded;
+  }
+
+  /// `in`, with a step that the compiler knows where this walk does.
+  static HWY_INLINE stepped<const E> reading(stepped<const E> in) {
+    return {in.data, How == walk::gathers ? in.step : backwards ? -1 : 1};
+  }
+
+  class writer {
+   public:
+    /// `last` is the output before the first, which an exclusive scan writes first.
+    HWY_INLINE writer(stepped<E> out, scan_mode mode, const T& last)
+        : to_(out.data), mode_(mode), before_(filled(last)) {}
+
+    /// Writes the inclusive outputs from index i.
+    HWY_INLINE void put(std::size_t i, block_type outputs) {
+      if (mode_.exclusive) {
+        outputs.transform([this](V v) HWY_ATTR {
+          const V late = block_type::moves::template slide<1>(before_, v);
+          before_ = v;
+          return late;
+        });
+      }
+      E* const to = backwards ? to_ - i : to_ + i;
+      if (mode_.bypass_cache) {
+        store<true>(outputs, to);
+      } else {
+        store<false>(outputs, to);
+      }
+    }
+
+   private:
+    E* to_;
+    scan_mode mode_;
+    V before_;
+  };
+
+ private:
+  /// The lowest address of a block's vector k.
+  template <class Element>
+  static HWY_INLINE Element* place(Element* first, std::size_t k) {
+    return backwards ? first - (k + 1) * size + 1 : first + k * size;
+  }
+
+  /// Broadcasts and blends, which beat x86's own gather and read nothing between the elements.
+  template <std::size_t Count>
+  static HWY_INLINE hn::Vec<stored> gather(stepped<const E> from) {
+    if constexpr (Count == 1) {
+      return hn::Set(stored(), from[0]);
+    } else {
+      return shuffles<hn::Vec<stored>, E>::template halves<Count / 2>(
+          gather<Count / 2>(from), gather<Count / 2>(from + Count / 2));
+    }
+  }
+
+  template <bool Streams>
+  static HWY_INLINE void store(const block_type& outputs, E* to) {
+#pragma GCC unroll 16
+    for (std::size_t k = 0; k < block_type::vectors; ++k) {
+      hn::Vec<stored> v;
+      if constexpr (std::same_as<E, T>) {
+        v = outputs.v[k];
+      } else {
+        v = hn::DemoteTo(stored(), outputs.v[k]);
+      }
+      part* const at = reinterpret_cast<part*>(place(to, k));
+      Streams ? stream_pieces(v, stored(), at) : hn::StoreU(v, stored(), at);
+    }
+  }
+
+  /// Blocks start where the order says, so their vectors are aligned only as malloc's memory is.
+  /// The processor joins the pieces into whole lines.
+  template <class D>
+  static HWY_INLINE void stream_pieces(hn::Vec<D> v, D d, part* to) {
+    if constexpr (hn::MaxLanes(D()) * sizeof(part) > stream_alignment) {
+      const hn::Half<D> half;
+      stream_pieces(LowerHalf(half, v), half, to);
+      stream_pieces(UpperHalf(half, v), half, to + hn::MaxLanes(half));
+    } else {
+      stream(v, d, to);
+    }
+  }
+};
+
+/// The loops of a Kernel for arrays of E, by the steps of the arrays. It has these members:
+///   scan_blocks<Walker>(state, in, out, n, mode)  for whole blocks of one tile;
+///   fold_blocks<Walker>(tile, at, in, n)          the same for kernel::fold_loop;
+///   carried(carry).apply(block)                   from partials to outputs, if the order stages.
+template <class Kernel, class E>
+struct block_loops {
+  using Order = typename Kernel::Order;
+  using T = typename Order::value_type;
+  using reference = reference_kernel<Order, E>;
+
+  // The scalar target's DemoteTo saturates in place of overflowing.
+  static constexpr bool usable = HWY_TARGET != HWY_SCALAR || std::same_as<E, T>;
+  static constexpr walk strided = detail::complex_number<E> ? walk::forwards : walk::gathers;
+
+  template <walk How>
+  static constexpr auto scan =
+      reference::template scan_by_blocks<Kernel::template scan_blocks<walker<T, E, How>>>;
+
+  template <walk How>
+  static constexpr auto fold =
+      reference::template fold_by_blocks<Kernel::template fold_blocks<walker<T, E, How>>>;
+
+  static typename kernel<Order>::scan_loop scan_for(const any_array& in, const any_array& out) {
+    if (!usable || !both_of<E>(in, out)) return nullptr;
+    if (in.step == 1 && out.step == 1) return scan<walk::forwards>;
+    if (in.step == -1 && out.step == -1) return scan<walk::backwards>;
+    return strided == walk::gathers && out.step == 1 ? scan<strided> : nullptr;
+  }
+
+  static typename kernel<Order>::fold_loop fold_for(const any_array& in) {
+    if (in.as<E>() == nullptr) return nullptr;
+    if (in.step == 1) return fold<walk::forwards>;
+    if (in.step == -1) return fold<walk::backwards>;
+    return strided == walk::gathers ? fold<strided> : nullptr;
+  }
+
+  template <walk How>
+  static HWY_FLATTEN void finish(order::accumulator<Order>& state, const any_array& from,
+                                 const any_array& to, std::size_t n, scan_mode mode) {
+    using Walker = walker<T, T, How>;
+    const auto partials = Walker::reading(from);
+    const T total = partials[n - 1];
+    typename Walker::writer out(to, mode, state.last.value_or(T()));
+    const typename Kernel::carried carry(state.carry);
+    for (std::size_t i = 0; i < n; i += order::block_size) {
+      auto values = Walker::load(partials + i);
+      carry.apply(values);
+      out.put(i, values);
+    }
+    pass_over(state, total, n);
+  }
+
+  static typename kernel<Order>::scan_loop finish_for(const any_array& in, const any_array& out) {
+    if (!both_of<T>(in, out) || in.step != out.step) return nullptr;
+    return in.step > 0 ? finish<walk::forwards> : finish<walk::backwards>;
+  }
+};
+
+}  // namespace upsweep::simd::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();

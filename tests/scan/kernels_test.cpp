@@ -1,0 +1,167 @@
+// Each loop of the compiled kernels, and the strips around them, against the scalar order.
+#include <bit>
+#include <cmath>
+#include <span>
+
+#include <upsweep/detail/scan/compiled.hpp>
+
+#include "scan/reference.hpp"
+#include "support/support.hpp"
+
+namespace upsweep::test {
+namespace {
+
+/// `n` elements with a step, among others that must stay as they are.
+template <class E>
+struct spaced {
+  spaced(std::size_t n, std::ptrdiff_t stride, std::size_t offset)
+      : room(n * std::abs(stride) + offset + 1, E(77)),
+        first(room.data() + offset + (stride < 0 ? (n - 1) * -stride : 0)),
+        step(stride) {}
+
+  E& operator[](std::size_t i) const { return first[static_cast<std::ptrdiff_t>(i) * step]; }
+  [[nodiscard]] detail::any_array from(std::size_t i) const { return {&(*this)[i], step}; }
+
+  std::vector<E> room;
+  E* first;
+  std::ptrdiff_t step;
+};
+
+/// Scans and folds prefixes of `x`, in two calls, with each kind of step.
+template <class Op, class E>
+void check_walks(const std::vector<E>& x, int rounds = 150) {
+  using C = detail::compute_t<Op, E>;
+  using library = detail::compiled<Op, C>;
+  constexpr std::ptrdiff_t steps[][2] = {{1, 1}, {-1, -1}, {3, 1}, {-1, 1}, {1, -1}, {-2, 2}};
+  const C init = x[1];
+  const std::vector<E> expected[] = {in_order(x, Op{}), in_order(x, Op{}, std::optional(x[1]))};
+  for_each_isa([&] {
+    random_bits random(1);
+    for (int round = 0; round < rounds; ++round) {
+      const auto [in_step, out_step] = steps[round % 6];
+      const std::size_t n = round < 12 ? x.size() : 2 + random.below(2U << random.below(10));
+      const std::size_t cut = 1 + random.below(std::min<std::size_t>(n - 1, 40));
+      const bool exclusive = round / 6 % 2 == 1, starts = exclusive || random.below(2) == 0;
+      const bool in_place = in_step == out_step && random.below(2) == 0;
+      const std::size_t whole = random.below(2) << 30;  // which bypasses the cache
+      const threads limit(2);
+      SCOPED_TRACE(round);
+      const std::size_t offset = random.below(16);
+      spaced<E> in(n, in_step, random.below(16)), out(n, out_step, offset),
+          want(n, out_step, offset);
+      const spaced<E>& from = in_place ? out : in;
+      for (std::size_t i = 0; i < n; ++i) {
+        from[i] = x[i];
+        want[i] = !exclusive ? expected[starts][i] : i > 0 ? expected[1][i - 1] : x[1];
+      }
+      auto state = library::start(starts ? &init : nullptr), folded = state;
+      for (const auto [first, count] : {std::array{cut - cut, cut}, std::array{cut, n - cut}}) {
+        library::fold(limit, folded, {from.from(first)}, count, nullptr);
+        library::scan(limit, state, {from.from(first)}, {out.from(first), {}, in_place}, count,
+                      exclusive, whole);
+      }
+      ASSERT_TRUE(same_bits(out.room, want.room));
+      ASSERT_TRUE(identical(static_cast<E>(*folded.last), expected[starts][n - 1]));
+      ASSERT_TRUE(identical(*state.last, *folded.last));
+    }
+  });
+}
+
+constexpr std::size_t past_two_tiles = 2 * order::tile_size + 333;
+
+/// Numbers of magnitude near 1, in every direction.
+template <class T>
+std::vector<std::complex<T>> turns(std::size_t n) {
+  std::vector<std::complex<T>> z;
+  for (const T angle : random_values<T>(n, 1, -3, 3)) z.push_back(std::polar(T(1), angle));
+  return z;
+}
+
+TEST(Kernels, Sums) {
+  check_walks<plus>(random_values<float>(past_two_tiles, 1));
+  check_walks<plus>(random_values<double>(past_two_tiles, 2));
+  check_walks<plus>(std::vector<float>(past_two_tiles, -0.0F), 12);
+  check_walks<plus>(turns<float>(past_two_tiles));
+  check_walks<plus>(turns<double>(past_two_tiles));
+}
+
+TEST(Kernels, ExactOperators) {
+  check_walks<plus>(random_values<std::uint32_t>(past_two_tiles, 1));
+  check_walks<plus>(random_values<std::uint64_t>(past_two_tiles, 2));
+  auto odd = random_values<std::uint64_t>(past_two_tiles, 3);
+  for (auto& value : odd) value |= 1;
+  check_walks<multiplies>(odd);
+  auto rising = random_values<double>(past_two_tiles, 4, -20, 20);
+  for (std::size_t i = 0; i < rising.size(); ++i) rising[i] += static_cast<double>(i) - 300;
+  rising[rising.size() - 100] = NAN;
+  check_walks<maximum>(rising);
+  check_walks<maximum>(std::vector<float>(rising.begin(), rising.end()));
+}
+
+/// Factors of about 2^exponent, which turn back each time that the product is far out of range.
+template <class E>
+std::vector<E> swinging(std::vector<E> x, int exponent) {
+  const std::size_t swing = 2500 / exponent;
+  for (std::size_t i = 0; i < x.size(); ++i) {
+    x[i] *=
+        std::ldexp(detail::part_t<E>(1), (i + swing / 2) / swing % 2 == 0 ? exponent : -exponent);
+  }
+  return x;
+}
+
+TEST(Kernels, ProductsOfAnyRange) {
+  for (const int exponent : {1, 31, 40, 55, 57, 63, 100}) {
+    SCOPED_TRACE(exponent);
+    auto x = swinging(random_values<double>(past_two_tiles, 1, -1.5, -0.58), exponent);
+    x[x.size() - 900] = exponent % 2 == 0 ? 0 : INFINITY;
+    check_walks<multiplies>(x, 40);
+    check_walks<multiplies>(std::vector<float>(x.begin(), x.end()), 40);
+  }
+}
+
+TEST(Kernels, ComplexProductsOfAnyRange) {
+  for (const int exponent : {1, 29, 40, 55, 100}) {
+    SCOPED_TRACE(exponent);
+    auto z = swinging(turns<double>(past_two_tiles), exponent);
+    for (std::size_t i = 500; i < 2000; ++i) {  // ever nearer to an axis
+      z[i] = {std::abs(z[i]), std::ldexp(z[i].imag(), static_cast<int>(500 - i))};
+    }
+    z[z.size() - 900] = exponent % 2 == 0 ? 0 : INFINITY;
+    check_walks<multiplies>(z, 30);
+    check_walks<multiplies>(std::vector<std::complex<float>>(z.begin(), z.end()), 30);
+  }
+}
+
+TEST(Kernels, LogSumExp) {
+  check_walks<log_sum_exp>(random_values<double>(past_two_tiles, 1, -9, 9));
+}
+
+TEST(Kernels, OnThreads) {
+  check_walks<multiplies>(random_values<float>(order::group_size + 9000, 1, 0.99, 1.01), 12);
+  check_walks<plus>(turns<double>(enough_for_a_team<std::complex<double>>), 12);
+}
+
+TEST(Kernels, NarrowIntegersAddUpIn64Bits) {
+  using library = detail::compiled<plus, std::uint64_t>;
+  detail::for_each_element([]<class E>(E) {
+    if constexpr (detail::integer<E> && sizeof(E) < 8) {
+      using limits = std::numeric_limits<E>;
+      constexpr std::size_t longest = 70'003;
+      for (const auto& x : {random_values<E>(longest, 1), std::vector(longest, limits::min()),
+                            std::vector(longest, limits::max())}) {
+        const auto sums = plain_loop<std::uint64_t>(x, plus{});
+        for (const std::size_t n : {std::size_t{15}, std::size_t{16}, std::size_t{301}, longest}) {
+          for_each_isa([&] {
+            auto state = library::start(nullptr);
+            library::fold(threads(), state, {x.data()}, n, nullptr);
+            library::fold(threads(), state, {{&x[n - 1], -1}}, n, nullptr);
+            EXPECT_EQ(state.last, 2 * sums[n - 1]) << n;
+          });
+        }
+      }
+    }
+  });
+}
+
+}  // namespace
+}  // namespace upsweep::test
