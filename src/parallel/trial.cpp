@@ -9,8 +9,9 @@
 namespace upsweep::detail {
 namespace {
 
-// The work that repays a thread: several times what waking one costs its caller.
-constexpr std::chrono::microseconds least_share{40};
+// The work that repays a thread. With 40 us, waking one and moving the data to its cache cost up to
+// a quarter more than it saved.
+constexpr std::chrono::microseconds least_share{100};
 
 }  // namespace
 

@@ -4,6 +4,7 @@
 #include <upsweep/scan/axis.hpp>
 
 #include "scan/reference.hpp"
+#include "support/mix.hpp"
 #include "support/support.hpp"
 
 namespace upsweep::test {
@@ -94,7 +95,7 @@ TEST(Axis, AnyLayout) {
   check_layouts<std::int32_t, std::int64_t>(plus{});
   check_layouts<double, double>(maximum{});
   check_layouts<float, float>(multiplies{});
-  check_layouts<unsigned, unsigned>([](unsigned a, unsigned b) { return a * 31 + b * b; });
+  check_layouts<std::uint64_t, std::uint64_t>(mix{});
 }
 
 TEST(Axis, LongSlicesAndOutputsThatBypassTheCache) {

@@ -53,13 +53,6 @@ concept eigen_sparse_matrix = requires(const M& matrix) {
 };
 
 template <class V>
-concept eigen_contiguous_vector = std::remove_cvref_t<V>::IsVectorAtCompileTime != 0 &&
-                                  std::remove_cvref_t<V>::InnerStrideAtCompileTime == 1 &&
-                                  requires(V& vector) {
-  vector.data();
-};
-
-template <class V>
 concept dense_vector = eigen_contiguous_vector<V> || input_array<V>;
 
 template <dense_vector V>

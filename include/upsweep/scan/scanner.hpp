@@ -76,7 +76,7 @@ class scanner {
   void inclusive(threads limit, In&& chunk, Out&& out) {
     const std::size_t n = detail::checked_size(chunk, out);
     detail::check_values<partial, Op>(limit, chunk);
-    backend::scan(limit, state_, std::ranges::begin(chunk), std::ranges::begin(out), n, false);
+    backend::scan(limit, state_, detail::begin_of(chunk), detail::begin_of(out), n, false);
   }
 
   /// Writes to `out` the total() before each element of `chunk`.
@@ -84,14 +84,14 @@ class scanner {
   void exclusive(threads limit, In&& chunk, Out&& out) {
     const std::size_t n = detail::checked_size(chunk, out);
     detail::check_values<partial, Op>(limit, chunk);
-    backend::scan(limit, state_, std::ranges::begin(chunk), std::ranges::begin(out), n, true);
+    backend::scan(limit, state_, detail::begin_of(chunk), detail::begin_of(out), n, true);
   }
 
   /// Takes `chunk` into the stream, and writes nothing.
   template <detail::input_of<T, Op> In>
   void add(threads limit, In&& chunk) {
     detail::check_values<partial, Op>(limit, chunk);
-    backend::fold(limit, state_, std::ranges::begin(chunk), std::ranges::size(chunk));
+    backend::fold(limit, state_, detail::begin_of(chunk), std::ranges::size(chunk));
   }
 
   template <detail::input_of<T, Op> In, detail::output_of<T, Op> Out>

@@ -38,8 +38,8 @@ auto with_table(threads limit, const S& segments, std::size_t n, Out& y, const B
 template <bool Reduces, class In, class Out, class Op, class T>
 void run_segments(threads limit, const segment_table& table, In& x, Out& y, Op op, const T* init,
                   bool exclusive) {
-  segment_runner<T, Op, std::ranges::iterator_t<In>, std::ranges::iterator_t<Out>, Reduces>{
-      table, std::ranges::begin(x), std::ranges::begin(y), op, init, exclusive}(limit);
+  segment_runner<T, Op, begin_t<In>, begin_t<Out>, Reduces>{
+      table, detail::begin_of(x), detail::begin_of(y), op, init, exclusive}(limit);
 }
 
 template <class In, class S, class Out, class Op, class T>

@@ -81,10 +81,31 @@ struct transform_view {
   [[nodiscard]] std::size_t size() const { return base.size(); }
 };
 
+/// A vector of Eigen's with no gaps, whose iterators do not say so.
+template <class V>
+concept eigen_contiguous_vector = std::remove_cvref_t<V>::IsVectorAtCompileTime != 0 &&
+                                  std::remove_cvref_t<V>::InnerStrideAtCompileTime == 1 &&
+                                  requires(V& vector) {
+  vector.data();
+};
+
+/// The iterator by which upsweep goes through `range`.
+template <class R>
+auto begin_of(R& range) {
+  if constexpr (eigen_contiguous_vector<R>) {
+    return range.data();
+  } else {
+    return std::ranges::begin(range);
+  }
+}
+
+template <class R>
+using begin_t = decltype(detail::begin_of(std::declval<R&>()));
+
 template <class R>
 auto span_of(R& range) {
-  return iterator_span<std::ranges::iterator_t<R>>{
-      std::ranges::begin(range), static_cast<std::size_t>(std::ranges::size(range))};
+  return iterator_span<begin_t<R>>{detail::begin_of(range),
+                                   static_cast<std::size_t>(std::ranges::size(range))};
 }
 
 }  // namespace detail

@@ -51,7 +51,7 @@ template <class T, class A>
 auto reader_of(A& a, const char* name, [[maybe_unused]] std::size_t size) {
   if constexpr (input_array<A>) {
     if (span_of(a).size() != size) refuse_size(name, span_of(a).size(), size);
-    return reader<T, compute_type<T>, std::ranges::iterator_t<A>>{std::ranges::begin(a)};
+    return reader<T, compute_type<T>, begin_t<A>>{detail::begin_of(a)};
   } else {
     return repeated<compute_type<T>>{to_compute_type<T>(a, name)};
   }
@@ -61,13 +61,13 @@ auto reader_of(A& a, const char* name, [[maybe_unused]] std::size_t size) {
 /// or the same.
 template <class T, class Y, class... Inputs>
 auto writer_of(Y& y, std::size_t size, Inputs&... inputs) {
-  using iterator = std::ranges::iterator_t<Y>;
+  using iterator = begin_t<Y>;
   if (span_of(y).size() != size) refuse_size("the output", span_of(y).size(), size);
-  writer<T, compute_type<T>, iterator> to{std::ranges::begin(y)};
+  writer<T, compute_type<T>, iterator> to{detail::begin_of(y)};
   const auto check = [&]<class In>([[maybe_unused]] In& in) {
     if constexpr (input_array<In>) {  // a view may look its values up by those of `y`
       to.in_place |= check_same_start_or_apart(in, y) || !has_footprint<iterator> ||
-                     !has_footprint<std::ranges::iterator_t<In>>;
+                     !has_footprint<begin_t<In>>;
     }
   };
   (check(inputs), ...);

@@ -152,7 +152,7 @@ class scan_part {
 template <class T, class In, class Op>
 auto resume_range(threads limit, mpi::communicator& comm, In& x, Op op, const T* init,
                   bool after_all) {
-  const auto visit = [in = std::ranges::begin(x)](std::size_t first, std::size_t count, auto f) {
+  const auto visit = [in = detail::begin_of(x)](std::size_t first, std::size_t count, auto f) {
     f(advanced(in, first), count);
   };
   const auto n = static_cast<std::size_t>(std::ranges::size(x));
@@ -167,8 +167,7 @@ void scan_split_range(threads limit, mpi::communicator& comm, In& x, Out& y, Op 
   std::size_t n = 0;
   mpi::fail_together(comm, [&] { n = checked_size(x, y); });
   auto state = resume_range<T>(limit, comm, x, std::move(op), init, false);
-  backend_for<T, Op>::scan(limit, state, std::ranges::begin(x), std::ranges::begin(y), n,
-                           exclusive);
+  backend_for<T, Op>::scan(limit, state, detail::begin_of(x), detail::begin_of(y), n, exclusive);
 }
 
 template <class T, class In, class Op>

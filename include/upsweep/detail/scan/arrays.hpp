@@ -82,8 +82,11 @@ any_array array_at(It it) {
 
 template <std::contiguous_iterator It>
 any_array array_at(std::reverse_iterator<It> it) {
-  const auto* end = std::to_address(it.base());
-  return {end != nullptr ? end - 1 : end, -1};
+  // In integers, since an empty range may have no element before its base.
+  const auto end = reinterpret_cast<std::uintptr_t>(std::to_address(it.base()));
+  using E = std::iter_value_t<It>;
+  // NOLINTNEXTLINE(performance-no-int-to-ptr)
+  return {reinterpret_cast<const E*>(end != 0 ? end - sizeof(E) : end), -1};
 }
 
 template <std::contiguous_iterator It>
@@ -139,11 +142,12 @@ struct reader {
   }
 
   void operator()(std::size_t at, std::size_t count, C* to) const {
-    It from = advanced(first, at);
-    for (std::size_t i = 0; i < count; ++i, ++from) {
-      // NOLINTNEXTLINE(bugprone-signed-char-misuse): a number, whose sign should extend
-      to[i] = static_cast<C>(detail::lift_at<T, Op>(from, index + at + i));
-    }
+    for_each_run(advanced(first, at), count, [&](auto from, std::size_t done, std::size_t n) {
+      for (std::size_t i = done; i < done + n; ++i, ++from) {
+        // NOLINTNEXTLINE(bugprone-signed-char-misuse): a number, whose sign should extend
+        to[i] = static_cast<C>(detail::lift_at<T, Op>(from, index + at + i));
+      }
+    });
   }
 };
 
@@ -169,9 +173,11 @@ struct writer {
   }
 
   void operator()(std::size_t at, std::size_t count, const C* from) const {
-    It to = advanced(first, at);
-    for (std::size_t i = 0; i < count; ++i, ++to)
-      *to = detail::lower<E, Op>(static_cast<T>(from[i]));
+    for_each_run(advanced(first, at), count, [&](auto to, std::size_t done, std::size_t n) {
+      for (std::size_t i = done; i < done + n; ++i, ++to) {
+        *to = detail::lower<E, Op>(static_cast<T>(from[i]));
+      }
+    });
   }
 };
 

@@ -8,6 +8,7 @@
 
 #include <upsweep/detail/parallel/interrupt.hpp>
 #include <upsweep/detail/scan/axis_planner.hpp>
+#include <upsweep/detail/scan/generic_axis.hpp>
 #include <upsweep/detail/scan/segments/compiled.hpp>
 #include <upsweep/scan/scanner.hpp>
 #include <upsweep/scan/strided.hpp>
@@ -22,25 +23,6 @@ inline constexpr std::size_t short_slice = 1024;
 
 // Interleaved slices take turns in bands of this many.
 inline constexpr std::size_t band_size = 32;
-
-/// What the back ends need of an iterator, along one slice. It keeps an offset, since a pointer
-/// that stepped past the end could leave its array.
-template <class T>
-struct slice_iterator {
-  using value_type = std::remove_const_t<T>;
-  using difference_type = std::ptrdiff_t;
-
-  T* data;
-  std::ptrdiff_t offset;
-  std::ptrdiff_t step;
-
-  [[nodiscard]] any_array array() const requires catalogued<value_type> {
-    return {data + offset, step};
-  }
-  T& operator*() const { return data[offset]; }
-  slice_iterator& operator++() { return *this = *this + 1; }
-  slice_iterator operator+(std::ptrdiff_t n) const { return {data, offset + n * step, step}; }
-};
 
 /// Whether scan_columns() has Op on T. It reads across slices, so cannot give a lift its index.
 template <class Op, class T, class In>
@@ -88,7 +70,11 @@ struct axis_scan {
                           .unit = 256 / bytes,
                           .most_width = 8192 / bytes};
     }
-    run_along_axis(limit, slices, kernels);
+    if constexpr (has_plain_order<Op, T>) {
+      generic_axis<T, Op, In, Out>(x, y, in_place, slices, op, init, exclusive).run(limit, kernels);
+    } else {
+      run_along_axis(limit, slices, kernels);
+    }
   }
 
   /// Takes `state` over the next `n` elements of the slice that starts `at`.

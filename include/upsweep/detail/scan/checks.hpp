@@ -9,6 +9,7 @@
 #include <type_traits>
 
 #include <upsweep/detail/memory/overlap.hpp>
+#include <upsweep/detail/memory/runs.hpp>
 #include <upsweep/parallel/threads.hpp>
 #include <upsweep/scan/views.hpp>
 
@@ -67,12 +68,55 @@ auto footprint_of(It it) {
 template <class It>
 concept has_footprint = std::is_class_v<decltype(footprint_of(std::declval<It>()))>;
 
+template <class It>
+std::uintptr_t address_of(const It& it) {
+  return reinterpret_cast<std::uintptr_t>(std::addressof(*it));
+}
+
+/// Whether one of the `n` > 0 elements from `it` is at `p` or `q`. Only a range of no known form is
+/// walked.
+template <class It>
+bool holds_either(It it, std::size_t n, std::uintptr_t p, std::uintptr_t q) {
+  bool found = false;
+  if constexpr (std::contiguous_iterator<It>) {
+    constexpr std::size_t size = sizeof(std::iter_value_t<It>);
+    for (const std::uintptr_t offset : {p - address_of(it), q - address_of(it)}) {
+      found = found || (offset < n * size && offset % size == 0);
+    }
+  } else if constexpr (is_reverse_iterator<It>) {
+    found = holds_either(advanced(it, n).base(), n, p, q);
+  } else if constexpr (deque_iterator<It>) {
+    for_each_run(it, n, [&](auto first, std::size_t, std::size_t count) {
+      found |= holds_either(first, count, p, q);
+    });
+  } else {
+    if constexpr (requires {
+                    requires std::contiguous_iterator<std::decay_t<decltype(it.base())>>;
+                  }) {
+      // A view of one member of each element of an array.
+      const auto offset = [](It at) {
+        return address_of(at) - reinterpret_cast<std::uintptr_t>(std::to_address(at.base()));
+      };
+      const It last = advanced(it, n - 1);
+      const std::uintptr_t member = offset(it);
+      if (member < sizeof(*it.base()) && offset(last) == member &&
+          last.base() - it.base() == last - it) {
+        return holds_either(it.base(), n, p - member, q - member);
+      }
+    }
+    std::uintptr_t matches = 0;  // no branch, so that the loop vectorises
+    for (; n > 0; --n, ++it) matches += (address_of(it) == p) + (address_of(it) == q);
+    found = matches > 0;
+  }
+  return found;
+}
+
 /// How two ranges of any sizes overlap. With `same_start`, they hold the same element at each index
 /// that both have.
 template <input_array First, input_array Second>
 overlap overlap_of(First& first, Second& second) {
-  using A = std::ranges::iterator_t<First>;
-  using B = std::ranges::iterator_t<Second>;
+  using A = begin_t<First>;
+  using B = begin_t<Second>;
   using T = std::iter_value_t<A>;
   using U = std::iter_value_t<B>;
   const auto [a, n] = span_of(first);
@@ -88,9 +132,7 @@ overlap overlap_of(First& first, Second& second) {
                        !std::is_lvalue_reference_v<std::iter_reference_t<B>>) {
     return overlap::unknown;
   } else {
-    const auto at = [](auto it, std::size_t i) -> const void* {
-      return std::addressof(*advanced(it, i));
-    };
+    const auto at = [](auto it, std::size_t i) { return address_of(advanced(it, i)); };
     if (at(a, 0) == at(b, 0)) {
       const std::size_t last = std::min(n, m) - 1;
       return at(a, last) == at(b, last) ? overlap::same_start : overlap::partial;
@@ -100,13 +142,8 @@ overlap overlap_of(First& first, Second& second) {
       return overlap::apart;
     }
     // Parts of one deque, say: if they overlap, one holds an end of the other.
-    const auto holds = [](auto it, std::size_t count, const void* front, const void* back) {
-      for (; count > 0; --count, ++it) {
-        if (std::addressof(*it) == front || std::addressof(*it) == back) return true;
-      }
-      return false;
-    };
-    const bool meet = holds(a, n, at(b, 0), at(b, m - 1)) || holds(b, m, at(a, 0), at(a, n - 1));
+    const bool meet =
+        holds_either(a, n, at(b, 0), at(b, m - 1)) || holds_either(b, m, at(a, 0), at(a, n - 1));
     return meet ? overlap::partial : overlap::apart;
   }
 }

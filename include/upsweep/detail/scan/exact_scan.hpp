@@ -10,6 +10,7 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <utility>
 #include <vector>
 
 #include <upsweep/detail/operators/scope.hpp>
@@ -39,23 +40,28 @@ class exact_scan {
                             std::size_t n, bool exclusive) {
     const std::uint64_t origin = state.position;
     const std::size_t members = team.count();
-    const auto head = [members](index_range chunk) { return chunk.count - chunk.count / members; };
     const auto scan = [&](state_type& from, std::size_t first, std::size_t count) {
       if (count > 0) scan_alone(from, advanced(in, first), advanced(out, first), count, exclusive);
     };
     blocked_scan(team, {0, n}, chunk_size, [&](scan_thread& thread) {
       [[maybe_unused]] const scope_for<Op, T> scope;
+      std::size_t head = 0;  // the elements before the spine's
+      std::size_t latest_end = 0;
       std::optional<T> total;
       std::optional<state_type> carry;
       const auto up_sweep = [&](index_range chunk) {
-        total = total_of(state.order, advanced(in, chunk.first), head(chunk), origin + chunk.first);
+        // A thread that claims two chunks in a row is alone for now, and needs no total.
+        const bool alone = std::exchange(latest_end, chunk.end()) == chunk.first;
+        head = alone ? 0 : chunk.count - chunk.count / members;
+        if (!alone)
+          total = total_of(state.order, advanced(in, chunk.first), head, origin + chunk.first);
       };
       const auto spine = [&](index_range chunk) {
         carry.emplace(state);
-        state.jump(order::join(state.order, state.last, *total), head(chunk));
-        scan(state, chunk.first + head(chunk), chunk.count - head(chunk));
+        if (head > 0) state.jump(order::join(state.order, state.last, *total), head);
+        scan(state, chunk.first + head, chunk.count - head);
       };
-      const auto down_sweep = [&](index_range chunk) { scan(*carry, chunk.first, head(chunk)); };
+      const auto down_sweep = [&](index_range chunk) { scan(*carry, chunk.first, head); };
       thread.run(up_sweep, spine, down_sweep);
     });
   }

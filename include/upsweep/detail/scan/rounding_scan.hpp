@@ -12,6 +12,7 @@
 #include <utility>
 #include <vector>
 
+#include <upsweep/detail/memory/room.hpp>
 #include <upsweep/detail/operators/scope.hpp>
 #include <upsweep/detail/scan/engine.hpp>
 #include <upsweep/detail/scan/slice_loops.hpp>
@@ -35,14 +36,14 @@ class rounding_scan {
   template <class In, class Out>
   [[gnu::noinline]] static void scan_alone(state_type& state, In in, Out out, std::size_t n,
                                            bool exclusive) {
-    strip_room room;
+    room<partial_type, stack_room> strip(std::min(n, strip_size),
+                                         [&] { return sample(state, in); });
     for (std::size_t count = 0; n > 0;
          n -= count, in = advanced(in, count), out = advanced(out, count)) {
       count = whole_blocks(state.position, n, strip_size);
       if (count > 0) {
-        slot* const partials = room_for(room, state, in);
-        stage(state.order, state.tile, state.position, in, partials, count);
-        finish(state, partials, out, count, exclusive);
+        stage(state.order, state.tile, state.position, in, strip.data(), count);
+        finish(state, strip.data(), out, count, exclusive);
       } else {
         count = 1;
         value_type value = loops::read(in, state.position);
@@ -59,10 +60,12 @@ class rounding_scan {
     const std::uint64_t origin = state.position;
     const index_range tiles = whole_tiles(origin, n);
     const order_type order = state.order;
-    const slot sample = sample_of(state, in);
+    const partial_type filler = sample(state, in);
     scan_tiles<scope_for<Op, T>>(team, state, tiles, chunk_size, [&] {
-      return sweeps<In, Out>{order, in, out, origin, exclusive, std::vector(chunk_size, sample)};
+      return sweeps<In, Out>{order,  in,        out,
+                             origin, exclusive, {chunk_size, [&] { return filler; }}};
     });
+    if (tiles.count == n) return;
     scan_alone(state, advanced(in, tiles.count), advanced(out, tiles.count), n - tiles.count,
                exclusive);
   }
@@ -101,28 +104,9 @@ class rounding_scan {
   }
 
  private:
-  struct slot {
-    partial_type partial;
-  };
-
-  // A strip of these takes at most a quarter of the 32 KiB stack.
-  static constexpr bool on_stack = std::is_trivially_copyable_v<slot> && sizeof(slot) <= 32;
-  using strip_room = std::conditional_t<on_stack, scratch<slot, strip_size>, std::vector<slot>>;
-
-  /// Buffers start as copies of a real partial, since the type may have no default constructor.
   template <class In>
-  static slot sample_of(const state_type& state, const In& in) {
-    return {state.order.lift(loops::read(in, state.position))};
-  }
-
-  template <class In>
-  static slot* room_for(strip_room& room, const state_type& state, const In& in) {
-    if constexpr (on_stack) {
-      return room.values;
-    } else {
-      if (room.empty()) room.assign(strip_size, sample_of(state, in));
-      return room.data();
-    }
+  static partial_type sample(const state_type& state, const In& in) {
+    return state.order.lift(loops::read(in, state.position));
   }
 
   /// How many of `n` elements from `position` are whole blocks that start there, within one `unit`.
@@ -136,12 +120,13 @@ class rounding_scan {
                                               std::uint64_t position, In in, Slots partials,
                                               std::size_t n) {
     const auto keep = [&]([[maybe_unused]] const partial_type& partial) {
-      if constexpr (std::is_pointer_v<Slots>) (partials++)->partial = partial;
+      if constexpr (std::is_pointer_v<Slots>) *partials++ = partial;
     };
     tile_type local = std::move(tile);  // so that it can live in registers
     const auto stage_block = [&] {
       if constexpr (loops::tiled) {
         T prefix = loops::read(in, position);
+#pragma GCC unroll 5
         for (std::size_t k = 1; k < block; ++k) {
           keep(prefix);
           prefix = order.combine(prefix, loops::read(++in, position + k));
@@ -165,27 +150,28 @@ class rounding_scan {
   }
 
   template <class Out>
-  [[gnu::noinline]] static void finish(state_type& state, const slot* partials, Out out,
+  [[gnu::noinline]] static void finish(state_type& state, const partial_type* partials, Out out,
                                        std::size_t n, bool exclusive) {
     const auto emit = [&](value_type output) {
       loops::write(out, std::move(output));
       ++out;
     };
     if (exclusive) emit(*state.last);
-    for (const slot* const end = partials + n; partials != end; partials += block) {
+    for (const partial_type* const end = partials + n; partials != end; partials += block) {
       bool done = false;
       if constexpr (loops::tiled) {
         if ((done = state.carry.before_block.has_value())) {
-          const T before = *state.carry.before_block;
+          T before = *state.carry.before_block;
+#pragma GCC unroll 5
           for (std::size_t k = 0; k + 1 < block; ++k) {
-            emit(state.order.combine(before, partials[k].partial));
+            emit(state.order.combine(before, partials[k]));
           }
         }
       }
       for (std::size_t k = 0; !done && k + 1 < block; ++k) {
-        emit(state.carry.output(state.order, partials[k].partial, k));
+        emit(state.carry.output(state.order, partials[k], k));
       }
-      state.skip(partials[block - 1].partial, block);
+      state.skip(partials[block - 1], block);
       if (!exclusive || partials + block != end) emit(*state.last);
     }
   }
@@ -198,14 +184,15 @@ class rounding_scan {
     Out out;
     std::uint64_t origin;  // the position of `in`
     bool exclusive;
-    std::vector<slot> buffer;
+    room<partial_type> buffer;
 
     partial_type up_sweep(tile_type& tile, std::size_t first, std::size_t at) {
-      return stage(order, tile, origin + first, advanced(in, first), &buffer[at], strip_size);
+      return stage(order, tile, origin + first, advanced(in, first), buffer.data() + at,
+                   strip_size);
     }
     void down_sweep(state_type& state, index_range chunk, std::size_t to) {
       const std::size_t at = to - strip_size;
-      finish(state, &buffer[at], advanced(out, chunk.first + at), strip_size, exclusive);
+      finish(state, buffer.data() + at, advanced(out, chunk.first + at), strip_size, exclusive);
     }
   };
 };

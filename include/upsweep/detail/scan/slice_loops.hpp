@@ -58,8 +58,17 @@ struct slice_loops {
   template <class In>
   [[gnu::always_inline]] static value_type fold(const order_type& order, In in, std::size_t n,
                                                 const value_type* init, std::uint64_t origin = 0) {
-    return walk<false>(order, read(in, origin), n, init,
-                       [&](const value_type&) { return read(++in, ++origin); });
+    value_type total = read(in, origin);
+    if constexpr (exact && has_runs<In>) {  // each of which may vectorise
+      if (init != nullptr) total = order.combine(*init, total);
+      for_each_run(++in, n - 1, [&](auto next, std::size_t, std::size_t count) {
+        for (; count > 0; --count, ++next) total = order.combine(total, read(next, ++origin));
+      });
+      return total;
+    } else {
+      return walk<false>(order, std::move(total), n, init,
+                         [&](const value_type&) { return read(++in, ++origin); });
+    }
   }
 
   template <class In>
@@ -88,6 +97,7 @@ struct slice_loops {
                                                 const Trade& trade) {
     if constexpr (exact) {
       if (init != nullptr) first = order.combine(*init, first);
+#pragma GCC unroll 4
       for (std::size_t i = 1; i < n; ++i) first = order.combine(first, trade(first));
       return first;
     } else if constexpr (tiled) {
@@ -105,6 +115,7 @@ struct slice_loops {
                                             const T* init, const Trade& trade) {
     // Takes `prefix` from a block's first element to the total of `count`, with the outputs before.
     const auto block = [&](const T& before, std::size_t count) __attribute__((always_inline)) {
+#pragma GCC unroll 5
       for (std::size_t k = 1; k < count; ++k) {
         prefix =
             order.combine(prefix, Outputs ? trade(order.combine(before, prefix)) : trade(prefix));
