@@ -23,8 +23,8 @@ namespace upsweep {
 namespace detail {
 
 template <class T>
-concept sparse_scalar = one_of<T, float, double, std::complex<float>, std::complex<double>,
-                               std::int64_t, std::uint64_t>;
+concept sparse_scalar = one_of<T, float, double, std::complex<float>, std::complex<double>> ||
+    (integer<T> && sizeof(T) <= 8);
 
 /// What alpha and beta are passed in.
 template <class T>
@@ -40,6 +40,7 @@ struct sparse_product {
   T* y;
   sparse_factor<T> alpha;
   sparse_factor<T> beta;
+  bool scratch_y;  // whether y may be left partly written after a fault
 
   /// Checks the offsets and the columns, but no size.
   void run(threads limit) const;
@@ -66,10 +67,10 @@ auto elements_of(V& vector) {
 
 template <class Starts, class Columns, class Values, class X, class Y, class Alpha, class Beta>
 void multiply_sparse(threads limit, Starts& row_starts, const void* row_lengths, Columns& columns,
-                     Values& values, X x, Y y, const Alpha& alpha, const Beta& beta) {
+                     Values& values, X x, Y y, const Alpha& alpha, const Beta& beta,
+                     bool scratch_y = false) {
   using T = std::ranges::range_value_t<Values>;
-  static_assert(sparse_scalar<T>,
-                "spmv takes float, double, std::complex of either, int64_t or uint64_t");
+  static_assert(sparse_scalar<T>, "spmv takes float, double, std::complex of either, or integers");
   static_assert(std::same_as<std::ranges::range_value_t<X>, T> &&
                     std::same_as<std::ranges::range_value_t<Y>, T>,
                 "spmv needs one element type for the matrix, x and y");
@@ -87,14 +88,17 @@ void multiply_sparse(threads limit, Starts& row_starts, const void* row_lengths,
   check_apart(x, y, "y overlaps x; a sparse product cannot be computed in place");
   check_apart(values, y, "y overlaps the matrix");
   const auto multiply = [&](T* out) {
-    sparse_product<T>{index_array::over(starts),
+    // Integers wrap alike whatever their sign.
+    using C = std::conditional_t<integer<T>, unsigned_of<std::min<std::size_t>(sizeof(T), 8)>, T>;
+    sparse_product<C>{index_array::over(starts),
                       row_lengths,
                       index_array::over(where),
-                      entries.data(),
-                      {in.data(), in.size()},
-                      out,
-                      exactly<sparse_factor<T>>(alpha, "alpha"),
-                      exactly<sparse_factor<T>>(beta, "beta")}
+                      reinterpret_cast<const C*>(entries.data()),
+                      {reinterpret_cast<const C*>(in.data()), in.size()},
+                      reinterpret_cast<C*>(out),
+                      static_cast<sparse_factor<C>>(exactly<sparse_factor<T>>(alpha, "alpha")),
+                      static_cast<sparse_factor<C>>(exactly<sparse_factor<T>>(beta, "beta")),
+                      scratch_y || !std::ranges::contiguous_range<Y>}
         .run(limit);
   };
   if constexpr (std::ranges::contiguous_range<Y>) {
@@ -111,7 +115,7 @@ void multiply_sparse(threads limit, Starts& row_starts, const void* row_lengths,
 /// y = alpha A x + beta y, where row i of A has `values[k]` in `columns[k]` for each k from
 /// `row_starts[i]` up to `row_starts[i + 1]`. Where beta is 0, what y held has no effect.
 ///
-/// The elements are all float, double, std::complex of either, or 64-bit integers, which wrap. The
+/// The elements are all float, double, std::complex of either, or integers, which wrap. The
 /// indices are any integers. An alpha or beta that `float` cannot hold is applied in `double`. A
 /// wrong size, bad offsets, an overlap or a column outside x throws std::invalid_argument, and
 /// leaves y as it was. That takes a buffer the size of y. One of 2 MiB or more is kept for the next

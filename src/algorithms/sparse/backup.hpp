@@ -43,8 +43,9 @@ class backup {
   void overwrite(std::size_t first, std::size_t last,
                  function_ref<void(std::size_t, std::size_t)> write) {
     if (large()) touch(first, last);
+    const std::size_t block = large() ? large_block : small_block;
     while (first < last) {
-      const std::size_t end = std::min(last, (first / block + 1) * block);
+      const std::size_t end = std::min(last, (first | (block - 1)) + 1);
       save(first, end);
       try {
         if (!failed_) write(first, end);
@@ -65,8 +66,10 @@ class backup {
   }
 
  private:
-  // Short, so that saving overlaps the work between saves. Eight times as long took 5% more time.
-  static constexpr std::size_t block = 8 * simd::cache_line / sizeof(T);
+  // From memory, a block is short, so that saving overlaps the work between saves: eight times as
+  // long took 5% more time. In cache, it need only repay the calls.
+  static constexpr std::size_t large_block = 8 * simd::cache_line / sizeof(T);
+  static constexpr std::size_t small_block = 16 * large_block;
 
   [[nodiscard]] bool large() const { return y_.size_bytes() >= simd::huge_page; }
   [[nodiscard]] T* saved() const { return reinterpret_cast<T*>(memory_->data()); }

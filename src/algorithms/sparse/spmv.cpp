@@ -10,6 +10,7 @@
 #include <vector>
 
 #include <upsweep/detail/parallel/team.hpp>
+#include <upsweep/detail/scan/arrays.hpp>
 #include <upsweep/detail/scan/segments/table.hpp>
 #include <upsweep/detail/simd/ieee_scope.hpp>
 #include <upsweep/detail/simd/prefetch.hpp>
@@ -28,6 +29,9 @@ constexpr std::size_t row_piece = 30000;
 
 // The processor itself prefetches a stream of this many entries.
 constexpr std::size_t followed_stream = 1024;
+
+// Rows to sum before scaling them, which repay a call.
+constexpr std::size_t scaled_rows = 64;
 
 // Entries plus rows: some 20 us of work, which repays waking a thread.
 constexpr std::size_t sparse_grain = 16384;
@@ -61,14 +65,22 @@ class entry_sums {
  public:
   entry_sums(const sparse_product<T>& job, const Column* columns) : job_(job), columns_(columns) {}
 
-  [[nodiscard, gnu::always_inline]] T row(std::size_t first, std::size_t last) const {
-    if (last - first > short_row) [[unlikely]] {
-      return entry_sums(job_, columns_)
-          .long_row(first, last);  // a copy, so this stays in registers
+  /// y[k] is the sum of the entries from starts[k] up to starts[k + 1], for k < `count`.
+  template <class Offset>
+  [[gnu::noinline]] void rows(const Offset* starts, std::size_t count, T* y) const {
+    const entry_sums own = *this;  // which stays in registers
+    std::size_t first = *starts;
+    for (T* const end = y + count; y != end; ++y) {
+      const std::size_t last = *++starts;
+      *y = last - first <= short_row ? own.plain_sum(first, last - first) : long_row(first, last);
+      first = last;
     }
-    prefetch(first);
-    T sum = 0;
-    for (; first != last; ++first) add(sum, term(first));
+  }
+
+  [[nodiscard]] T row(std::size_t first, std::size_t last) const {
+    const std::size_t ends[] = {first, last};
+    T sum;
+    rows(ends, 1, &sum);
     return sum;
   }
 
@@ -78,7 +90,7 @@ class entry_sums {
     if (last - first <= short_row) return row(first, last);
     const std::size_t pieces = (last - first + row_piece - 1) / row_piece;
     parallel::for_ranges(limit, pieces, 1, [&](std::size_t k, std::size_t) {
-      room[k] = piece(first + k * row_piece, last);
+      room[k] = long_row(first + k * row_piece, std::min(last, first + (k + 1) * row_piece));
     });
     return std::accumulate(room, room + pieces, T(0), plus{});
   }
@@ -98,7 +110,20 @@ class entry_sums {
     simd::prefetch_ahead(columns_ + entry);
   }
 
-  [[nodiscard, gnu::noinline]] T piece(std::size_t first, std::size_t row_end) const {
+  /// Of `n` entries, or a short row's if that is fewer. Unrolled, since taking a branch for each
+  /// entry would cost as much as the entry.
+  [[nodiscard, gnu::always_inline]] T plain_sum(std::size_t first, std::size_t n) const {
+    prefetch(first);
+    T sum = 0;
+#pragma GCC unroll 32
+    for (std::size_t i = 0; i < short_row; ++i) {
+      if (i == n) break;
+      add(sum, term(first + i));
+    }
+    return sum;
+  }
+
+  [[nodiscard, gnu::always_inline]] T piece(std::size_t first, std::size_t row_end) const {
     const std::size_t last = std::min(row_end, first + row_piece);
     T a = 0, b = 0, c = 0, d = 0;
     const std::size_t quarter = (last - first) / 4;
@@ -114,8 +139,13 @@ class entry_sums {
   }
 
   [[nodiscard, gnu::noinline]] T long_row(std::size_t first, std::size_t last) const {
+    const entry_sums own = *this;
     T sum = 0;
-    for (; first < last; first += row_piece) add(sum, piece(first, last));
+    if constexpr (integer<T>) {  // any order will do, and an addition has no latency to hide
+      for (; first < last; first += short_row) add(sum, own.plain_sum(first, last - first));
+    } else {
+      for (; first < last; first += row_piece) add(sum, own.piece(first, last));
+    }
     return sum;
   }
 
@@ -163,22 +193,28 @@ void multiply_rows(threads limit, const segment_table& rows, const sparse_produc
   }
   const row_scaling<T> scaling{job.alpha, job.beta};
   std::vector<T> pieces(rows.elements() > short_row ? rows.elements() / row_piece + 1 : 0);
+  const entry_sums<T, Column> sums(job, columns);
   const auto whole_rows = [&](std::size_t row, std::size_t last) {
-    const entry_sums<T, Column> sums(job, columns);
-    if (lengths == nullptr && scaling.keeps_sums()) {
-      const Offset* start = starts + row;
-      for (T *y = job.y + row, *end = job.y + last; y != end; ++y, ++start) {
-        *y = sums.row(start[0], start[1]);
-      }
+    if (lengths != nullptr) {
+      for (; row < last; ++row) scaling.store(sums.row(starts[row], end_of(row)), job.y[row]);
+    } else if (scaling.keeps_sums()) {
+      sums.rows(starts + row, last - row, job.y + row);
     } else {
       const row_scaling<T> own = scaling;  // which no store can alias
-      for (; row < last; ++row) own.store(sums.row(starts[row], end_of(row)), job.y[row]);
+      scratch<T, scaled_rows> room;
+      for (std::size_t count = 0; row < last; row += count) {
+        sums.rows(starts + row, count = std::min(scaled_rows, last - row), room.values);
+        for (std::size_t k = 0; k < count; ++k) own.store(room.values[k], job.y[row + k]);
+      }
     }
   };
   const auto shared_row = [&](std::size_t row, std::size_t) {
-    const entry_sums<T, Column> sums(job, columns);
     scaling.store(sums.row_in_parallel(limit, starts[row], end_of(row), pieces.data()), job.y[row]);
   };
+  if (job.scratch_y) {
+    return rows.share(limit, sparse_grain, whole_rows,
+                      [&](std::size_t row) { shared_row(row, row + 1); });
+  }
   backup<T> old({job.y, rows.size()});
   rows.share(
       limit, sparse_grain,
@@ -198,7 +234,9 @@ void sparse_product<T>::run(threads limit) const {
   });
 }
 
-template struct sparse_product<std::int64_t>;
+template struct sparse_product<std::uint8_t>;
+template struct sparse_product<std::uint16_t>;
+template struct sparse_product<std::uint32_t>;
 template struct sparse_product<std::uint64_t>;
 template struct sparse_product<float>;
 template struct sparse_product<double>;

@@ -32,21 +32,20 @@ constexpr std::size_t least_split_grains = 4;
 /// Whether any of `n` offsets exceeds the one after it.
 template <class U>
 bool falls(const U* offsets, std::size_t n) {
-  // A fixed count and no comparison, so that any compiler vectorises it for any baseline.
-  constexpr std::size_t line = simd::cache_line / sizeof(U);
-  U borrows[line] = {};
+  // A fixed count and no comparison, so that any compiler vectorises it for any baseline. Among
+  // offsets whose top bit is clear, a difference has that bit only for a fall.
+  constexpr std::size_t line = simd::cache_line / sizeof(U), vector = 16 / sizeof(U);
+  U bits[vector] = {};
   std::size_t i = 0;
   for (; i + line <= n; i += line) {
     simd::prefetch_ahead(offsets + i);
 #pragma GCC unroll 16
     for (std::size_t k = 0; k < line; ++k) {
-      const U a = offsets[i + k];
-      const U b = offsets[i + k + 1];
-      borrows[k] |= (a & ~b) | (~(a ^ b) & (b - a));
+      bits[k % vector] |= offsets[i + k] | (offsets[i + k + 1] - offsets[i + k]);
     }
   }
-  return std::ranges::any_of(borrows, [](U bits) { return std::countl_one(bits) > 0; }) ||
-         !std::is_sorted(offsets + i, offsets + n + 1);
+  if (std::ranges::any_of(bits, [](U any) { return std::countl_one(any) > 0; })) i = 0;
+  return !std::is_sorted(offsets + i, offsets + n + 1);
 }
 
 [[noreturn]] void refuse_offsets(const index_array& offsets, std::size_t elements,

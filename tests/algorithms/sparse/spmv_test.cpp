@@ -213,20 +213,28 @@ TEST(Sparse, EigenSparseVectorIsAMatrixOfOneRow) {
   EXPECT_EQ(y[0], 6);
 }
 
-TEST(Spmv, IntegersWrapLikeThePlainLoop) {
-  const std::vector<int> starts{0, 0, 5, 300, 100'000};
-  const auto values = random_values<std::int64_t>(starts.back(), 1);
-  const auto x = random_values<std::int64_t>(256, 2);
+template <class T>
+void expect_wrapping() {
+  const std::vector<int> starts{0, 0, 5, 37, 70, 134, 300, 100'000};
+  const auto values = random_values<T>(starts.back(), 1);
+  const auto x = random_values<T>(256, 2);
   const auto columns = random_values<std::uint8_t>(values.size(), 3);
-  std::vector<std::int64_t> y{1, 2, 3, 4}, expected = y;
+  std::vector<T> y{1, 2, 3, 4, 5, 6, 7}, expected = y;
   for (std::size_t row = 0; row < y.size(); ++row) {
     std::uint64_t sum = 0;
     for (int k = starts[row]; k < starts[row + 1]; ++k)
       sum += static_cast<std::uint64_t>(values[k]) * x[columns[k]];
-    expected[row] = static_cast<std::int64_t>(3 * sum - y[row]);
+    expected[row] = static_cast<T>(3 * sum - y[row]);
   }
-  spmv(threads(3), starts, columns, values, x, y, 3, -1);
+  spmv(threads(3), starts, columns, values, x, y, 3, static_cast<T>(-1));
   EXPECT_EQ(y, expected);
+}
+
+TEST(Spmv, IntegersWrapLikeThePlainLoop) {
+  expect_wrapping<std::int64_t>();
+  expect_wrapping<std::int32_t>();
+  expect_wrapping<std::int16_t>();
+  expect_wrapping<std::uint8_t>();
 }
 
 }  // namespace
