@@ -1,5 +1,5 @@
 target_sources(upsweep PRIVATE axis_planner.cpp checks.cpp compiled.cpp layout.cpp strided_overlap.cpp)
-upsweep_add_kernels(upsweep columns.cpp)
+add_subdirectory(columns)
 add_subdirectory(segments)
 # The loops for a few elements take half as long again where they straddle a fetch block.
 set_source_files_properties(compiled.cpp TARGET_DIRECTORY upsweep

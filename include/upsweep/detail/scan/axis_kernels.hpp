@@ -3,11 +3,11 @@
 
 #include <algorithm>
 #include <cstddef>
-#include <optional>
 #include <vector>
 
 #include <upsweep/detail/parallel/interrupt.hpp>
 #include <upsweep/detail/scan/axis_planner.hpp>
+#include <upsweep/detail/scan/columns.hpp>
 #include <upsweep/detail/scan/generic_axis.hpp>
 #include <upsweep/detail/scan/segments/compiled.hpp>
 #include <upsweep/scan/scanner.hpp>
@@ -23,17 +23,6 @@ inline constexpr std::size_t short_slice = 1024;
 
 // Interleaved slices take turns in bands of this many.
 inline constexpr std::size_t band_size = 32;
-
-/// Whether scan_columns() has Op on T. It reads across slices, so cannot give a lift its index.
-template <class Op, class T, class In>
-concept scans_columns = compiled_on<Op, T> &&
-    has_row_kernel<canonical_t<Op, T>, compute_t<Op, T>> && !lifts_by_index<Op, In>;
-
-/// Scans adjacent slices, with one in each vector lane. `in` and `out` are indexed by distance. An
-/// exclusive scan with no `init` starts with the identity of C.
-template <class Op, class C>
-void scan_columns(const slice_set& slices, const panel& part, const std::optional<C>& init,
-                  const source<C>& in, const sink<C>& out, bool exclusive);
 
 template <class T, class Op, class In, class Out>
 struct axis_scan {
@@ -59,16 +48,11 @@ struct axis_scan {
       kernels.interleaved = {
           .run = by_band, .share = slice_share, .unit = band_size, .most_width = band_size};
     }
-    if (scans_columns<Op, T, In> && slices.across.in[0] != 0) {
-      // A panel's rows are long enough to stream, and its state stays in the level 2 cache. Half
-      // the greatest width was 15% slower, and twice no faster.
-      constexpr std::size_t bytes = std::max<std::size_t>(sizeof(T), 4);
-      kernels.adjacent = {.run = by_row,
-                          .share = (std::size_t{512} << 10) / bytes,
-                          .in_ieee_mode = true,
-                          .least_width = simd::cache_line / bytes,
-                          .unit = 256 / bytes,
-                          .most_width = 8192 / bytes};
+    if constexpr (scans_columns<Op, T, In>) {
+      if (slices.across.in[0] != 0) {
+        kernels.adjacent =
+            column_offer<Op, T>(by_row, slices.length > band_rows || init != nullptr);
+      }
     }
     if constexpr (has_plain_order<Op, T>) {
       generic_axis<T, Op, In, Out>(x, y, in_place, slices, op, init, exclusive).run(limit, kernels);
@@ -129,22 +113,42 @@ struct axis_scan {
   void scan_rows([[maybe_unused]] const panel& part) const {
     if constexpr (scans_columns<Op, T, In>) {
       using C = compute_t<Op, T>;
-      scan_columns<canonical_t<Op, T>, C>(slices, part, start().last,
-                                          reader<T, C, const In*, Op>{x},
-                                          writer<T, C, Out*, Op>{y, in_place}, exclusive);
+      const C initial = init != nullptr ? backend::template converted<C>(*init)
+                                        : static_cast<C>(traits_of<Op, T>::identity());
+      scan_columns<canonical_t<Op, T>, C>(
+          slices, part,
+          {reader<T, C, const In*, Op>{x}, writer<T, C, Out*, Op>{y, in_place},
+           init != nullptr ? &initial : nullptr, exclusive ? &initial : nullptr});
     }
   }
 };
 
 template <class In, class Out, class Op, class T>
-void scan_axis(threads limit, const strided<In>& x, const strided<Out>& y, axis along, Op op,
-               const T* init, bool exclusive) {
-  static_assert(!std::is_const_v<Out>, "upsweep: the output of a scan cannot be const");
+[[gnu::noinline]] void plan_and_scan(threads limit, const strided<In>& x, const strided<Out>& y,
+                                     axis along, const Op& op, const T* init, bool exclusive) {
   const bool in_place =
       check_same_view_or_apart(x.layout().over(x.data()), y.layout().over(y.data()));
   const slice_set slices(along.index, y.layout(), {&x.layout()});
   using scan = axis_scan<T, Op, std::remove_const_t<In>, Out>;
   scan{x.data(), y.data(), in_place, slices, op, init, exclusive}.run(limit);
+}
+
+template <class In, class Out, class Op, class T>
+void scan_axis(threads limit, const strided<In>& x, const strided<Out>& y, axis along, Op op,
+               const T* init, bool exclusive) {
+  static_assert(!std::is_const_v<Out>, "upsweep: the output of a scan cannot be const");
+  if constexpr (scans_in_situ<Op, T, std::remove_const_t<In>, Out>) {
+    using E = std::conditional_t<std::same_as<T, float>, float, compute_t<Op, T>>;
+    const layout& out = y.layout();
+    const std::size_t k = out.position_of(along.index);
+    if (k < out.shape.size() && out.strides[k] > 1 && out.count <= small_columns &&
+        scan_small_columns<canonical_t<Op, T>>(x.layout(), reinterpret_cast<const E*>(x.data()),
+                                               out, reinterpret_cast<E*>(y.data()), k,
+                                               reinterpret_cast<const E*>(init), exclusive)) {
+      return;
+    }
+  }
+  detail::plan_and_scan(limit, x, y, along, op, init, exclusive);
 }
 
 }  // namespace upsweep::detail

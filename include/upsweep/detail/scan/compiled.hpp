@@ -53,11 +53,6 @@ template <class Op, class C>
 concept has_kernel =
     compiled_on<Op, C> && std::same_as<canonical_t<Op, C>, Op> && std::same_as<compute_t<Op, C>, C>;
 
-/// Its kernel can also take many slices side by side.
-template <class Op, class C>
-concept has_row_kernel = has_kernel<Op, C> && !complex_number<C> &&
-                         (exact_on<Op, C> || std::same_as<order::order_of<C, Op>, order::sum<C>>);
-
 template <class Op, class C, bool = has_kernel<Op, C>>
 struct compiled {};
 

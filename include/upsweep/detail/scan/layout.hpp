@@ -24,9 +24,14 @@ struct layout {
   explicit layout(borrowed_list<std::size_t> sizes);
   layout(borrowed_list<std::size_t> sizes, borrowed_list<std::ptrdiff_t> steps);
 
-  /// The dimension that `axis` names. Throws std::invalid_argument if there is none.
+  /// The dimension that `axis` names, or a number past the last.
+  [[nodiscard]] std::size_t position_of(int axis) const {
+    return static_cast<std::size_t>(axis) + (axis < 0 ? shape.size() : 0);
+  }
+
+  /// The same. Throws std::invalid_argument if there is none.
   [[nodiscard]] std::size_t dimension(int axis) const {
-    const std::size_t k = static_cast<std::size_t>(axis) + (axis < 0 ? shape.size() : 0);
+    const std::size_t k = position_of(axis);
     if (k >= shape.size()) refuse_axis(axis);
     return k;
   }

@@ -1,0 +1,70 @@
+// The compiled scans of adjacent slices, which go down the columns of a panel side by side.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+
+#include <upsweep/detail/scan/axis_planner.hpp>
+#include <upsweep/detail/scan/compiled.hpp>
+
+namespace upsweep::detail {
+
+/// Op is canonical, C is what it is computed in, and each part of a C can have a lane to itself.
+template <class Op, class C>
+concept has_column_kernel = has_kernel<Op, C> &&(!complex_number<C> || std::same_as<Op, plus>);
+
+/// Whether scan_columns() has Op on T. It reads across slices, so cannot give a lift its index.
+template <class Op, class T, class In>
+concept scans_columns = compiled_on<Op, T> &&
+    has_column_kernel<canonical_t<Op, T>, compute_t<Op, T>> && !lifts_by_index<Op, In>;
+
+/// The arguments of a call. `in` and `out` are indexed by distance.
+template <class C>
+struct column_call {
+  source<C> in;
+  sink<C> out;
+  const C* init;   // or null
+  const C* first;  // each slice's first output, if the scan is exclusive; otherwise null
+};
+
+/// Scans a panel, in the standard floating-point mode.
+template <class Op, class C>
+void scan_columns(const slice_set& slices, const panel& part, const column_call<C>& call);
+
+/// A column kernel computes Op on T, and can read In and write Out where they lie.
+template <class Op, class T, class In, class Out>
+concept scans_in_situ =
+    scans_columns<Op, T, In> && std::same_as<In, T> && std::same_as<Out, T> && !lifts<Op, T> &&
+    !lowers<Op, T> &&
+    (sizeof(T) == sizeof(compute_t<Op, T>) ||
+     (std::same_as<T, float> && std::same_as<canonical_t<Op, T>, multiplies>));
+
+// Up to this many elements, planning would show in a call's time.
+inline constexpr std::size_t small_columns = 16384;
+
+/// The whole of a small call, if both arrays are row-major and nothing is wrong. Returns whether it
+/// was. E is a compute type, or `float`.
+template <class Op, class E>
+bool scan_small_columns(const layout& in, const E* x, const layout& out, E* y, std::size_t scanned,
+                        const E* init, bool exclusive);
+
+/// The rows that a kernel holds in registers. With its outputs they are eight runs of memory, which
+/// fit the ways of a level 1 cache at any pitch.
+inline constexpr std::size_t band_rows = 4;
+
+/// What the planner needs to know of `run`, which calls scan_columns().
+template <class Op, class T>
+[[gnu::always_inline]] inline axis_kernel column_offer(function_ref<void(const panel&)> run,
+                                                       bool needs_state) {
+  constexpr std::size_t bytes = std::max<std::size_t>(sizeof(T), 4);
+  // A share is some 20 us of work. A panel's rows are long enough to stream, and its state stays
+  // in the level 2 cache: half the greatest width was 15% slower, and twice no faster.
+  return {.run = run,
+          .share = costly<Op, T> ? 4096 : (std::size_t{512} << 10) / bytes,
+          .least_width = 2,
+          .unit = 256 / bytes,
+          .most_width = needs_state ? 8192 / bytes : 0,
+          .takes_sheets = true};
+}
+
+}  // namespace upsweep::detail

@@ -1,0 +1,68 @@
+// What the driver asks of a kernel that scans columns side by side.
+#pragma once
+
+#include <cstddef>
+
+#include <upsweep/detail/scan/columns.hpp>
+
+namespace upsweep::simd {
+
+using detail::band_rows;
+
+// From this many bytes in a row, memory sets the pace. Aligned stores then repay a ragged edge, and
+// two rows at a time were 20% faster than four, whose accesses alias in the level 1 cache.
+inline constexpr std::size_t wide_row_bytes = 1024;
+
+/// Rows of contiguous elements in memory. Distances are in bytes.
+struct row_array {
+  char* data;  // the job's first row, in its first sheet
+  std::ptrdiff_t step;
+  std::ptrdiff_t between;
+
+  /// The row that is `down` from the job's first.
+  [[nodiscard]] char* row(std::size_t sheet, std::size_t down) const {
+    return data + (static_cast<std::ptrdiff_t>(sheet) * between +
+                   static_cast<std::ptrdiff_t>(down) * step);
+  }
+};
+
+/// Rows [first, last) of columns that have `length`, in each of `sheets`. A job with several sheets
+/// has all their rows. Otherwise the next goes on from `last`, a multiple of band_rows.
+struct column_job {
+  row_array in;
+  row_array out;
+  std::size_t width;
+  std::size_t sheets;
+  std::size_t first;
+  std::size_t last;
+  std::size_t length;
+  const void* init[2];  // of the even and the odd columns, or null
+  void* state;          // starts a cache line; not needed for one band with no init
+
+  /// The columns before the first aligned output, where that is the same in every row.
+  std::size_t head = 0;
+  /// Unless this is 0, the cache lines from `head` on are streamed, and the input is prefetched by
+  /// this many bytes.
+  std::ptrdiff_t ahead = 0;
+  /// The kernel's note of the form of its state.
+  bool rescaled = false;
+};
+
+struct column_kernel {
+  void (*run)(column_job&);
+  std::size_t state_per_column;  // in bytes
+
+  /// Ragged edges, and rounding up to a cache line, take the state of a few more columns.
+  [[nodiscard]] std::size_t state_size(std::size_t width) const {
+    constexpr std::size_t most_lanes = cache_line / sizeof(float);
+    return state_per_column * (width + 3 * most_lanes);
+  }
+};
+
+/// The active instruction set's kernels for Op on elements of E.
+template <class Op, class E>
+const column_kernel* exact_columns();
+template <class Op, class E>
+const column_kernel* rounding_columns();
+
+}  // namespace upsweep::simd
