@@ -64,7 +64,7 @@ class band_scan {
         at = {top, cuts_.body};
       }
       for (; at.stripe < cuts_.count; at = {top, at.stripe + 1}) {
-        if (!take_edge(sheet, at, end)) return false;
+        if ((at.row = down(sheet, at.row, end, at.stripe)) < end) return false;
       }
       at = {end, 0};
       if (HWY_UNLIKELY(end % order::tile_size == 0 && end < job_.length)) end_tile(end - 1);
@@ -73,133 +73,82 @@ class band_scan {
   }
 
  private:
-  using place = typename steps::place;
-
-  /// The rows of a patch. One that has too few reads its last again, and writes it once.
-  struct band {
-    const char* in;
-    char* out;
-    std::ptrdiff_t in_step;
-    std::ptrdiff_t out_step;
-    std::size_t count;
-
-    [[nodiscard]] HWY_INLINE const E* input(std::size_t r) const {
-      const auto down = static_cast<std::ptrdiff_t>(std::min(r, count - 1));
-      return reinterpret_cast<const E*>(in + down * in_step);
-    }
-    [[nodiscard]] HWY_INLINE E* output(std::size_t r) const {
-      return reinterpret_cast<E*>(out + static_cast<std::ptrdiff_t>(r) * out_step);
-    }
-  };
+  using plan = typename steps::plan;
 
   [[nodiscard]] HWY_INLINE bool has_init() const { return job_.init[0] != nullptr; }
 
-  [[nodiscard]] HWY_INLINE band band_at(std::size_t sheet, std::size_t row,
-                                        std::size_t column) const {
-    return {job_.in.row(sheet, row - job_.first) + column * sizeof(E),
-            job_.out.row(sheet, row - job_.first) + column * sizeof(E), job_.in.step, job_.out.step,
-            job_.last - row};
-  }
-
-  /// Calls `f(r, k)` for each row that a patch has, and each of its stripes.
-  template <std::size_t Count, std::size_t Rows, class F>
-  static HWY_INLINE void for_patch(std::size_t rows, const F& f) {
-#pragma GCC unroll 4
-    for (std::size_t r = 0; r < Rows; ++r) {
-      if (HWY_UNLIKELY(r > 0 && r >= rows)) break;
-#pragma GCC unroll 4
-      for (std::size_t k = 0; k < Count; ++k) f(r, k);
-    }
-  }
-
   HWY_INLINE bool take_body(std::size_t sheet, band_place& at, std::size_t end) {
+    constexpr std::size_t count = Algebra::cheap ? 2 : 1;
     for (; at.row < end; at = {at.row + band_rows, 0}) {
-      const band rows = band_at(sheet, at.row, cuts_.first);
-      const place here{at.row, has_init(), at.row + band_rows < job_.length};
-      if constexpr (Algebra::cheap) {
-        // For few rows this is all there is, so it is compiled with no steps to choose.
-        if (at.row == 0 && !here.has_init && job_.ahead == 0) {
-          if (!across<2, 4>(rows, {0, false, here.goes_on}, at.stripe, 0)) return false;
-          continue;
-        }
-      }
-      if constexpr (steps::compensated) {
-        if (cuts_.body * sizeof(P) >= wide_row_bytes && job_.length > band_rows) {
-          for (std::size_t row = at.row; row < std::min(at.row + band_rows, end); row += 2) {
-            at.stripe = 0;
-            across<4, 2>(band_at(sheet, row, cuts_.first),
-                         {row, here.has_init, row + 2 < job_.length}, at.stripe, job_.ahead);
+      if (Algebra::cheap && at.row == 0 && !has_init()) {
+        at.stripe = across<count, band_rows, Algebra::cheap>(sheet, 0, at.stripe);
+      } else {
+        if constexpr (steps::compensated) {
+          if (cuts_.body * sizeof(P) >= wide_row_bytes && job_.length > band_rows) {
+            at.stripe = across<4, 2>(sheet, at.row, 0);
+            if (at.row + 2 < end) across<4, 2>(sheet, at.row + 2, 0);
+            if (at.stripe == cuts_.body) continue;
           }
         }
+        at.stripe = across<count, band_rows>(sheet, at.row, at.stripe);
       }
-      if (!across < Algebra::cheap ? 2 : 1, 4 > (rows, here, at.stripe, job_.ahead)) return false;
+      if (at.stripe < cuts_.body) return false;
     }
     return true;
   }
 
-  /// Takes the body's patches in one band, from `stripe` on, and advances that.
-  template <std::size_t Count, std::size_t Rows>
-  HWY_INLINE bool across(const band& rows, place at, std::size_t& stripe, std::ptrdiff_t ahead) {
-    for (; stripe + Count <= cuts_.body; stripe += Count) {
-      const auto column = [&](std::size_t k) { return (stripe + k) * access::size; };
-      P patch[Count][Rows];
-      for_patch<Count, Rows>(Rows, [&](std::size_t r, std::size_t k) UPSWEEP_INLINE_LAMBDA {
-        patch[k][r] = algebra_.lift(access::whole::load(rows.input(r) + column(k)));
-      });
-      if (HWY_UNLIKELY(!algebra_.sound())) return false;
-      P* const carries = Count == 1 ? steps::carries_of(state_, stripe)
-                                    : static_cast<P*>(state_) + stripe * steps::levels;
-      steps::scan(algebra_, patch, carries, at);
-      if (Algebra::cheap && HWY_UNLIKELY(ahead != 0)) {
-        for_patch<Count, Rows>(rows.count, [&](std::size_t r, std::size_t k) UPSWEEP_INLINE_LAMBDA {
-          if (k % 2 == 0) prefetch_ahead(rows.input(r) + column(k), ahead);
-          access::streamed::store(algebra_.lower(patch[k][r]), rows.output(r) + column(k));
+  /// Takes the body's patches in one band, from `stripe` on, and returns where it stopped. Few rows
+  /// are all at the Top, which has no steps to choose.
+  template <std::size_t Count, std::size_t Rows, bool Top = false>
+  HWY_NOINLINE std::size_t across(std::size_t sheet, std::size_t row, std::size_t stripe) {
+    const plan band_steps =
+        steps::template plan_for<Rows>(Top ? 0 : row, !Top && has_init(), row + Rows < job_.length);
+    const std::size_t patches = (cuts_.body - stripe) / Count;
+    Algebra algebra = algebra_;
+    P* carries = steps::carries_of(state_, stripe);
+    std::size_t next = stripe;
+    const std::size_t left = take_across<Count, Rows, access>(
+        band<E>(job_, sheet, row, cuts_.first + stripe * access::size), patches,
+        Algebra::cheap ? job_.ahead : 0, [&](auto& patch) UPSWEEP_INLINE_LAMBDA {
+          P* const own = carries;
+          carries = Count > 1 ? steps::carries_of(own, Count) : steps::carries_of(state_, ++next);
+          return steps::scan(algebra, patch, own, band_steps);
         });
-      } else {
-        for_patch<Count, Rows>(rows.count, [&](std::size_t r, std::size_t k) UPSWEEP_INLINE_LAMBDA {
-          access::whole::store(algebra_.lower(patch[k][r]), rows.output(r) + column(k));
-        });
-      }
-    }
-    return true;
+    algebra_ = algebra;
+    return stripe + (patches - left) * Count;
   }
 
-  /// Goes down one stripe, to row `end`.
-  HWY_INLINE bool take_edge(std::size_t sheet, band_place& at, std::size_t end) {
-    const auto edge = cuts_.edge_at(at.stripe);
-    P* const carries = steps::carries_of(state_, at.stripe);
-    const std::size_t length = job_.length;
-    const bool with_init = has_init();
-    for (band rows = band_at(sheet, at.row, edge.first);;) {
-      typename access::values v[band_rows];
-      const auto load = [&](std::size_t count) UPSWEEP_INLINE_LAMBDA {
-        const band read{rows.in, nullptr, rows.in_step, 0, count};
+  /// Goes down one stripe from `row`, and returns where it stopped: short of `end` if unsound.
+  HWY_NOINLINE std::size_t down(std::size_t sheet, std::size_t row, std::size_t end,
+                                std::size_t stripe) {
+    const auto edge = cuts_.edge_at(stripe);
+    P* const carries = steps::carries_of(state_, stripe);
+    Algebra algebra = algebra_;
+    for (band<E> rows(job_, sheet, row, edge.first);; rows.move_down(band_rows)) {
+      typename access::values patch[1][band_rows];
+      const auto load = [&](const band<E>& from) UPSWEEP_INLINE_LAMBDA {
         access::for_count(edge.count, [&](auto way) UPSWEEP_INLINE_LAMBDA {
 #pragma GCC unroll 4
-          for (std::size_t r = 0; r < band_rows; ++r) v[r] = way.load(read.input(r));
+          for (std::size_t r = 0; r < band_rows; ++r) patch[0][r] = way.load(from.input(r));
         });
       };
-      HWY_LIKELY(rows.count >= band_rows) ? load(band_rows) : load(rows.count);
-      P patch[1][band_rows];
-#pragma GCC unroll 4
-      for (std::size_t r = 0; r < band_rows; ++r) patch[0][r] = algebra_.lift(v[r]);
-      if (HWY_UNLIKELY(!algebra_.sound())) return false;
-      steps::scan(algebra_, patch, carries, {at.row, with_init, at.row + band_rows < length});
-#pragma GCC unroll 4
-      for (std::size_t r = 0; r < band_rows; ++r) v[r] = algebra_.lower(patch[0][r]);
+      // NOLINTNEXTLINE(bugprone-branch-clone): in the first, the compiler knows that no row repeats
+      HWY_LIKELY(rows.count >= band_rows) ? load(rows) : load(rows);
+      const plan band_steps =
+          steps::template plan_for<band_rows>(row, has_init(), row + band_rows < job_.length);
+      if (HWY_UNLIKELY(!steps::scan(algebra, patch, carries, band_steps))) break;
       access::for_count(edge.count, [&](auto way) UPSWEEP_INLINE_LAMBDA {
         for_patch<1, band_rows>(rows.count, [&](std::size_t r, std::size_t) UPSWEEP_INLINE_LAMBDA {
-          way.store(v[r], rows.output(r));
+          way.store(patch[0][r], rows.output(r));
         });
       });
-      if ((at.row += band_rows) >= end) return true;
-      rows.in += std::ptrdiff_t{band_rows} * rows.in_step;
-      rows.out += std::ptrdiff_t{band_rows} * rows.out_step;
-      rows.count -= band_rows;
+      if ((row += band_rows) >= end) break;
     }
+    algebra_ = algebra;
+    return row;
   }
 
-  HWY_INLINE void end_tile(std::size_t index) {
+  HWY_NOINLINE void end_tile(std::size_t index) {
     for (std::size_t k = 0; k < cuts_.count; ++k) {
       steps::end_tile(algebra_, steps::carries_of(state_, k), index, has_init());
     }

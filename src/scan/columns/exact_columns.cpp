@@ -1,6 +1,5 @@
 // The column kernels of the exact operators: the plain loop, with a column in each lane. It goes
-// down a few rows of some neighbouring vectors with their totals in registers, and then on to the
-// next.
+// across the body of a sheet in bands, and down its edges with their totals in registers.
 #include "simd/targets.hpp"
 
 #include <upsweep/detail/parallel/interrupt.hpp>
@@ -11,6 +10,8 @@
 
 #include "simd/operators-inl.hpp"
 
+#include "scan/columns/across-inl.hpp"
+
 HWY_BEFORE_NAMESPACE();
 namespace upsweep::simd::HWY_NAMESPACE {
 
@@ -18,6 +19,8 @@ namespace upsweep::simd::HWY_NAMESPACE {
 template <class Op, class T, std::size_t Lanes>
 struct exact_lanes {
   using V = T;
+  using values = V;
+  static constexpr std::size_t size = 1;
 
   static HWY_INLINE V all(T value) { return value; }
   static HWY_INLINE V load(const T* from) { return *from; }
@@ -31,6 +34,8 @@ requires vectorises<Op, T>
 struct exact_lanes<Op, T, Lanes> {
   using D = hn::CappedTag<T, Lanes>;
   using V = hn::Vec<D>;
+  using values = V;
+  static constexpr std::size_t size = Lanes;
 
   static HWY_INLINE V all(T value) { return hn::Set(D(), value); }
   static HWY_INLINE V load(const T* from) { return hn::LoadU(D(), from); }
@@ -52,102 +57,107 @@ struct exact_lanes<Op, T, Lanes> {
   }
 };
 
-/// Some rows of a sheet.
-template <class T>
-struct row_run {
-  const char* in;
-  char* out;
-  std::size_t count;
-  const T* above;  // the outputs before them, or null at the top
-  T* below;        // takes their last outputs, unless it is null
-};
-
 template <class Op, class T>
 struct exact_scan {
   static constexpr std::size_t size = vectorises<Op, T> ? lanes<T> : 1;
+  using whole = exact_lanes<Op, T, size>;
 
-  /// Goes down Count vectors of Lanes, which are `apart` from each other from `column` on. They may
+  /// What comes before the first row.
+  static HWY_INLINE T start(const column_job& job) {
+    return job.init[0] != nullptr ? *static_cast<const T*>(job.init[0])
+                                  : operator_traits<Op, T>::identity();
+  }
+
+  /// The first band of a sheet, which for few rows is all.
+  static HWY_NOINLINE void across_top(const column_job& job, std::size_t sheet, std::size_t body) {
+    const auto first = whole::all(start(job));
+    T* kept = job.length > band_rows ? static_cast<T*>(job.state) + job.head : nullptr;
+    take_across<2, band_rows, whole>(
+        band<T>(job, sheet, 0, job.head), body / (2 * size), job.ahead,
+        [&](auto& patch) UPSWEEP_INLINE_LAMBDA {
+          for_patch<2, band_rows>(
+              band_rows, [&](std::size_t r, std::size_t k) UPSWEEP_INLINE_LAMBDA {
+                patch[k][r] = whole::combine(r == 0 ? first : patch[k][r - 1], patch[k][r]);
+              });
+          if (kept != nullptr) {
+            for (std::size_t k = 0; k < 2; ++k, kept += size)
+              whole::store(patch[k][band_rows - 1], kept);
+          }
+          return true;
+        });
+  }
+
+  /// Rows [row, end) below that, two at a time.
+  static HWY_NOINLINE void across(const column_job& job, std::size_t sheet, std::size_t row,
+                                  std::size_t end, std::size_t body) {
+    for (band<T> rows(job, sheet, row, job.head);; rows.move_down(2)) {
+      T* totals = static_cast<T*>(job.state) + job.head;
+      take_across<4, 2, whole>(rows, body / (4 * size), job.ahead,
+                               [&](auto& patch) UPSWEEP_INLINE_LAMBDA {
+#pragma GCC unroll 4
+                                 for (auto& v : patch) {
+                                   v[0] = whole::combine(whole::load(totals), v[0]);
+                                   v[1] = whole::combine(v[0], v[1]);
+                                   whole::store(v[1], totals);
+                                   totals += size;
+                                 }
+                                 return true;
+                               });
+      if ((row += 2) >= end) break;
+    }
+  }
+
+  /// Goes down `count` columns, at most twice Lanes, as the first Lanes and the last. They may
   /// overlap, since a row is read before any of it is written.
-  template <std::size_t Count, std::size_t Lanes>
-  static HWY_INLINE void down(const column_job& job, const row_run<T>& rows, T start,
-                              std::size_t column, std::size_t apart, std::ptrdiff_t ahead = 0) {
-    using on = exact_lanes<Op, T, Lanes>;
-    const std::ptrdiff_t in_step = job.in.step;
-    const std::ptrdiff_t out_step = job.out.step;
-    const char* in = rows.in + column * sizeof(T);
-    char* out = rows.out + column * sizeof(T);
-    typename on::V totals[Count];
-#pragma GCC unroll 4
-    for (std::size_t k = 0; k < Count; ++k) {
-      totals[k] =
-          rows.above != nullptr ? on::load(rows.above + column + k * apart) : on::all(start);
-    }
-    for (std::size_t left = rows.count;; in += in_step, out += out_step) {
-#pragma GCC unroll 4
-      for (std::size_t k = 0; k < Count; ++k) {
-        totals[k] = on::combine(totals[k], on::load(reinterpret_cast<const T*>(in) + k * apart));
-      }
-      if (HWY_UNLIKELY(ahead != 0)) {
-#pragma GCC unroll 4
-        for (std::size_t k = 0; k < Count; ++k) {
-          if (k % 2 == 0) prefetch_ahead(in + k * apart * sizeof(T), ahead);
-          on::store_past_cache(totals[k], reinterpret_cast<T*>(out) + k * apart);
-        }
-      } else {
-#pragma GCC unroll 4
-        for (std::size_t k = 0; k < Count; ++k) {
-          on::store(totals[k], reinterpret_cast<T*>(out) + k * apart);
-        }
-      }
-      if (--left == 0) break;
-    }
-    if (rows.below == nullptr) return;
-#pragma GCC unroll 4
-    for (std::size_t k = 0; k < Count; ++k) on::store(totals[k], rows.below + column + k * apart);
-  }
-
-  /// Takes `count` columns, at most twice Lanes, as the first Lanes and the last.
   template <std::size_t Lanes = size>
-  static HWY_INLINE void down_ends(const column_job& job, const row_run<T>& rows, T start,
-                                   std::size_t column, std::size_t count) {
+  static HWY_INLINE void down(band<T> rows, std::size_t count, const T* above, T first, T* below) {
     if constexpr (Lanes > 1) {
-      if (count < Lanes) return down_ends<Lanes / 2>(job, rows, start, column, count);
+      if (count < Lanes) return down<Lanes / 2>(rows, count, above, first, below);
     }
-    down<2, Lanes>(job, rows, start, column, count - Lanes);
+    using on = exact_lanes<Op, T, Lanes>;
+    const std::size_t second = count - Lanes;
+    auto left = above != nullptr ? on::load(above) : on::all(first);
+    auto right = above != nullptr ? on::load(above + second) : left;
+    for (;; rows.move_down(1)) {
+      left = on::combine(left, on::load(rows.input(0)));
+      right = on::combine(right, on::load(rows.input(0) + second));
+      on::store(left, rows.output(0));
+      on::store(right, rows.output(0) + second);
+      if (rows.count == 1) break;
+    }
+    if (below == nullptr) return;
+    on::store(left, below);
+    on::store(right, below + second);
   }
 
-  static HWY_NOINLINE void take_edge(const column_job& job, const row_run<T> rows, T start,
-                                     std::size_t first, std::size_t last) {
-    for (; first < last; first += 2 * size) {
-      down_ends(job, rows, start, first, std::min(2 * size, last - first));
+  static HWY_NOINLINE void take_edge(const column_job& job, std::size_t sheet, std::size_t row,
+                                     std::size_t end, std::size_t column, std::size_t last) {
+    band<T> rows(job, sheet, row, column);
+    rows.count = end - row;
+    for (; column < last; column += 2 * size, rows.move_right(2 * size)) {
+      T* const totals = static_cast<T*>(job.state) + column;
+      down(rows, std::min(2 * size, last - column), row > 0 ? totals : nullptr, start(job),
+           end < job.length ? totals : nullptr);
     }
   }
 
   static void run(column_job& job) {
-    const T start = job.init[0] != nullptr ? *static_cast<const T*>(job.init[0])
-                                           : operator_traits<Op, T>::identity();
-    T* const state = static_cast<T*>(job.state);
-    const std::size_t tail = job.width - (job.width - job.head) % (4 * size);
-    const bool wide = job.width * sizeof(T) >= wide_row_bytes;
-    const std::size_t most = job.length <= band_rows ? band_rows
-                             : wide                  ? 2
-                             : tail > 0              ? band_rows
-                                                     : 4 * order::block_size;
+    const std::size_t unit =
+        std::max((job.length > band_rows ? 4 : 2) * size, cache_line / sizeof(T));
+    const std::size_t body = (job.width - job.head) & -unit;
+    // With no body to keep up with, edges may as well run further.
+    const std::size_t span_mask = (body > 0 ? 1 : 4) * order::block_size - 1;
     for (std::size_t sheet = 0; sheet < job.sheets; ++sheet) {
-      for (std::size_t row = job.first; row < job.last; row += most) {
-        if (HWY_UNLIKELY(row % order::tile_size + most >= order::tile_size)) {
-          parallel::interruption_point();
+      for (std::size_t row = job.first, end = 0; row < job.last; row = end) {
+        end = std::min((row | span_mask) + 1, job.last);
+        if (body > 0) {
+          if (row == 0) across_top(job, sheet, body);
+          if (end > band_rows) across(job, sheet, std::max(row, band_rows), end, body);
         }
-        const std::size_t count = std::min(most, job.last - row);
-        const row_run<T> rows{job.in.row(sheet, row - job.first),
-                              job.out.row(sheet, row - job.first), count, row > 0 ? state : nullptr,
-                              row + count < job.length ? state : nullptr};
-        if (job.head > 0) take_edge(job, rows, start, 0, job.head);
-        const std::ptrdiff_t ahead = job.ahead;
-        for (std::size_t column = job.head; column < tail; column += 4 * size) {
-          down<4, size>(job, rows, start, column, size, ahead);
-        }
-        if (tail < job.width) take_edge(job, rows, start, tail, job.width);
+        if (job.head > 0) take_edge(job, sheet, row, end, 0, job.head);
+        if (job.head + body < job.width)
+          take_edge(job, sheet, row, end, job.head + body, job.width);
+        if (HWY_UNLIKELY(end % order::tile_size == 0)) parallel::interruption_point();
       }
     }
   }

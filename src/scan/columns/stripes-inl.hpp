@@ -1,7 +1,7 @@
 // A stripe is the columns that share a vector. This cuts a row into stripes, and moves them between
 // memory and registers. Included once for each instruction set, after operators-inl.hpp.
 
-#include "scan/columns/job.hpp"
+#include "scan/columns/across-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace upsweep::simd::HWY_NAMESPACE {
@@ -49,14 +49,9 @@ struct vector_access {
     return hn::OddEven(hn::Set(D(), odd), hn::Set(D(), even));
   }
 
-  struct whole {
-    static HWY_INLINE values load(const E* from) { return widened(hn::LoadU(stored(), from)); }
-    static HWY_INLINE void store(values v, E* to) { hn::StoreU(narrowed(v), stored(), to); }
-  };
-
-  struct streamed {
-    static HWY_INLINE void store(values v, E* to) { stream(narrowed(v), stored(), to); }
-  };
+  static HWY_INLINE values load(const E* from) { return widened(hn::LoadU(stored(), from)); }
+  static HWY_INLINE void store(values v, E* to) { hn::StoreU(narrowed(v), stored(), to); }
+  static HWY_INLINE void store_past_cache(values v, E* to) { stream(narrowed(v), stored(), to); }
 
   /// Calls `f` with the way to load and store `count` columns.
   template <std::size_t Least = size, class F>
@@ -65,7 +60,7 @@ struct vector_access {
       if (count < Least) return for_count<Least / 2>(count, f);
     }
     if constexpr (Least == size) {
-      f(whole());
+      f(vector_access());
     } else {
       f(ends<Least>{count - Least});
     }

@@ -50,8 +50,7 @@ struct axis_scan {
     }
     if constexpr (scans_columns<Op, T, In>) {
       if (slices.across.in[0] != 0) {
-        kernels.adjacent =
-            column_offer<Op, T>(by_row, slices.length > band_rows || init != nullptr);
+        kernels.adjacent = column_offer<Op, T>(by_row, slices, init != nullptr);
       }
     }
     if constexpr (has_plain_order<Op, T>) {

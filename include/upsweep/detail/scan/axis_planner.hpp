@@ -95,8 +95,11 @@ class slice_set {
                                             const distances& unit) {
     std::size_t outer = 1;
     std::size_t inner = 1;
-    for (std::size_t k = 0; k < scanned; ++k) outer *= out.shape[k];
-    for (std::size_t k = scanned + 1; k < out.shape.size(); ++k) inner *= out.shape[k];
+    for (std::size_t k = 0; k < out.shape.size(); ++k) {
+      if (k < scanned) outer *= out.shape[k];
+      if (k > scanned) inner *= out.shape[k];
+      asm("" : "+r"(outer));  // or the caller's compiler may vectorise these few trips
+    }
     count = outer * inner;
     length = out.shape[scanned];
     step = distances{}.after(inner, unit);
@@ -193,7 +196,10 @@ template <class F>
   const auto run = [&](const axis_kernel& kernel) __attribute__((always_inline)) {
     return run_as_one_panel(slices, kernel);
   };
-  if (!with_best_kernel(slices, kernels, run)) share_panels(limit, slices, axis_kernels(kernels));
+  if (with_best_kernel(slices, kernels, run)) return;
+  // A copy, member by member, so that the table need not be in memory until here.
+  share_panels(limit, slices,
+               {kernels.by_slice, kernels.few_per_thread, kernels.adjacent, kernels.interleaved});
 }
 
 }  // namespace upsweep::detail

@@ -55,12 +55,17 @@ inline constexpr std::size_t band_rows = 4;
 /// What the planner needs to know of `run`, which calls scan_columns().
 template <class Op, class T>
 [[gnu::always_inline]] inline axis_kernel column_offer(function_ref<void(const panel&)> run,
-                                                       bool needs_state) {
+                                                       const slice_set& slices, bool has_init) {
   constexpr std::size_t bytes = std::max<std::size_t>(sizeof(T), 4);
-  // A share is some 20 us of work. A panel's rows are long enough to stream, and its state stays
-  // in the level 2 cache: half the greatest width was 15% slower, and twice no faster.
+  // A thread is repaid by 50 us of arithmetic. Wide rows go at the speed of the caches, where lines
+  // that move between cores cost more than a second thread gains, until they are several MiB.
+  const bool wide = slices.width * bytes >= 256 && sizeof(T) == sizeof(compute_t<Op, T>);
+  const std::size_t share = costly<Op, T> ? 8192 : wide ? (std::size_t{4} << 20) / bytes : 1 << 17;
+  // A panel's rows are long enough to stream, and its state stays in the level 2 cache: half the
+  // greatest width was 15% slower, and twice no faster.
+  const bool needs_state = slices.length > band_rows || has_init;
   return {.run = run,
-          .share = costly<Op, T> ? 4096 : (std::size_t{512} << 10) / bytes,
+          .share = share,
           .least_width = 2,
           .unit = 256 / bytes,
           .most_width = needs_state ? 8192 / bytes : 0,

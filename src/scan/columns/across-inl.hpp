@@ -1,0 +1,88 @@
+// The loop that takes a band of a few rows from left to right, a patch of vectors at a time. A
+// patch is loaded whole before any of it is stored, since a load waits for an earlier store whose
+// address looks the same in a 4 KiB page. Included once for each instruction set, after
+// operators-inl.hpp.
+
+#include "scan/columns/job.hpp"
+
+// At -O2, GCC would leave some as calls, which pass vectors through memory.
+#define UPSWEEP_INLINE_LAMBDA HWY_ATTR __attribute__((always_inline))
+
+HWY_BEFORE_NAMESPACE();
+namespace upsweep::simd::HWY_NAMESPACE {
+
+/// Calls `f(r, k)` for each of Count vectors in each of Rows, or in the first `rows` if fewer.
+template <std::size_t Count, std::size_t Rows, class F>
+HWY_INLINE void for_patch(std::size_t rows, const F& f) {
+#pragma GCC unroll 4
+  for (std::size_t r = 0; r < Rows; ++r) {
+    if (HWY_UNLIKELY(r > 0 && r >= rows)) break;
+#pragma GCC unroll 4
+    for (std::size_t k = 0; k < Count; ++k) f(r, k);
+  }
+}
+
+/// Where some rows are, from some column on.
+template <class E>
+struct band {
+  const char* in;
+  char* out;
+  std::ptrdiff_t in_step;
+  std::ptrdiff_t out_step;
+  std::size_t count;  // of rows from here to the job's last
+
+  HWY_INLINE band(const column_job& job, std::size_t sheet, std::size_t row, std::size_t column)
+      : in(job.in.row(sheet, row - job.first) + column * sizeof(E)),
+        out(job.out.row(sheet, row - job.first) + column * sizeof(E)),
+        in_step(job.in.step),
+        out_step(job.out.step),
+        count(job.last - row) {}
+
+  /// A patch with too few rows reads the last again.
+  [[nodiscard]] HWY_INLINE const E* input(std::size_t r) const {
+    return reinterpret_cast<const E*>(in + static_cast<std::ptrdiff_t>(std::min(r, count - 1)) *
+                                               in_step);
+  }
+  [[nodiscard]] HWY_INLINE E* output(std::size_t r) const {
+    return reinterpret_cast<E*>(out + static_cast<std::ptrdiff_t>(r) * out_step);
+  }
+
+  HWY_INLINE void move_right(std::size_t columns) {
+    in += columns * sizeof(E);
+    out += columns * sizeof(E);
+  }
+  HWY_INLINE void move_down(std::size_t rows) {
+    in += static_cast<std::ptrdiff_t>(rows) * in_step;
+    out += static_cast<std::ptrdiff_t>(rows) * out_step;
+    count -= rows;
+  }
+};
+
+/// Takes `patches` of Rows by Count vectors. `scan(patch)` turns inputs into outputs, or returns
+/// false to stop. Returns how many are left. See column_job for `ahead`.
+template <std::size_t Count, std::size_t Rows, class Access, class E, class Scan>
+HWY_INLINE std::size_t take_across(band<E> rows, std::size_t patches, std::ptrdiff_t ahead,
+                                   const Scan& scan) {
+  constexpr std::size_t size = Access::size;
+  for (; patches > 0; --patches, rows.move_right(Count * size)) {
+    typename Access::values patch[Count][Rows];
+    for_patch<Count, Rows>(Rows, [&](std::size_t r, std::size_t k) UPSWEEP_INLINE_LAMBDA {
+      patch[k][r] = Access::load(rows.input(r) + k * size);
+    });
+    if (HWY_UNLIKELY(!scan(patch))) break;
+    if (HWY_UNLIKELY(ahead != 0)) {
+      for_patch<Count, Rows>(rows.count, [&](std::size_t r, std::size_t k) UPSWEEP_INLINE_LAMBDA {
+        if (k % 2 == 0) prefetch_ahead(rows.input(r) + k * size, ahead);
+        Access::store_past_cache(patch[k][r], rows.output(r) + k * size);
+      });
+    } else {
+      for_patch<Count, Rows>(rows.count, [&](std::size_t r, std::size_t k) UPSWEEP_INLINE_LAMBDA {
+        Access::store(patch[k][r], rows.output(r) + k * size);
+      });
+    }
+  }
+  return patches;
+}
+
+}  // namespace upsweep::simd::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
