@@ -49,13 +49,6 @@ struct totals_table {
   rule::run_totals<T> operator[](std::size_t i) const {
     return {offset[i], response[i], {growth[i], peak[i], reach[i], scale[i]}};
   }
-
-  void reset(std::size_t i) {
-    offset.set(i, 0);
-    response.set(i, rule::largest_state<T>);
-    growth[i] = peak[i] = scale[i] = 1;
-    reach[i] = 0;
-  }
 };
 
 /// The arrays of a tile, as indices. A constant coefficient leaves the first alone, and only a

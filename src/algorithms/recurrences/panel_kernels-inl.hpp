@@ -53,27 +53,86 @@ struct regrouping_steps {
   }
 };
 
+/// regrouping_steps for a whole vector, with so little state that two fit the registers. Unless the
+/// run `Repeats`, it bets on no handover and no coefficient above one, and so has only one loop.
+template <class T, bool Repeats>
+struct light_steps {
+  using wide = wide_lanes<tag<T>>;
+
+  regrouping_steps<tag<T>, Repeats> all;
+
+  /// Floats widen faster from memory than from registers.
+  HWY_INLINE vector<T> push(const panel_rows<T>& row, std::size_t j, vector<T>& largest) {
+    const T* const from_a = Repeats ? row.a : row.a + j;
+    const T* const from_b = row.b + j;
+    const vector<T> a = Repeats ? all.constant : hn::LoadU(tag<T>(), from_a);
+    const vector<T> b = hn::LoadU(tag<T>(), from_b);
+    all.regrouped = step(a, all.regrouped, b);
+    if constexpr (Repeats) {
+      all.loop = step(a, all.loop, b);
+      all.totals.offset = all.totals.offset.next_offset(wide::operand(a), wide::operand(from_b));
+    } else {
+      all.totals.advance(wide::operand(from_a), wide::operand(from_b));
+      largest = hn::Max(hn::Abs(a), largest);
+    }
+    return all.regrouped;
+  }
+
+  HWY_INLINE void store(panel_state<T>& state, std::size_t slot) const {
+    hn::StoreU(Repeats ? all.loop : all.regrouped, tag<T>(), state.loop + slot);
+    hn::StoreU(all.regrouped, tag<T>(), state.regrouped + slot);
+    all.totals.offset.store(state.totals.offset, slot);
+    if constexpr (!Repeats) all.totals.response.store(state.totals.response, slot);
+  }
+};
+
+/// Prefetches the band after this one, row by row, which the hardware can follow. It takes the
+/// inputs to be laid out as the output is.
+template <class T>
+class band_fetcher {
+ public:
+  HWY_INLINE band_fetcher(const panel_rows<T>& band, std::size_t width)
+      : row_bytes_(static_cast<std::ptrdiff_t>(width * sizeof(T))),
+        step_(band.step.out * static_cast<std::ptrdiff_t>(sizeof(T))),
+        at_(static_cast<std::ptrdiff_t>(band.count) * step_),
+        row_end_(at_ + row_bytes_) {}
+
+  template <std::size_t Vectors, bool WithA = true>
+  HWY_INLINE void fetch(const panel_rows<T>& band) {
+    constexpr std::ptrdiff_t bytes = Vectors * lanes<T> * sizeof(T);
+#pragma GCC unroll 2
+    for (std::ptrdiff_t line = 0; line < bytes; line += cache_line) {
+      if constexpr (WithA) simd::prefetch_ahead(band.a, at_ + line);
+      simd::prefetch_ahead(band.b, at_ + line);
+      simd::prefetch_ahead(band.y, at_ + line);
+    }
+    at_ += bytes;
+    if (at_ == row_end_) at_ = (row_end_ += step_) - row_bytes_;
+  }
+
+ private:
+  std::ptrdiff_t row_bytes_, step_, at_, row_end_;
+};
+
 template <class T>
 struct panel_kernels {
-  // A vector goes down this many rows before the next has its turn: few enough for the processor
-  // to overlap the two, and for the rows' cache lines to stay until they are used up. Rows that are
-  // far apart often compete for one cache set, of eight lines.
-  static constexpr std::size_t near_rows_at_once = 8;
-  static constexpr std::size_t far_rows_at_once = 4;
-  static constexpr std::size_t far_bytes = 2048;
+  // A vector goes down a band of rows before the next has its turn. A band of each array, and the
+  // next, fit the level 1 cache, even if the rows compete for a few of its sets. With more rows
+  // than this, the processor would overlap neighbouring vectors too little.
+  static constexpr std::size_t band_bytes = 4096;
+  static constexpr std::size_t least_rows = 2;
+  static constexpr std::size_t most_rows = 16;
+
+  // The plain loop prefetches in panels that overfill the level 2 cache.
+  static constexpr std::size_t fetched_bytes = std::size_t{1} << 18;
 
   // Side by side in the plain loop: enough to hide the latency of a step.
   static constexpr std::size_t vectors = 4;
 
-  static HWY_INLINE bool are_adjacent(const distances& across) {
-    return across.out == 1 && ((across.in[of_a] | across.in[of_b]) & ~1) == 0;
-  }
-
   static HWY_INLINE std::size_t rows_at_once(const panel_rows<T>& rows) {
-    const bool interleaved = std::abs(rows.across.out) < std::abs(rows.step.out) ||
-                             std::abs(rows.across.in[of_b]) < std::abs(rows.step.in[of_b]);
-    if (rows.width <= lanes<T> || !interleaved) return rows.count;
-    return std::abs(rows.step.out) * sizeof(T) < far_bytes ? near_rows_at_once : far_rows_at_once;
+    if (rows.width <= lanes<T> || !rows.interleaved()) return rows.count;
+    const std::size_t row_bytes = std::abs(rows.step.out) * sizeof(T);
+    return std::clamp(band_bytes >> (std::bit_width(row_bytes | 1) - 1), least_rows, most_rows);
   }
 
   /// Calls `visit(band)` on bands of `at_once` rows.
@@ -101,14 +160,17 @@ struct panel_kernels {
   }
 
   /// The plain loop on the first `width` adjacent slices, a whole number of strips.
-  static HWY_NOINLINE void loop_strips(const panel_rows<T>& band, entering_states<T> before,
+  template <bool Fetches>
+  static HWY_NOINLINE void loop_strips(const panel_rows<T>& all, entering_states<T> before,
                                        std::size_t width) {
-    const distances along = band.step;
+    const panel_rows<T> band = all;
+    band_fetcher next(band, width);
     for (std::size_t j = 0; j < width; j += vectors * lanes<T>) {
       panel_rows<T> row = band.moved(distances{}.after(j, band.across));
       vector<T> a[vectors], b[vectors], y[vectors];
       load_strip(before.from(j).values, before.across, y);
-      for (std::size_t left = row.count;; row = row.moved(along)) {
+      for (std::size_t left = row.count;; row = row.moved(band.step)) {
+        if constexpr (Fetches) next.template fetch<vectors>(band);
         load_strip(row.a, row.across.in[of_a], a);
         load_strip(row.b, row.across.in[of_b], b);
 #pragma GCC unroll 4
@@ -134,11 +196,12 @@ struct panel_kernels {
         });
   }
 
+  template <bool Fetches>
   static HWY_INLINE void loop_band(const panel_rows<T>& band, entering_states<T> before) {
-    if (!are_adjacent(band.across)) return loop_vectors<false>(band, before, 0);
+    if (!band.adjacent()) return loop_vectors<false>(band, before, 0);
     const std::size_t in_strips = band.width - band.width % (vectors * lanes<T>);
-    if (in_strips == band.width) return loop_strips(band, before, in_strips);
-    if (in_strips > 0) loop_strips(band, before, in_strips);
+    if (in_strips == band.width) return loop_strips<Fetches>(band, before, in_strips);
+    if (in_strips > 0) loop_strips<Fetches>(band, before, in_strips);
     loop_vectors<true>(band, before, in_strips);
   }
 
@@ -147,11 +210,13 @@ struct panel_kernels {
                                                         std::size_t sheets,
                                                         const distances& between) {
     const std::size_t at_once = rows_at_once(rows);
+    const bool fetches =
+        rows.count * rows.width * sizeof(T) >= fetched_bytes && rows.count > most_rows;
     for (std::size_t sheet = 0; sheet < sheets; ++sheet) {
       entering_states<T> before = initial.from(sheet * rows.width);
       visit_bands(rows.moved(distances{}.after(sheet, between)), at_once,
                   [&](const panel_rows<T>& band) HWY_ATTR {
-                    loop_band(band, before);
+                    fetches ? loop_band<true>(band, before) : loop_band<false>(band, before);
                     before = band.last_outputs();
                   });
     }
@@ -159,21 +224,53 @@ struct panel_kernels {
 
   static void loop(const panel_rows<T>& rows, entering_states<T> before, std::size_t sheets,
                    const distances& between) {
-    if (sheets == 1 && rows.count <= far_rows_at_once) return loop_band(rows, before);
+    const std::size_t bytes = rows.count * std::abs(rows.step.out) * sizeof(T);
+    if (sheets == 1 && rows.count <= most_rows && bytes <= band_bytes)
+      return loop_band<false>(rows, before);
     loop_sheets(rows, before, sheets, between);
   }
 
   template <bool Adjacent, bool Repeats>
   [[gnu::flatten]] static HWY_NOINLINE void regroup_band(const panel_rows<T>& band,
-                                                         panel_state<T>& state) {
+                                                         std::size_t first, panel_state<T>& state) {
     visit_vectors<Adjacent>(
-        band, 0,
+        band, first,
         [&]<class Holder>(Holder holder, const panel_rows<T>& part, std::size_t j) HWY_ATTR {
           regrouping_steps<typename Holder::descriptor, Repeats> steps(
               holder.load(part.a, part.across.in[of_a]), state, j);
           holder.walk(part, steps);
           steps.store(state, j);
         });
+  }
+
+  /// light_steps on the first `width` adjacent slices, a whole number of pairs of vectors. Returns
+  /// false if a coefficient that does not repeat is above one.
+  template <bool Repeats>
+  static HWY_NOINLINE bool regroup_pairs(const panel_rows<T>& all, std::size_t width,
+                                         panel_state<T>& state) {
+    const tag<T> d;
+    const slice_lanes<tag<T>, spacing::whole> holder;
+    const panel_rows<T> band = all;
+    band_fetcher next(band, width);
+    vector<T> largest = hn::Zero(d);
+    for (std::size_t j = 0; j < width; j += 2 * lanes<T>) {
+      panel_rows<T> row = band.moved(distances{}.after(j, band.across));
+      const std::ptrdiff_t gap = band.across.in[of_a];
+      light_steps<T, Repeats> lower{{holder.load(row.a, gap), state, j}};
+      light_steps<T, Repeats> upper{
+          {holder.load(row.a + gap * lanes<T>, gap), state, j + lanes<T>}};
+      for (std::size_t left = row.count;; row = row.moved(band.step)) {
+        next.template fetch<2, !Repeats>(band);
+        const vector<T> low = lower.push(row, 0, largest);
+        const vector<T> high = upper.push(row, lanes<T>, largest);
+        hn::StoreU(low, d, row.y);
+        hn::StoreU(high, d, row.y + lanes<T>);
+        if (--left == 0) break;
+      }
+      lower.store(state, j);
+      upper.store(state, j + lanes<T>);
+    }
+    return hn::AllFalse(d, hn::Gt(largest, hn::Set(d, 1)));
   }
 
   /// Takes each slot from the run that ended before row `first`, or from `initial`, to the next.
@@ -202,20 +299,31 @@ struct panel_kernels {
       repeats = repeats && (plain || peak <= allowance);
     }
     state.repeats = repeats;
-    for (std::size_t j = 0; j < slots; ++j) {
-      repeats ? state.totals.offset.set(j, 0) : state.totals.reset(j);
+    vector_totals<tag<T>> fresh;
+    fresh.reset();
+    for (std::size_t j = 0; j < slots; j += lanes<T>) {
+      repeats ? fresh.offset.store(state.totals.offset, j) : fresh.store(state.totals, j);
     }
   }
 
-  static void regroup(const panel_rows<T>& rows, std::size_t first, entering_states<T> initial,
+  static bool regroup(const panel_rows<T>& rows, std::size_t first, entering_states<T> initial,
                       panel_state<T>& state) {
     if (first % run_size == 0) start_runs(rows, first, initial, state);
-    const auto regroup_in =
-        are_adjacent(rows.across)
-            ? (state.repeats ? regroup_band<true, true> : regroup_band<true, false>)
-            : (state.repeats ? regroup_band<false, true> : regroup_band<false, false>);
-    visit_bands(rows, rows_at_once(rows),
-                [&](const panel_rows<T>& band) HWY_ATTR { regroup_in(band, state); });
+    const bool adjacent = rows.adjacent();
+    const bool bets = state.may_bet && rows.step.in[of_a] != 0 && rows.across.in[of_a] == 1;
+    const bool light = adjacent && rows.across.in[of_b] == 1 && (bets || state.repeats);
+    const std::size_t in_pairs = light ? rows.width - rows.width % (2 * lanes<T>) : 0;
+    const auto pairs = state.repeats ? regroup_pairs<true> : regroup_pairs<false>;
+    const auto rest =
+        adjacent ? (state.repeats ? regroup_band<true, true> : regroup_band<true, false>)
+                 : (state.repeats ? regroup_band<false, true> : regroup_band<false, false>);
+    bool won = true;
+    for (std::size_t j = 0; bets && j < in_pairs; ++j) won &= state.chains[j].allowance >= 1;
+    visit_bands(rows, rows_at_once(rows), [&](const panel_rows<T>& band) HWY_ATTR {
+      if (in_pairs > 0) won &= pairs(band, in_pairs, state);
+      if (in_pairs < band.width) rest(band, in_pairs, state);
+    });
+    return won;
   }
 };
 

@@ -9,28 +9,6 @@
 
 namespace upsweep::detail::recurrence {
 
-/// slice_kernels::loop on one panel, for the types that have no vector kernels.
-template <class T>
-[[gnu::noinline, gnu::flatten]] void loop_without_vectors(panel_rows<T> rows,
-                                                          entering_states<T> before,
-                                                          bool interleaved) {
-  if (!interleaved) {
-    for (std::size_t j = 0; j < rows.width; ++j) {
-      loop_down(rows.moved(distances{}.after(j, rows.across)), before[j]);
-    }
-    return;
-  }
-  for (std::size_t i = 0; i < rows.count; ++i) {
-    const panel_rows<T> row = rows.moved(distances{}.after(i, rows.step));
-    for (std::ptrdiff_t j = 0; j < static_cast<std::ptrdiff_t>(row.width); ++j) {
-      row.y[j * row.across.out] =
-          rule::step(row.a[j * row.across.in[of_a]], before.values[j * before.across],
-                     row.b[j * row.across.in[of_b]]);
-    }
-    before = {row.y, row.across.out};
-  }
-}
-
 /// Computes in T. An array of another type has floats where T has doubles, and an input of T beside
 /// it is a number. The planner's inputs are in the order of array_index.
 template <class T>
@@ -43,12 +21,9 @@ struct axis_recurrence {
   entering_states<T> initial;
 
   void solve_panel(const panel& part) const {
-    if constexpr (regroupable<T>) {
-      if (slices.length <= rule::head_size && y.as<T>() != nullptr) {
-        return active_slice_kernels<T>().loop(rows_at(part.start, slices.length, part.width),
-                                              initial.from(part.slice), part.sheets,
-                                              slices.between);
-      }
+    if (slices.length <= rule::head_size && y.as<T>() != nullptr) {
+      return active_slice_kernels<T>().loop(rows_at(part.start, slices.length, part.width),
+                                            initial.from(part.slice), part.sheets, slices.between);
     }
     solve_sheets(part);
   }
@@ -57,7 +32,7 @@ struct axis_recurrence {
   // The elements that are converted at a time. Three such buffers must fit a small stack.
   static constexpr std::size_t block_size = 4096 / sizeof(T);
 
-  using block_kernel = function_ref<void(const panel_rows<T>&, std::size_t)>;
+  using block_kernel = function_ref<bool(const panel_rows<T>&, std::size_t)>;
 
   /// `array` from `offset` on, in steps of `step`.
   static any_array line_of(const any_array& array, std::ptrdiff_t offset, std::ptrdiff_t step) {
@@ -120,26 +95,24 @@ struct axis_recurrence {
                                                          between_runs[part.width + most_lanes<T>]);
         if (!state || !chains) return false;
         state->chains = chains.get();
-        for_blocks(part, [&](const panel_rows<T>& rows, std::size_t first) {
-          active_slice_kernels<T>().regroup(rows, first, before, *state);
-        });
+        const auto regroup = [&](const panel_rows<T>& rows, std::size_t first) {
+          return active_slice_kernels<T>().regroup(rows, first, before, *state);
+        };
+        state->may_bet = !in_place;
+        while (!for_blocks(part, regroup)) state->may_bet = false;
         return true;
       }
     }
-    for_blocks(part, [&](const panel_rows<T>& rows, std::size_t) {
-      if constexpr (regroupable<T>) {
-        active_slice_kernels<T>().loop(rows, before, 1, {});
-      } else {
-        loop_without_vectors(rows, before, slices.interleaved());
-      }
+    return for_blocks(part, [&](const panel_rows<T>& rows, std::size_t) {
+      active_slice_kernels<T>().loop(rows, before, 1, {});
       before = rows.last_outputs();
+      return true;
     });
-    return true;
   }
 
-  /// Calls `kernel(rows, first)` on blocks of rows that each lie within a run. A block's outputs
-  /// stay where the kernel put them until it writes the next.
-  void for_blocks(const panel& part, block_kernel kernel) const {
+  /// Calls `kernel(rows, first)` on blocks of rows that each lie within a run, and returns whether
+  /// it took them all. A block's outputs stay where the kernel put them until it writes the next.
+  [[nodiscard]] bool for_blocks(const panel& part, block_kernel kernel) const {
     if constexpr (one_of<T, double, std::complex<double>>) {
       if (y.as<T>() == nullptr) return for_converted_blocks(part, kernel);
     }
@@ -147,13 +120,15 @@ struct axis_recurrence {
         std::bit_floor(steps_between_polls / std::bit_ceil(part.width));
     for (std::size_t first = 0; first < slices.length; first += run_size) {
       if (first > 0 && (first & (between_polls - 1)) == 0) parallel::interruption_point();
-      kernel(rows_at(part.start.after(first, slices.step),
-                     std::min(run_size, slices.length - first), part.width),
-             first);
+      const std::size_t count = std::min(run_size, slices.length - first);
+      if (!kernel(rows_at(part.start.after(first, slices.step), count, part.width), first))
+        return false;
     }
+    return true;
   }
 
-  [[gnu::noinline]] void for_converted_blocks(const panel& part, block_kernel kernel) const {
+  [[nodiscard, gnu::noinline]] bool for_converted_blocks(const panel& part,
+                                                         block_kernel kernel) const {
     scratch<T, block_size> rooms[3];
     const std::size_t height =
         std::min({std::bit_floor(block_size / part.width), run_size, slices.length});
@@ -193,9 +168,10 @@ struct axis_recurrence {
         for_lines(k == of_a ? a : b, at.in[k], slices.step.in[k], slices.across.in[k],
                   rooms[k].values, true);
       }
-      kernel(rows, first);
+      if (!kernel(rows, first)) return false;
       for_lines(y, at.out, slices.step.out, slices.across.out, rows.y, false);
     }
+    return true;
   }
 };
 

@@ -27,6 +27,20 @@ T at_point(threads limit, const source<T>& coefficients, std::size_t length, con
   return solve<T>(limit, {{{&x, 0}}, coefficients, {}, length, T(0)});
 }
 
+/// Horner's loop at `Points` points, side by side in registers.
+template <std::size_t Points, class T>
+void horner_at(const T* c, std::size_t size, const T* points, T* values) {
+  T y[Points];
+#pragma GCC unroll 4
+  for (std::size_t j = 0; j < Points; ++j) y[j] = values[j];
+  for (std::size_t k = 0; k < size; ++k) {
+#pragma GCC unroll 4
+    for (std::size_t j = 0; j < Points; ++j) y[j] = rule::step(points[j], y[j], c[k]);
+  }
+#pragma GCC unroll 4
+  for (std::size_t j = 0; j < Points; ++j) values[j] = y[j];
+}
+
 /// Horner's loop over coefficients [first, first + size), at most a strip, from and into `values`.
 template <class T>
 [[gnu::flatten]] void advance_points(const source<T>& coefficients, std::size_t first,
@@ -38,9 +52,11 @@ template <class T>
   if constexpr (regroupable<T>) {
     active_kernels<T>().horner(c, size, points, values, count);
   } else {
-    for (std::size_t k = 0; k < size; ++k) {
-      for (std::size_t j = 0; j < count; ++j) values[j] = rule::step(points[j], values[j], c[k]);
-    }
+    constexpr std::size_t together = std::integral<T> ? 4 : 2;  // which hides a step's latency
+    std::size_t j = 0;
+    for (; j + together <= count; j += together)
+      horner_at<together>(c, size, points + j, values + j);
+    for (; j < count; ++j) horner_at<1>(c, size, points + j, values + j);
   }
 }
 

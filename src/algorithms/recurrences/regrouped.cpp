@@ -11,18 +11,14 @@
 #include <upsweep/detail/scan/engine.hpp>
 #include <upsweep/detail/simd/prefetch.hpp>
 
+#include "algorithms/recurrences/runs.hpp"
 #include "algorithms/recurrences/tile_writer.hpp"
 
 namespace upsweep::detail::recurrence {
 namespace {
 
-// About 30 us of work, which repays waking a thread.
+// From 30 to 90 us of work, which repays waking a thread.
 constexpr std::size_t tiles_per_thread = 16;
-
-template <class T>
-bool is_constant(const source<T>& in) {
-  return in.array.template as<T>() != nullptr && in.array.step == 0;
-}
 
 /// Where regrouping whole runs ends: at the run with the handover, or after the last.
 template <class T>
@@ -53,15 +49,17 @@ class tile_passes {
     if (arrays_ == 1) kernels_.prepare_constant(*a, constant_);
   }
 
+  [[nodiscard]] threads team() const { return threads(static_cast<int>(members_)); }
   [[nodiscard]] bool has_memory() const { return slots_ && buffers_; }
 
   /// Goes over the first `runs` runs, and writes every output from the head up to its stop.
-  stop<T> run(const sink<Stored>& out, std::size_t runs) {
+  /// Keeps the state that enters each in `starts`, unless that is null.
+  stop<T> run(const sink<Stored>& out, std::size_t runs, T* starts = nullptr) {
+    kept_starts_ = starts;
     runs_ = runs;
     carry_ = rule::tile_chain<T>(initial_);
     stop_.reset();
-    blocked_scan(threads(static_cast<int>(members_)),
-                 {0, (runs + runs_per_tile - 1) / runs_per_tile}, chunk_tiles_,
+    blocked_scan(team(), {0, (runs + runs_per_tile - 1) / runs_per_tile}, chunk_tiles_,
                  [&](scan_thread& thread) { work(thread, out); });
     return stop_ ? *stop_ : stop<T>{runs_, carry_.entering()};
   }
@@ -125,6 +123,8 @@ class tile_passes {
       T starts[runs_per_tile] = {};
       at.runs = kernels_.enter_runs(at, at.entering, starts);
       if (at.runs < runs_per_tile) stop_at({tile * runs_per_tile + at.runs, at.entering}, thread);
+      if (kept_starts_ != nullptr)
+        std::copy_n(starts, at.runs, kept_starts_ + tile * runs_per_tile);
       if (pending.one_pass) return;
       to.put(tile * tile_size, at.runs * run_size,
              [&](Stored* values) { sweeps_.down_sweep(at, starts, values, pending); });
@@ -179,6 +179,7 @@ class tile_passes {
   T initial_;
   constant_runs<T> constant_;
   std::size_t runs_ = 0;
+  T* kept_starts_ = nullptr;
   alignas(2 * simd::cache_line) rule::tile_chain<T> carry_;
   std::mutex stop_mutex_;
   std::optional<stop<T>> stop_;
@@ -223,7 +224,11 @@ T solve_by_tiles(threads limit, const equations<T>& rows, const equations<Stored
   if (!passes.has_memory()) return solve_by_elements(rows);
   // The last value is an output of the last run, not the state that is regrouped after it.
   const std::size_t runs = (task.size - (task.y.drops() ? 1 : 0)) / run_size;
-  const stop<T> at = passes.run(task.y.in_place ? sink<Stored>() : stored.task.y, runs);
+  // In place, the first pass writes nothing. What it keeps spares the second its up-sweep.
+  const std::unique_ptr<T[]> starts(
+      task.y.in_place && lies_in_arrays(rows, task.y.array) ? new (std::nothrow) T[runs] : nullptr);
+  const stop<T> at =
+      passes.run(task.y.in_place ? sink<Stored>() : stored.task.y, runs, starts.get());
   const std::size_t handover = handover_row(rows, at);
   if (handover <= rule::head_size) return run_loop(rows, task.y, 0, task.size, task.initial);
   std::optional<T> looped;
@@ -232,56 +237,27 @@ T solve_by_tiles(threads limit, const equations<T>& rows, const equations<Stored
     looped = run_loop(rows, task.y, handover, task.size, before);
   }
   const T regrouped = run_loop(rows, task.y, at.run * run_size, handover, at.entering.narrow());
-  if (task.y.in_place) passes.run(stored.task.y, at.run);
+  if (starts) {
+    parallel::for_ranges(passes.team(), at.run, steps_between_polls / run_size,
+                         [&](std::size_t first, std::size_t last) {
+                           [[maybe_unused]] const simd::ieee_scope scope;
+                           loop_runs(task, std::max(first, head_runs), last, starts.get());
+                         });
+  } else if (task.y.in_place) {
+    passes.run(stored.task.y, at.run);
+  }
   if (!task.y.drops()) run_loop(rows, task.y, 0, rule::head_size, task.initial);
   return looped.value_or(regrouped);
-}
-
-// Up to here the arrays stay in the level 2 cache between two passes, which then cost less than
-// staging tiles does.
-constexpr std::size_t most_short_runs = 128;
-
-/// Finds the state that enters each run, and then takes the runs as slices. Needs no heap. Returns
-/// false at a handover, with the inputs intact.
-template <class T>
-[[gnu::noinline]] bool solve_by_runs(const problem<T>& task) {
-  const slice_kernels<T>& kernels = active_slice_kernels<T>();
-  const sink<T>& y = task.y;
-  scratch<T, rule::head_size> head;
-  T starts[most_short_runs + 1];
-  if (!kernels.enter_runs(slice_of(task, y.array, 0, task.size), task.initial,
-                          y.in_place ? head.values : y.array.template as<T>(),
-                          y.in_place ? 1 : y.array.step, starts)) {
-    return false;
-  }
-  if (y.in_place) y.write(0, rule::head_size, head.values);
-  constexpr std::size_t head_runs = rule::head_size / run_size;
-  const std::size_t runs = task.size / run_size;
-  if (runs > head_runs) {
-    panel_rows<T> rest = slice_of(task, y.array, rule::head_size, rule::head_size + run_size);
-    rest.across = distances{}.after(run_size, rest.step);
-    rest.width = runs - head_runs;
-    kernels.loop(rest, {starts + head_runs, 1}, 1, {});
-  }
-  if (runs * run_size < task.size) {
-    loop_down(slice_of(task, y.array, runs * run_size, task.size), starts[runs]);
-  }
-  return true;
 }
 
 }  // namespace
 
 template <class T>
 T solve_regrouped(threads limit, const equations<T>& rows) {
-  if (rows.task.size <= most_short_runs * run_size && lies_in_arrays(rows, rows.task.y.array) &&
-      solve_by_runs(rows.task)) {
-    return {};
-  }
+  if (solve_by_runs(rows)) return {};
   if constexpr (std::same_as<T, double>) {
     const auto& [a, b, y, size, initial] = rows.task;
-    const bool among_floats = b.array.template as<float>() != nullptr &&
-                              (y.array.template as<float>() != nullptr || y.drops());
-    if (among_floats && is_constant(a) && rows.diagonal == nullptr) {
+    if (among_floats(rows, y.drops() ? b.array : y.array)) {
       const float unused = 0;
       const problem<float> stored{
           {{&unused, 0}}, {b.array}, {y.array, {}, y.in_place}, size, unused};

@@ -26,10 +26,6 @@
 
 namespace upsweep::detail::recurrence {
 
-/// The types that order::recurrence regroups.
-template <class T>
-concept regroupable = one_of<T, float, double>;
-
 /// The elements that are read at a time: a run, or 1 KiB, so that a small stack holds a few strips.
 template <class T>
 inline constexpr std::size_t strip_length = std::min(run_size, 1024 / sizeof(T));
@@ -89,21 +85,22 @@ template <class T>
   return y;
 }
 
-/// The plain loop down the first slice of `rows`.
-template <class T>
-T loop_down(const panel_rows<T> rows, T y) {
-  for (std::ptrdiff_t i = 0; i < static_cast<std::ptrdiff_t>(rows.count); ++i) {
-    y = rule::step(rows.a[i * rows.step.in[of_a]], y, rows.b[i * rows.step.in[of_b]]);
-    rows.y[i * rows.step.out] = y;
-  }
-  return y;
-}
-
 /// Whether the kernels can work on the arrays where they lie.
 template <class T>
 bool lies_in_arrays(const equations<T>& rows, const any_array& out) {
   return rows.task.a.array.template as<T>() && rows.task.b.array.template as<T>() && out.as<T>() &&
          rows.diagonal == nullptr;
+}
+
+template <class T>
+bool is_constant(const source<T>& in) {
+  return in.array.template as<T>() != nullptr && in.array.step == 0;
+}
+
+/// Whether only a constant coefficient is of double, and the other arrays are of float.
+inline bool among_floats(const equations<double>& rows, const any_array& out) {
+  return rows.task.b.array.as<float>() != nullptr && out.as<float>() != nullptr &&
+         is_constant(rows.task.a) && rows.diagonal == nullptr;
 }
 
 /// Rows [first, last) of a task that lies_in_arrays().
@@ -128,6 +125,15 @@ template <class T>
 [[gnu::noinline, gnu::flatten]] T run_loop_between_polls(const equations<T>& rows,
                                                          const sink<T>& out, std::size_t first,
                                                          std::size_t last, T y) {
+  if constexpr (std::same_as<T, double>) {
+    if (among_floats(rows, out.array)) {
+      const any_array& b = rows.task.b.array;
+      return loop_down(rows.task.a.array.template as<T>(),
+                       static_cast<const float*>(b.address(first)),
+                       static_cast<float*>(out.array.address(first)), {out.array.step, {b.step, 0}},
+                       last - first, y);
+    }
+  }
   T unused;
   const any_array to = out.drops() ? any_array(&unused, 0) : out.array;
   if (!lies_in_arrays(rows, to)) return run_loop_by_strips(rows, out, first, last, y);

@@ -12,14 +12,18 @@
 #include "algorithms/recurrences/slice_lanes-inl.hpp"
 
 #include "algorithms/recurrences/panel_kernels-inl.hpp"
+#include "algorithms/recurrences/row_kernels-inl.hpp"
 #include "algorithms/recurrences/run_kernels-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace upsweep::detail::recurrence::HWY_NAMESPACE {
 
 template <class T>
-constexpr slice_kernels<T> slice_kernel_table{panel_kernels<T>::loop, panel_kernels<T>::regroup,
-                                              run_kernels<T>::enter_runs};
+constexpr slice_kernels<T> slice_kernel_table{row_kernels<T>::loop, nullptr, nullptr};
+
+template <regroupable T>
+constexpr slice_kernels<T> slice_kernel_table<T>{panel_kernels<T>::loop, panel_kernels<T>::regroup,
+                                                 run_kernels<T>::enter_runs};
 
 }  // namespace upsweep::detail::recurrence::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
@@ -34,6 +38,9 @@ const slice_kernels<T>& active_slice_kernels() {
 
 template const slice_kernels<float>& active_slice_kernels();
 template const slice_kernels<double>& active_slice_kernels();
+template const slice_kernels<std::complex<float>>& active_slice_kernels();
+template const slice_kernels<std::complex<double>>& active_slice_kernels();
+template const slice_kernels<std::uint64_t>& active_slice_kernels();
 
 }  // namespace upsweep::detail::recurrence
 #endif

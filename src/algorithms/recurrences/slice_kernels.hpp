@@ -5,11 +5,16 @@
 #include <cstddef>
 #include <cstdlib>
 
+#include <upsweep/detail/scan/arrays.hpp>
 #include <upsweep/detail/scan/axis_planner.hpp>
 
 #include "algorithms/recurrences/kernels.hpp"
 
 namespace upsweep::detail::recurrence {
+
+/// The types that order::recurrence regroups.
+template <class T>
+concept regroupable = one_of<T, float, double>;
 
 /// The state that enters slice j is values[j * across].
 template <class T>
@@ -38,11 +43,39 @@ struct panel_rows {
     return {a + by.in[of_a], b + by.in[of_b], y + by.out, step, across, count, width};
   }
 
+  /// Whether a row is contiguous. In an input it may be one value.
+  [[nodiscard]] bool adjacent() const {
+    return across.out == 1 && ((across.in[of_a] | across.in[of_b]) & ~1) == 0;
+  }
+
+  /// Whether a slice's neighbour is nearer than its own next element.
+  [[nodiscard]] bool interleaved() const {
+    return width > 1 && (std::abs(across.out) < std::abs(step.out) ||
+                         std::abs(across.in[of_b]) < std::abs(step.in[of_b]));
+  }
+
   /// What enters the rows after these.
   [[nodiscard]] entering_states<T> last_outputs() const {
     return {y + static_cast<std::ptrdiff_t>(count - 1) * step.out, across.out};
   }
 };
+
+/// The plain loop over `count` rows.
+template <class T, class Stored>
+T loop_down(const T* a, const Stored* b, Stored* out, const distances step, std::size_t count,
+            T y) {
+  for (std::ptrdiff_t i = 0; i < static_cast<std::ptrdiff_t>(count); ++i) {
+    y = rule::step<T>(a[i * step.in[of_a]], y, b[i * step.in[of_b]]);
+    out[i * step.out] = static_cast<Stored>(y);
+  }
+  return y;
+}
+
+/// The same down the first slice of `rows`.
+template <class T>
+T loop_down(const panel_rows<T>& rows, T y) {
+  return loop_down(rows.a, rows.b, rows.y, rows.step, rows.count, y);
+}
 
 /// The most slices that a vector holds.
 template <class T>
@@ -65,6 +98,7 @@ struct panel_state {
   };
 
   between_runs* chains;  // one for each slice, and `most_lanes` more
+  bool may_bet;          // that no coefficient is above one and no slice hands over
   bool repeats;          // whether this run has the last one's response and gauges, and no handover
   totals_table<T, padded> totals;
   T loop[padded];
@@ -72,6 +106,7 @@ struct panel_state {
   T allowance[padded];  // zero where the outputs are the loop's
 };
 
+/// All but the first are null unless T is regroupable.
 template <class T>
 struct slice_kernels {
   /// The plain loop down each slice of `sheets` panels, `between` apart. `before` has the slices of
@@ -80,8 +115,8 @@ struct slice_kernels {
                const distances& between);
 
   /// Takes each slice through rows from number `first`, which lie within one run. Row 0 starts
-  /// from `initial`.
-  void (*regroup)(const panel_rows<T>& rows, std::size_t first, entering_states<T> initial,
+  /// from `initial`. Returns false if it lost its bet: all must then start again without one.
+  bool (*regroup)(const panel_rows<T>& rows, std::size_t first, entering_states<T> initial,
                   panel_state<T>& state);
 
   /// For one slice that is longer than the head: writes the head to `head`, and the state that

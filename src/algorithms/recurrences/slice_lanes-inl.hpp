@@ -8,14 +8,6 @@
 HWY_BEFORE_NAMESPACE();
 namespace upsweep::detail::recurrence::HWY_NAMESPACE {
 
-/// `at`, of whose origin the optimiser knows nothing. It would otherwise keep a running pointer for
-/// each lane of each array, and spill most of them.
-template <class T>
-HWY_INLINE T* untracked(T* at) {
-  asm("" : "+r"(at));
-  return at;
-}
-
 /// Where the elements of a row lie.
 enum class spacing : std::uint8_t {
   whole,     // side by side, and they fill the vector; in an input they may be one value
@@ -31,12 +23,13 @@ struct slice_lanes {
   using T = hn::TFromD<D>;
   using V = hn::Vec<D>;
   static constexpr std::ptrdiff_t half = hn::MaxLanes(D()) / 2;
+  static constexpr bool may_be_full = Spacing != spacing::adjacent && hn::MaxLanes(D()) == lanes<T>;
 
   std::ptrdiff_t second = half;  // the slice with which the upper half starts
 
   HWY_INLINE V load(const T* from, std::ptrdiff_t across) const {
-    if (Spacing != spacing::apart && HWY_UNLIKELY(across == 0)) return hn::Set(D(), *from);
-    return gather(D(), Spacing == spacing::apart ? untracked(from) : from, across, second);
+    if (HWY_UNLIKELY(across == 0)) return hn::Set(D(), *from);
+    return gather(D(), base(from), across, second);
   }
 
   /// Gives each row of the slices at the start of `rows` to `steps.push(a, b)`, and writes what
@@ -45,15 +38,14 @@ struct slice_lanes {
   HWY_INLINE void walk(const panel_rows<T>& rows, Steps& steps) const {
     const auto count = static_cast<std::ptrdiff_t>(rows.count);
     std::ptrdiff_t i = 0;
-    if constexpr (Spacing == spacing::apart && hn::MaxLanes(D()) == lanes<T> && half > 0) {
+    if constexpr (Spacing == spacing::apart && may_be_full && half > 0) {
       i = walk_transposed(rows, steps);
     }
     for (; i < count; ++i) {
       const V a = load(rows.a + i * rows.step.in[of_a], rows.across.in[of_a]);
       const V b = load(rows.b + i * rows.step.in[of_b], rows.across.in[of_b]);
       if constexpr (Steps::writes) {
-        scatter(D(), steps.push(a, b), untracked(rows.y + i * rows.step.out), rows.across.out,
-                second);
+        scatter(D(), steps.push(a, b), base(rows.y + i * rows.step.out), rows.across.out, second);
       } else {
         steps.push(a, b);
       }
@@ -61,6 +53,19 @@ struct slice_lanes {
   }
 
  private:
+  // Bytes from slice to slice. Nearer ones are read almost in order, and farther ones each have
+  // their own pages.
+  static constexpr std::ptrdiff_t least_fetched = 256;
+  static constexpr std::ptrdiff_t most_fetched = 2048;
+
+  /// `at`, of whose origin the optimiser may know nothing. It would otherwise keep a running
+  /// pointer for each lane of each array, and spill most of them.
+  template <class Element>
+  static HWY_INLINE Element* base(Element* at) {
+    if constexpr (Spacing == spacing::apart) asm("" : "+r"(at));
+    return at;
+  }
+
   template <class Part>
   static constexpr bool in_one_piece = Spacing == spacing::whole || hn::MaxLanes(Part()) == 1 ||
                                        (Spacing == spacing::adjacent && !std::same_as<Part, D>);
@@ -111,19 +116,34 @@ struct slice_lanes {
     }
     const V constant = varies ? hn::Zero(D()) : load(rows.a, rows.across.in[of_a]);
     const std::ptrdiff_t taken = static_cast<std::ptrdiff_t>(rows.count / size * size);
-    for (std::ptrdiff_t i = 0; i < taken; i += size) {
-      const std::ptrdiff_t lowest = step > 0 ? i : -i - (size - 1);
-      block a = varies ? block::load(untracked(rows.a + lowest), rows.across.in[of_a], second)
-                       : block::repeat(constant);
-      block b = block::load(untracked(rows.b + lowest), rows.across.in[of_b], second);
-      if (step > 0) {
+    // The hardware cannot follow several slices through one page, so fetch the next vector's.
+    const std::ptrdiff_t across = rows.across.in[of_b] * std::ptrdiff_t{sizeof(T)};
+    const bool fetches = std::abs(across) >= least_fetched && std::abs(across) < most_fetched;
+    constexpr auto bytes = static_cast<std::ptrdiff_t>(sizeof(block));
+    std::ptrdiff_t fetch = 2 * half * across;
+    std::ptrdiff_t lowest = step > 0 ? 0 : 1 - size;
+    for (std::ptrdiff_t i = 0; i < taken; i += size, lowest += size * step) {
+      if (fetches) {
+#pragma GCC unroll 2
+        for (std::ptrdiff_t line = 0; line < bytes; line += cache_line) {
+          simd::prefetch_ahead(rows.a, fetch + line);
+          simd::prefetch_ahead(rows.b, fetch + line);
+          if constexpr (Steps::writes) simd::prefetch_ahead(rows.y, fetch + line);
+        }
+        fetch += across > 0 ? bytes : -bytes;
+      }
+      block a = HWY_LIKELY(varies)
+                    ? block::load(base(rows.a + lowest), rows.across.in[of_a], second)
+                    : block::repeat(constant);
+      block b = block::load(base(rows.b + lowest), rows.across.in[of_b], second);
+      if (HWY_LIKELY(step > 0)) {
 #pragma GCC unroll 4
         for (std::ptrdiff_t k = 0; k < size; ++k) push(steps, a.v[k], b.v[k]);
       } else {
 #pragma GCC unroll 4
         for (std::ptrdiff_t k = size - 1; k >= 0; --k) push(steps, a.v[k], b.v[k]);
       }
-      if constexpr (Steps::writes) b.store(untracked(rows.y + lowest), rows.across.out, second);
+      if constexpr (Steps::writes) b.store(base(rows.y + lowest), rows.across.out, second);
     }
     return taken;
   }
@@ -156,20 +176,23 @@ HWY_INLINE void with_holder(std::size_t left, const Visit& visit) {
 /// Calls `visit(holder, part, j)` for each vector of slices from `first` on. `part` starts with
 /// slice j.
 template <bool Adjacent, class T, class Visit>
-HWY_INLINE void visit_vectors(const panel_rows<T>& rows, std::size_t first, const Visit& visit) {
+HWY_INLINE void visit_vectors(const panel_rows<T>& all, std::size_t first, const Visit& visit) {
+  const panel_rows<T> rows = all;  // which no store can change
   std::size_t j = first;
-  const auto visit_next = [&](auto holder) HWY_ATTR {
-    visit(holder, rows.moved(distances{}.after(j, rows.across)), j);
+  const auto visit_alike = [&](auto holder) HWY_ATTR {
+    do {
+      visit(holder, rows.moved(distances{}.after(j, rows.across)), j);
+      j += lanes<T>;
+    } while (holder.may_be_full && j + lanes<T> <= rows.width);
   };
   if constexpr (Adjacent) {
-    for (; j + lanes<T> <= rows.width; j += lanes<T>)
-      visit_next(slice_lanes<tag<T>, spacing::whole>{});
+    if (j + lanes<T> <= rows.width) visit_alike(slice_lanes<tag<T>, spacing::whole>{});
     if constexpr (lanes<T> != 1) {
-      if (j < rows.width) with_holder<spacing::adjacent, tag<T>>(rows.width - j, visit_next);
+      if (j < rows.width) with_holder<spacing::adjacent, tag<T>>(rows.width - j, visit_alike);
     }
   } else {
-    for (; j < rows.width; j += lanes<T>) {
-      with_holder<spacing::apart, tag<T>>(std::min(lanes<T>, rows.width - j), visit_next);
+    while (j < rows.width) {
+      with_holder<spacing::apart, tag<T>>(std::min(lanes<T>, rows.width - j), visit_alike);
     }
   }
 }

@@ -8,43 +8,55 @@
 namespace upsweep::detail::recurrence {
 namespace {
 
-// The elements that repay waking a thread: some tens of microseconds.
-constexpr std::size_t steps_per_thread = std::size_t{1} << 15;
+// The elements that repay waking a thread: about 50 us of work.
+template <class T>
+constexpr std::size_t steps_per_thread = regroupable<T> ? 1 << 17 : 1 << 16;
 
-// A thread's task has long enough pieces of this few rows without any help.
-constexpr std::size_t few_rows = 16;
+// The plain loop on whole vectors runs at the speed of the cache, and threads that may not share
+// one gain only from this much output each.
+constexpr std::size_t cached_bytes_per_thread = std::size_t{3} << 20;
+
+// Threads that share the pages of a row fetch each other's cache lines. Only waiting for memory
+// costs more.
+constexpr std::size_t page_bytes = 4096;
+constexpr std::size_t uncached_bytes = std::size_t{16} << 20;
+
+// The plain loop reads the row before, which should still be in cache.
+constexpr std::size_t widest_bytes = 8 * page_bytes;
 
 /// Whether a call is too small to share out, and its slices are one stack of sheets.
+template <class T>
 bool is_one_panel(const slice_set& slices) {
   const std::size_t elements = slices.count * slices.length;
-  return elements > 0 && elements <= steps_per_thread &&
+  return elements > 0 && elements <= steps_per_thread<T> &&
          slices.count == slices.depth * slices.width;
 }
 
 template <class T>
 void run(threads limit, const axis_recurrence<T>& task) {
   const slice_set& slices = task.slices;
-  if (is_one_panel(slices))
+  if (is_one_panel<T>(slices))
     return task.solve_panel({0, slices.width, {}, threads(1), slices.depth});
   const auto solve_panel = [&task](const panel& part) { task.solve_panel(part); };
   const bool regroups = regroupable<T> && slices.length > rule::head_size;
   // Half a vector of long slices keeps a thread busy.
   axis_kernels kernels{.by_slice = {.run = solve_panel,
-                                    .share = steps_per_thread,
+                                    .share = steps_per_thread<T>,
                                     .in_ieee_mode = !std::integral<T>,
                                     .unit = regroups ? 4U : 1U,
                                     .most_width = regroups ? most_lanes<T> : 0,
                                     .takes_sheets = true},
                        .few_per_thread = complex_number<T> ? 0 : 2};
-  // Narrower than eight cache lines, threads would mostly fetch each other's.
-  kernels.interleaved = {.run = solve_panel,
-                         .share = steps_per_thread,
-                         .in_ieee_mode = !std::integral<T>,
-                         .least_width = 2,
-                         .unit = 512 / sizeof(T),
-                         .most_width = slices.length > few_rows ? panel_state<T>::capacity : 0,
-                         .takes_sheets = true};
-  if constexpr (regroupable<T>) kernels.adjacent = kernels.interleaved;
+  const bool cached = slices.count * slices.length < uncached_bytes / sizeof(T);
+  kernels.interleaved = kernels.by_slice;
+  kernels.interleaved.least_width = 2;
+  kernels.interleaved.unit = (cached ? page_bytes : page_bytes / 4) / sizeof(T);
+  kernels.interleaved.most_width = regroups ? panel_state<T>::capacity : widest_bytes / sizeof(T);
+  if constexpr (regroupable<T>) {
+    kernels.adjacent = kernels.interleaved;
+    if (!regroups && slices.width >= 2 * most_lanes<T>)
+      kernels.adjacent.share = cached_bytes_per_thread / sizeof(T);
+  }
   share_panels(limit, slices, kernels);
 }
 
@@ -80,6 +92,13 @@ class initial_values {
   scratch<T> few_;
   std::vector<T> many_;
 };
+
+/// `d`, read a field at a time. A wider load would wait for the stores that have just set them.
+distances field_by_field(const distances& d) {
+  std::ptrdiff_t out = d.out, first = d.in[0], second = d.in[1];
+  asm("" : "+r"(out), "+r"(first), "+r"(second));
+  return {out, {first, second}};
+}
 
 /// A call, computed in T.
 template <class T, class Stored>
@@ -119,18 +138,19 @@ void solve_slices(threads limit, const operand<T>& a, const operand<T>& b, const
       return solve_in<precise_t<T>>(limit, a, b, y, along, initial, slices, in_place);
     }
   }
-  if constexpr (regroupable<T>) {  // a short call takes about as long as each layer below would
-    if (slices.length <= rule::head_size && is_one_panel(slices) && initial.form == nullptr) {
-      const panel_rows<T> rows{a.form != nullptr ? a.data : &numbers[0],
-                               b.form != nullptr ? b.data : &numbers[1],
-                               y.data(),
-                               slices.step,
-                               slices.across,
-                               slices.length,
-                               slices.width};
-      if (slices.count == 1) return void(loop_down(rows, numbers[2]));
-      return active_slice_kernels<T>().loop(rows, {&numbers[2], 0}, slices.depth, slices.between);
-    }
+  // A short call takes about as long as the layers below would.
+  if (slices.length <= rule::head_size && is_one_panel<T>(slices) && initial.form == nullptr) {
+    using C = compute_type<T>;
+    const C* const number = reinterpret_cast<const C*>(numbers);
+    const panel_rows<C> rows{a.form != nullptr ? reinterpret_cast<const C*>(a.data) : number,
+                             b.form != nullptr ? reinterpret_cast<const C*>(b.data) : number + 1,
+                             reinterpret_cast<C*>(y.data()),
+                             field_by_field(slices.step),
+                             field_by_field(slices.across),
+                             slices.length,
+                             slices.width};
+    if (regroupable<T> && slices.count == 1) return void(loop_down(rows, number[2]));
+    return active_slice_kernels<C>().loop(rows, {number + 2, 0}, slices.depth, slices.between);
   }
   solve_in<compute_type<T>>(limit, a, b, y, along, initial, slices, in_place);
 }

@@ -235,8 +235,9 @@ struct tile_kernels {
   static void up_sweep(const Stored* const* from, staged_tile<T, Stored>& tile,
                        traffic<Stored>& pending) {
     if constexpr (!mixed) {
-      if (tile.arrays > 1)
-        return (tile.arrays == 2 ? total<2, 2> : total<2, 3>)(from, tile, pending);
+      if (tile.arrays == most_arrays) return total<2, 3>(from, tile, pending);
+      if (tile.arrays == 2)
+        return (pending.one_pass ? total<2, 2, false> : total<2, 2>)(from, tile, pending);
     }
     (pending.one_pass ? total<4, 1, false> : total<4, 1>)(from, tile, pending);
   }

@@ -41,6 +41,16 @@ HWY_INLINE V product_minus(V a, V y, V near) {
 #endif
 }
 
+/// `v`, computed here. GCC would put off a chain of values that are each used once until the end of
+/// an unrolled loop, and spill all their operands.
+template <class V>
+HWY_INLINE V pinned(V v) {
+#if HWY_ARCH_X86 && HWY_TARGET != HWY_SCALAR
+  asm("" : "+v"(v.raw));
+#endif
+  return v;
+}
+
 /// order::wide in each lane of D.
 template <class D, class T = hn::TFromD<D>>
 struct wide_lanes;
@@ -75,7 +85,7 @@ struct wide_lanes<D, double> {
 
   HWY_INLINE wide_lanes times(V a) const {
     const V part = hn::Mul(a, high);
-    return {part, step(a, low, product_minus(a, high, part))};
+    return {part, pinned(step(a, low, product_minus(a, high, part)))};
   }
 
   HWY_INLINE wide_lanes times(const wide_lanes& a) const {
@@ -85,7 +95,7 @@ struct wide_lanes<D, double> {
 
   HWY_INLINE wide_lanes next_offset(V a, V b) const {
     const wide_lanes next = step_and_error(a, b);
-    return {next.high, step(a, low, next.low)};
+    return {next.high, pinned(step(a, low, next.low))};
   }
 
   HWY_INLINE wide_lanes times_plus(V a, const wide_lanes& b) const {
@@ -259,7 +269,7 @@ struct vector_totals {
 
   HWY_INLINE void grow(V size) {
     growth = hn::Max(hn::Mul(size, growth), hn::Set(D(), 1));
-    peak = hn::Max(growth, peak);
+    peak = pinned(hn::Max(growth, peak));
   }
 };
 

@@ -90,7 +90,7 @@ TYPED_TEST(Recurrence, DecayAndPlainGrowthStayParallel) {
 
 TYPED_TEST(Recurrence, EveryPathHasTheBitsOfTheOrder) {
   using T = TypeParam;
-  for (const std::size_t n : {1'300, 9'000}) {
+  for (const std::size_t n : {1'300, 9'000, 17'000}) {
     for (const auto& c : hard_recurrences<T>(n)) {
       SCOPED_TRACE(c.name);
       const std::vector<T> expected = ordered_recurrence(c.a, c.b, c.initial);
@@ -115,10 +115,10 @@ TYPED_TEST(Recurrence, EveryPathHasTheBitsOfTheOrder) {
 
 TYPED_TEST(Recurrence, LengthAndAlignmentChangeNoBit) {
   using T = TypeParam;
-  const std::vector<T> a = random_values<T>(8'400, 7, 0.99, 1);
-  const std::vector<T> b = random_values<T>(8'400, 8);
+  const std::vector<T> a = random_values<T>(16'600, 7, 0.99, 1);
+  const std::vector<T> b = random_values<T>(16'600, 8);
   const std::vector<T> expected = ordered_recurrence(a, b, T(3));
-  for (const std::size_t middle : {1, 128, 1024, 1152, 4096, 4224, 8192}) {
+  for (const std::size_t middle : {1, 128, 1024, 1152, 1920, 4096, 4224, 8192, 16'512}) {
     for (const std::size_t n : {middle - 1, middle, middle + 1}) {
       std::vector<T> room(n + 4, 42);
       const std::span y = std::span(room).subspan(n % 3 + 1, n);
@@ -126,6 +126,16 @@ TYPED_TEST(Recurrence, LengthAndAlignmentChangeNoBit) {
       EXPECT_TRUE(same_bits(y, std::span(expected).first(n)));
       EXPECT_EQ(std::ranges::count(room, 42), 4);
     }
+  }
+}
+
+TYPED_TEST(Recurrence, TheLastFewElementsMayHandOver) {
+  using T = TypeParam;
+  for (const std::size_t n : {1'100, 2'170}) {
+    const recurrence_case<T> c{"", patched(std::vector(n, T(0.9999)), n - 40, n - 30, T(2)),
+                               random_values<T>(n, 21), 1};
+    const std::vector<T> expected = ordered_recurrence(c.a, c.b, c.initial);
+    for_each_isa([&] { EXPECT_TRUE(same_bits(solved(c), expected)); });
   }
 }
 

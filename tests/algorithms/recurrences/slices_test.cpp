@@ -1,0 +1,162 @@
+// Recurrences along an axis, on shapes, strides and operands that are drawn from a seed.
+#include <array>
+#include <complex>
+#include <string>
+
+#include <upsweep/algorithms/recurrence_axis.hpp>
+
+#include "algorithms/recurrences/reference.hpp"
+
+namespace upsweep::test {
+namespace {
+
+using three_sizes = std::array<std::size_t, 3>;  // batch, time and channel
+
+/// How the elements of an array are arranged.
+struct arrangement {
+  bool time_is_last = false;
+  std::ptrdiff_t step = 1;     // between the nearest elements
+  std::ptrdiff_t padding = 0;  // after each line of them
+  bool backwards = false;      // in time
+  bool repeats_in_time = false;
+  bool repeats_across = false;
+
+  static arrangement drawn(random_bits& random) {
+    return {random.below(3) == 0, random.below(6) == 0 ? 2 : 1, random.below(3) == 0 ? 3 : 0,
+            random.below(4) == 0};
+  }
+};
+
+template <class T>
+struct arranged_array {
+  arranged_array(const three_sizes& shape, const arrangement& how, T gaps) {
+    const std::size_t near = how.time_is_last ? 1 : 2, far = 3 - near;
+    strides[near] = how.step;
+    strides[far] = static_cast<std::ptrdiff_t>(shape[near]) * how.step + how.padding;
+    strides[0] = static_cast<std::ptrdiff_t>(shape[far]) * strides[far] + how.padding;
+    memory.assign(shape[0] * strides[0], gaps);
+    if (how.repeats_in_time) strides[1] = 0;
+    if (how.repeats_across) strides[2] = 0;
+    if (!how.backwards) return;
+    first = static_cast<std::ptrdiff_t>(shape[1] - 1) * strides[1];
+    strides[1] = -strides[1];
+  }
+
+  T& at(std::size_t batch, std::size_t time, std::size_t channel) {
+    return memory[first + batch * strides[0] + time * strides[1] + channel * strides[2]];
+  }
+  strided<T> view(const three_sizes& shape) { return {memory.data() + first, shape, strides}; }
+
+  std::vector<T> memory;
+  std::ptrdiff_t first = 0;
+  std::array<std::ptrdiff_t, 3> strides{};
+};
+
+template <class T>
+T drawn_number(random_bits& random, double low, double high) {
+  if constexpr (std::integral<T>) {
+    return static_cast<T>(random());
+  } else if constexpr (std::floating_point<T>) {
+    return static_cast<T>(low + (high - low) * random.unit());
+  } else {
+    using part = typename T::value_type;
+    // The schoolbook product of an infinity may be NaN, where the right one is infinite.
+    if (random.below(500) == 0) return {INFINITY, INFINITY};
+    return {drawn_number<part>(random, low, high), random.below(2) == 0 ? part(0) : part(0.01)};
+  }
+}
+
+/// One slice, computed in Wide.
+template <class Wide>
+class slice_reference {
+ public:
+  explicit slice_reference(Wide initial) : state_(initial) {}
+
+  Wide push(Wide a, Wide b) {
+    if constexpr (std::floating_point<Wide>) {
+      return state_.push(a, b);
+    } else {
+      return state_ = order::recurrence::step(a, state_, b);
+    }
+  }
+
+ private:
+  std::conditional_t<std::floating_point<Wide>, order::recurrence::accumulator<Wide>, Wide> state_;
+};
+
+/// If Wide is not T, the coefficient is a number that only Wide has.
+template <class T, class Wide = T>
+void check_drawn_call(std::uint64_t seed, std::size_t length) {
+  SCOPED_TRACE("seed " + std::to_string(seed) + ", length " + std::to_string(length));
+  random_bits random(seed);
+  const three_sizes shape{1 + random.below(2), length,
+                          1 + random.below(random.below(3) == 0 ? 75 : 18)};
+  const arrangement of_y = arrangement::drawn(random);
+  const auto of_input = [&](std::size_t odds) {
+    arrangement how = random.below(8) == 0 ? arrangement::drawn(random) : of_y;
+    how.repeats_in_time = random.below(odds) == 0;
+    how.repeats_across = random.below(2 * odds) == 0;
+    return how;
+  };
+  const bool in_place = random.below(3) == 0;
+  const bool a_is_number = !std::same_as<T, Wide> || random.below(6) == 0;
+  const bool initial_is_number = random.below(2) == 0;
+  arranged_array<T> a(shape, of_input(3), T()), b(shape, in_place ? of_y : of_input(8), T());
+  std::vector<T> initial(shape[0] * shape[2]);
+  for (T& value : a.memory) value = drawn_number<T>(random, 0.95, 1);
+  for (T& value : b.memory) value = drawn_number<T>(random, -1, 1);
+  for (T& value : initial) value = initial_is_number ? T(2) : drawn_number<T>(random, -1, 1);
+  const Wide number = drawn_number<Wide>(random, 0.95, 1);
+  if constexpr (std::floating_point<T>) {  // what may hand over, and what does
+    const std::size_t event = random.below(8);
+    const T above_one[] = {T(1.0001), T(1.034), T(100)};
+    const std::size_t time = random.below(length), channel = random.below(shape[2]);
+    if (event < 3) a.at(0, time, channel) = above_one[event];
+    if (event == 3) b.at(0, time, channel) = order::recurrence::largest_state<T> * 64;
+  }
+
+  const arranged_array<T> before = in_place ? b : arranged_array<T>(shape, of_y, T(42));
+  arranged_array<T> expected = before;
+  for (std::size_t slice = 0; slice < initial.size(); ++slice) {
+    const std::size_t batch = slice / shape[2], channel = slice % shape[2];
+    slice_reference<Wide> reference(initial[slice]);
+    for (std::size_t i = 0; i < length; ++i) {
+      const Wide factor = a_is_number ? number : Wide(a.at(batch, i, channel));
+      expected.at(batch, i, channel) = T(reference.push(factor, b.at(batch, i, channel)));
+    }
+  }
+  for_each_isa([&] {
+    using operand = detail::recurrence::operand<T>;
+    arranged_array<T> y = before;
+    const strided<T> factors = a.view(shape), starts(initial.data(), {shape[0], 1, shape[2]});
+    linear_recurrence(a_is_number ? operand(number) : operand(factors),
+                      (in_place ? y : b).view(shape), y.view(shape), axis(1),
+                      initial_is_number ? operand(2) : operand(starts));
+    EXPECT_TRUE(same_bits(y.memory, expected.memory));
+  });
+}
+
+template <class T, class Wide = T>
+void check_drawn_calls(std::uint64_t short_ones, std::uint64_t long_ones) {
+  for (std::uint64_t seed = 0; seed < short_ones; ++seed) {
+    check_drawn_call<T, Wide>(seed, 1 + seed % (seed % 5 == 0 ? 151 : 19));
+  }
+  for (std::uint64_t seed = 0; seed < long_ones; ++seed) {
+    check_drawn_call<T, Wide>(short_ones + seed, 1'024 + seed * 37 % 420);
+  }
+}
+
+TEST(RecurrenceSlices, FloatsHaveTheBitsOfTheOrder) { check_drawn_calls<float>(600, 120); }
+TEST(RecurrenceSlices, DoublesHaveTheBitsOfTheOrder) { check_drawn_calls<double>(600, 120); }
+TEST(RecurrenceSlices, FloatsAreComputedInTheDoubleOfTheirCoefficient) {
+  check_drawn_calls<float, double>(300, 30);
+}
+
+TEST(RecurrenceSlices, OtherTypesHaveTheBitsOfTheLoop) {
+  check_drawn_calls<std::uint64_t>(300, 10);
+  check_drawn_calls<std::complex<float>>(300, 10);
+  check_drawn_calls<std::complex<double>>(300, 10);
+}
+
+}  // namespace
+}  // namespace upsweep::test
