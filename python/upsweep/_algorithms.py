@@ -23,7 +23,7 @@ from ._arrays import (
     with_pages,
     writable_directly,
 )
-from ._casts import exactly
+from ._casts import PIECE, exactly, holds_all
 from ._operators import working_type
 
 # A Python number adds no precision to the type of a result, so it must not become an array.
@@ -158,17 +158,39 @@ def spmv(
     if shape[1:] != vector.shape:
         raise ValueError(f"a matrix of shape {shape} cannot take x of shape {vector.shape}")
     rows, data = shape[0], matrix.data
+    starts, columns = matrix.indptr, matrix.indices
     if out is None or len(data) < LONG_SIZE:  # Ctrl-C may stop a longer one
-        y = _core.spmv(matrix.indptr, matrix.indices, data, rows, vector, out, threads, False)
+        y = _core.spmv(starts, columns, data, rows, vector, out, threads, False)
         if y is not None:
             return y
+    if out is None and type(data) is np.ndarray and len(data) + len(vector) <= PIECE:
+        working, result = _plain_casts(data.dtype, vector.dtype)
+        if working is not None:
+            entries, copy = data.astype(working, copy=False), vector.astype(working)
+            y = _core.spmv(starts, columns, entries, rows, copy, None, threads, False)
+            if y is not None:
+                return y.astype(result, copy=False)
+    return _checked_product(matrix, vector, out, thread_limit(threads))
 
-    limit = thread_limit(threads)
+
+@lru_cache(maxsize=1024)
+def _plain_casts(entries: DType, x: DType) -> tuple[DType | None, DType]:
+    """The type to compute a short product in, if no cast needs a check, and that of its result."""
+    result, working = _common_types(None, False, entries, x)
+    if result.kind == "b":
+        return np.dtype(np.uint32), result  # it counts the terms that are true
+    plain = working == result and holds_all(working, entries) and holds_all(working, x)
+    return working if plain else None, result
+
+
+def _checked_product(matrix: Any, vector: Array, out: Array | None, limit: int | None) -> Array:
+    """Refuses or converts what the compiled module does not take as it is."""
+    rows = matrix.shape[0]
     index = np.promote_types(np.promote_types(matrix.indptr.dtype, matrix.indices.dtype), np.int32)
     starts = packed(matrix.indptr, index)
     used = slice(starts.item(-1))
     columns = packed(matrix.indices[used], index)
-    entries = as_array(data, "the matrix")[used]
+    entries = as_array(matrix.data, "the matrix")[used]
     result, working = _types([entries, vector], out, (rows,), widen=False)
     entries, vector = _packed_as(entries, working, "the matrix"), _packed_as(vector, working, "x")
 
@@ -228,7 +250,7 @@ def _common_types(stored: DType | None, widen: bool, *types: DType | type) -> tu
     result = result.newbyteorder("=")
     if result.char in "gG":
         raise TypeError(f"upsweep takes {result} only in cumsum and its relatives")
-    if result.kind in "biu":
+    if result.kind == "b" or (widen and result.kind in "iu"):
         working: DType = np.dtype(np.uint64 if result.kind == "u" else np.int64)
         return working if widen else result, working
     return result, working_type(result)

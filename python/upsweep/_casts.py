@@ -53,7 +53,7 @@ def exactly(x: Any, dtype: DTypeLike, name: str) -> NDArray[Any]:
         return given
     if given.dtype.kind == "c" and target.kind != "c":
         raise TypeError(f"{name} holds complex numbers, which {target} cannot")
-    if _holds_all(target, given.dtype) or _are_small_integers(given, target):
+    if holds_all(target, given.dtype) or _are_small_integers(given, target):
         return converted(given, target)
     with np.errstate(all="ignore"):
         result = converted(given, target)
@@ -81,7 +81,7 @@ def _are_small_integers(x: NDArray[Any], target: np.dtype[Any]) -> bool:
 
 
 @lru_cache(maxsize=1024)
-def _holds_all(target: np.dtype[Any], given: np.dtype[Any]) -> bool:
+def holds_all(target: np.dtype[Any], given: np.dtype[Any]) -> bool:
     if given.kind in "iu" and target.kind in "fc":  # NumPy calls int64 to float64 safe
         return int(np.iinfo(given).max) <= exact_integers(target)
     return np.can_cast(given, target, "equiv" if given.kind in "mM" else "safe")

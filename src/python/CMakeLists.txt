@@ -16,8 +16,8 @@ find_package(nanobind CONFIG REQUIRED)
 
 # NOMINSIZE, since the loops that convert and gather elements are compiled here.
 nanobind_add_module(upsweep_python NOMINSIZE NB_SUPPRESS_WARNINGS
-                    algorithms.cpp array.cpp fenwick.cpp kernels.cpp module.cpp scan.cpp
-                    segments.cpp)
+                    algorithms.cpp array.cpp fenwick.cpp kernels.cpp module.cpp operators.cpp
+                    scan.cpp segments.cpp)
 upsweep_own_target(upsweep_python)
 target_link_libraries(upsweep_python PRIVATE upsweep Python::NumPy)
 target_include_directories(upsweep_python PRIVATE ${PROJECT_SOURCE_DIR}/src)

@@ -1,5 +1,6 @@
 // Recurrences, polynomials and sparse products. All the arrays of one call have one type.
 #include <algorithm>
+#include <concepts>
 #include <limits>
 #include <optional>
 
@@ -12,12 +13,14 @@
 namespace upsweep::python {
 namespace {
 
-/// `f(T{})` with the type of `x`, or None if that is no type to compute in.
+using detail::recurrence::slice_element;
+
+/// `f(T{})` with the type of `x`, or None if `f` does not take that.
 template <class F>
-nb::object with_arithmetic(const array& x, const F& f) {
+nb::object with_type_of(const array& x, const F& f) {
   nb::object result = nb::none();
   detail::for_each_element([&]<class T>(T value) {
-    if constexpr (detail::recurrence::slice_element<T>) {
+    if constexpr (std::invocable<F, T>) {
       if (x.holds(element_of<T>)) result = f(value);
     }
   });
@@ -82,7 +85,7 @@ nb::object solve_recurrence(argument a, argument b, argument initial, argument d
   const auto along = dimension_of(dimension, model.rank());
   if (!limit || !along) return nb::none();
   const bool backwards = is_true(reverse);
-  return with_arithmetic(model, [&]<class T>(T) -> nb::object {
+  return with_type_of(model, [&]<slice_element T>(T) -> nb::object {
     array y = array::result(out, element_of<T>, model.shape(), model);
     if (!y.object()) return nb::none();
     const recurrence_input<T> factors(a, y, *along, false, backwards);
@@ -105,7 +108,7 @@ nb::object evaluate_polynomial(argument coefficients, argument x, argument count
   const array points(x);
   const auto limit = threads_of(count);
   if (!limit || !terms.packed() || !points.contiguous()) return nb::none();
-  return with_arithmetic(terms, [&]<class T>(T) -> nb::object {
+  return with_type_of(terms, [&]<slice_element T>(T) -> nb::object {
     using C = signless_t<T>;
     if (!points.holds(element_of<T>)) return nb::none();
     const array y = array::fresh(element_of<T>, points.shape(), points);
@@ -125,7 +128,7 @@ nb::object multiply_csr(argument indptr, argument indices, argument data, std::s
   const bool narrow = starts.holds(element_of<std::int32_t>);
   const element_type index = narrow ? element_of<std::int32_t> : element_of<std::int64_t>;
   if (!limit || !starts.holds(index) || !columns.holds(index)) return nb::none();
-  return with_arithmetic(x, [&]<class T>(T) -> nb::object {
+  return with_type_of(x, [&]<detail::sparse_scalar T>(T) -> nb::object {
     using C = signless_t<T>;
     shape_type shape(1);
     shape[0] = rows;
@@ -139,8 +142,10 @@ nb::object multiply_csr(argument indptr, argument indices, argument data, std::s
       const auto used = [&](auto all) {
         return all.first(std::min<std::size_t>(all.size(), offsets.empty() ? 0 : offsets.back()));
       };
-      spmv(*limit, offsets, used(columns.span<const Index>()), used(values.span<const C>()),
-           x.span<const C>(), y.span<C>());
+      const auto where = used(columns.span<const Index>());
+      const auto entries = used(values.span<const C>());
+      detail::multiply_sparse(*limit, offsets, nullptr, where, entries, x.span<const C>(),
+                              y.span<C>(), C(1), C(0), !out || scratch);
     };
     const auto work = [&] { narrow ? multiply(std::int32_t{}) : multiply(std::int64_t{}); };
     without_gil(values.size() + rows, work, !out || scratch);

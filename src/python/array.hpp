@@ -10,7 +10,7 @@
 #include <span>
 #include <type_traits>
 
-#include <upsweep/elements/catalogue.hpp>
+#include <upsweep/detail/elements/any_array.hpp>
 #include <upsweep/scan/strided.hpp>
 
 namespace upsweep::python {
@@ -84,10 +84,22 @@ class array {
   /// Gives each element the bytes at `value`. Its dimension `single` has one element.
   void fill(const char* value, std::size_t single) const;
 
+  // These three need a usable array.
+
+  [[nodiscard]] detail::layout layout() const {
+    return contiguous_ ? detail::layout(shape_) : detail::layout(shape_, strides_in(item_size_));
+  }
+  /// Indexed by distance from the first.
+  [[nodiscard]] detail::any_array elements() const { return {data_, type_.value()}; }
+  /// Those of an array of one dimension.
+  [[nodiscard]] detail::any_array line() const {
+    return {data_, type_.value(), contiguous_ ? 1 : strides_[0] / std::ptrdiff_t(item_size_)};
+  }
+
   /// Throws unless the array is addressable, its elements have the size of T and, unless T is
   /// const, it is writeable.
   template <class T>
-  [[nodiscard, gnu::noinline]] strided<T> view() const {
+  [[nodiscard]] strided<T> view() const {
     T* const first = static_cast<T*>(data(sizeof(T), !std::is_const_v<T>, false));
     if (contiguous_) return {first, shape_};
     return {first, shape_, strides_in(sizeof(T))};

@@ -1,15 +1,9 @@
-// A kernel for each operator of the catalogue and each number that it takes. Pairs that have the
-// same bits share their code, which keeps this file quick to compile.
-#include <nanobind/stl/string_view.h>
-
-#include <algorithm>
-#include <array>
-#include <vector>
+// A kernel for each operator of the catalogue and each number that it takes. Those that compute in
+// one type share their code, which keeps this file quick to compile.
+#include "python/kernels.hpp"
 
 #include <upsweep/detail/scan/segments/runner.hpp>
 #include <upsweep/scan/axis.hpp>
-
-#include "python/kernel.hpp"
 
 namespace upsweep::python {
 
@@ -31,78 +25,124 @@ namespace {
 
 using detail::output_t;
 using detail::partial_t;
+using detail::slice_of;
 
-template <class Op, class In, class Out>
-void scan_as(threads limit, const array& x, const array& y, axis along) {
-  // Describing the slices would cost more than a short scan.
-  if constexpr (std::same_as<In, Out> && sizeof(In) >= 4 && detail::compiled_on<Op, In>) {
-    if (x.packed() && y.packed()) {
-      return upsweep::inclusive_scan(limit, x.span<const In>(), y.span<Out>(), Op{});
-    }
-  }
-  upsweep::inclusive_scan(limit, x.view<const In>(), y.view<Out>(), along, Op{});
-}
+/// Stands for a T* to the compiled kernels, which convert the elements of any array themselves.
+template <class T>
+struct any_pointer {
+  using value_type = std::remove_const_t<T>;
+  using difference_type = std::ptrdiff_t;
 
-template <class Op, class In, class Out>
-void scan_segments_as(threads limit, const array& x, const detail::segment_table& table,
-                      const array& y, bool exclusive) {
-  using T = detail::calculation_t<In, Out, Op>;
-  const auto in = x.span<const In>();
-  const auto out = y.span<Out>();
-  detail::checked_size(in, out);
-  const T* init = nullptr;
-  if constexpr (std::same_as<Op, minimum> && std::same_as<T, std::uint8_t>) {
-    static constexpr T yes = 1;  // the identity of bools that are taken as bytes
-    if (y.type() == element_of<bool>) init = &yes;
+  any_array first;
+
+  [[nodiscard]] any_array array() const { return first; }
+  T& operator*() const;  // only for its type
+  any_pointer operator+(std::ptrdiff_t n) const {
+    return {{first.address(n), first.type, first.step}};
   }
-  // With the iterators of a scan along an axis, the two share the code for one long run.
-  const auto start = []<class E>(std::span<E> all) {
-    if constexpr (detail::compiled_on<Op, T>) {
-      return all.data();
+  friend any_pointer slice_of(any_pointer p, std::ptrdiff_t offset, std::ptrdiff_t step) {
+    return {{p.first.address(offset), p.first.type, step}};
+  }
+};
+
+/// The scans with partials of T, between pointers or any_pointers.
+template <class T, class Op, class From, class To>
+struct scans {
+  using backend = detail::backend_for<T, Op>;
+
+  template <class Pointer>
+  static Pointer start(any_array of) {
+    if constexpr (std::is_pointer_v<Pointer>) {
+      return static_cast<Pointer>(of.data);
     } else {
-      return detail::slice_iterator<E>{all.data(), 0, 1};
+      // The library stores no bools, but these are 0 or 1.
+      const bool as_bytes = std::same_as<Pointer, To> && of.type == detail::element_of<bool>;
+      return {{of.data, as_bytes ? detail::element_of<std::uint8_t> : of.type}};
     }
-  };
-  const Op op{};
-  const detail::segment_runner<T, Op, decltype(start(in)), decltype(start(out)), false> run{
-      table, start(in), start(out), op, init, exclusive};
-  run(limit);
+  }
+
+  // All three use one type of iterator, so that they share the code for a long run.
+  template <class Pointer>
+  static auto iterator(any_array of) {
+    return slice_of(start<Pointer>(of), 0, of.step);
+  }
+
+  static void line(threads limit, any_array x, any_array y, std::size_t n) {
+    auto state = backend::start(Op{}, nullptr);
+    backend::scan(limit, state, iterator<From>(x), iterator<To>(y), n, false);
+  }
+
+  static void slices(threads limit, any_array x, any_array y, const detail::slice_set& set) {
+    const Op op{};
+    const detail::axis_scan<T, Op, From, To> scan{
+        start<From>(x), start<To>(y), x.data == y.data, set, op, nullptr, false};
+    scan.run(limit);
+  }
+
+  static void segments(threads limit, any_array x, any_array y, const detail::segment_table& table,
+                       const void* identity) {
+    auto in = iterator<From>(x);
+    auto out = iterator<To>(y);
+    T first{};
+    const T* init = nullptr;
+    if constexpr (detail::integer<T> && !std::is_pointer_v<To>) {
+      if (identity != nullptr) {  // that of a narrower type may not be that of T
+        any_array(identity, y.type).load(0, 1, &first);
+        init = &first;
+      }
+    }
+    const Op op{};
+    const detail::segment_runner<T, Op, decltype(in), decltype(out), false> run{
+        table, in, out, op, init, identity != nullptr};
+    run(limit);
+  }
+
+  static void give_to(kernel& made) {
+    made.scan_line = line;
+    made.scan_slices = slices;
+    if constexpr (sizeof(detail::part_t<std::iter_value_t<From>>) <= 8)
+      made.scan_segments = segments;
+  }
+};
+
+/// The library has all of Op on T, the conversions from E and any lift included.
+template <class Op, class E, class T>
+concept needs_no_types = detail::compiled_on<Op, T> && !detail::lowers<Op, T> &&
+                         (!detail::lifts<Op, E> || detail::lift_is_compiled<Op, E>);
+
+template <class Op, class T>
+void use_compiled(kernel& made) {
+  using Wide = std::conditional_t<detail::integer<T>, detail::compute_t<Op, T>, T>;
+  scans<Wide, Op, any_pointer<const Wide>, any_pointer<Wide>>::give_to(made);
 }
 
-template <class Op, class In, class Out>
-void use(kernel& made) {
-  made.scan = scan_as<Op, In, Out>;
-  if constexpr (sizeof(detail::part_t<In>) <= 8) made.scan_segments = scan_segments_as<Op, In, Out>;
-}
-
-/// Op on bools is "and" or "or", and so the minimum or the maximum of their bytes.
+/// Op on bools is "and" or "or", and so their minimum or their maximum.
 template <class Op>
 concept idempotent = requires {
   typename std::enable_if_t<Op{}(true, true) && !Op{}(false, false)>;
 };
 
 /// Gives `made` the code for Op from E to Out.
-template <class Op, class E, class Out, class T = partial_t<Op, E>>
+template <class Op, class E, class Out>
 void choose_code(kernel& made) {
-  constexpr bool plain = !detail::lifts<Op, E> && !detail::lowers<Op, T>;
-  using In = std::conditional_t<std::same_as<E, bool>, truth, E>;
-  if constexpr (!plain) {
-    use<Op, In, Out>(made);
-  } else if constexpr (detail::adaptor<Op>) {
-    choose_code<canonical_t<Op, T>, E, Out>(made);
-  } else if constexpr (detail::wraps<Op, Out>) {
-    // The library's own conversion takes any byte but 0 for true.
-    use<Op, std::conditional_t<sizeof(E) == sizeof(Out), signless_t<E>, E>, signless_t<Out>>(made);
-  } else if constexpr (std::same_as<Out, bool> && idempotent<Op>) {
-    using extreme = std::conditional_t<Op{}(false, true), maximum, minimum>;
-    use<extreme, std::uint8_t, std::uint8_t>(made);
+  using Partial = partial_t<Op, E>;
+  constexpr bool plain = !detail::lifts<Op, E> && !detail::lowers<Op, Partial>;
+  using T = detail::calculation_t<E, Out, Op>;
+  if constexpr (plain && detail::adaptor<Op>) {
+    choose_code<canonical_t<Op, Partial>, E, Out>(made);
+  } else if constexpr (plain && std::same_as<Out, bool> && idempotent<Op>) {
+    use_compiled<std::conditional_t<Op{}(false, true), maximum, minimum>, std::uint8_t>(made);
+  } else if constexpr (needs_no_types<Op, E, T>) {
+    use_compiled<Op, T>(made);
   } else {
-    use<Op, In, Out>(made);
+    using In = std::conditional_t<std::same_as<E, bool>, truth, E>;
+    scans<T, Op, const In*, Out*>::give_to(made);
   }
 }
 
 template <class Op, class E, class Out, class T = partial_t<Op, E>>
 kernel kernel_of() {
+  using detail::element_of;
   const auto none = detail::lower<Out, Op>(traits_of<Op, T>::identity());
   kernel made{element_of<E>,
               element_of<Out>,
@@ -110,88 +150,43 @@ kernel kernel_of() {
               {reinterpret_cast<const char*>(&none), sizeof none},
               detail::lifts<Op, E>,
               detail::locates<Op, T>,
-              detail::costly<Op, T> || sizeof(detail::part_t<E>) > 8,
-              nullptr,
-              nullptr};
+              detail::costly<Op, T> || sizeof(detail::part_t<E>) > 8};
   choose_code<Op, E, Out>(made);
   return made;
 }
 
-/// One operator's kernels, by the type that they read.
-using kernel_table = std::array<std::vector<kernel>, detail::element_types.size()>;
-
-/// For each type, first the kernel that gives Op's own output. Totals that grow may also be
-/// widened as they are read; the package converts any other input first.
-template <class Op>
-kernel_table kernels_of() {
-  kernel_table table;
-  detail::for_each_element([&]<class E>(E) {
-    if constexpr (element_of<E>.kind != 'V' && detail::defined_on<Op, E>) {
-      using Out = output_t<Op, E>;
-      std::vector<kernel>& all = table[element_of<E>.index];
-      if constexpr (detail::catalogued<Out>) all.push_back(kernel_of<Op, E, Out>());
-      if constexpr (detail::grows<Op, partial_t<Op, E>> && sizeof(E) < 8) {
-        if constexpr (std::integral<Out>) {
-          all.push_back(kernel_of<Op, E, std::int64_t>());
-          all.push_back(kernel_of<Op, E, std::uint64_t>());
-        } else if constexpr (std::same_as<Out, float>) {
-          all.push_back(kernel_of<Op, E, double>());
-        }
+/// Totals that grow may be widened as they are read. The package converts any other input first.
+template <class Op, class E>
+[[gnu::cold]] void add_kernels(std::vector<kernel>& all) {
+  if constexpr (detail::element_of<E>.kind != 'V' && detail::defined_on<Op, E>) {
+    using Out = output_t<Op, E>;
+    if constexpr (detail::catalogued<Out>) all.push_back(kernel_of<Op, E, Out>());
+    if constexpr (detail::grows<Op, partial_t<Op, E>> && sizeof(E) < 8) {
+      if constexpr (std::integral<Out>) {
+        all.push_back(kernel_of<Op, E, std::int64_t>());
+        all.push_back(kernel_of<Op, E, std::uint64_t>());
+      } else if constexpr (std::same_as<Out, float>) {
+        all.push_back(kernel_of<Op, E, double>());
       }
     }
-  });
-  return table;
+  }
 }
-
-struct named_kernels {
-  std::vector<std::string_view> names;
-  kernel_table kernels;
-};
-
-// Never destroyed, since a daemon thread may be in a call as the process exits.
-std::vector<named_kernels>& all_kernels = *new std::vector<named_kernels>;
 
 }  // namespace
 
-const kernel* find_kernel(argument op, const array& x, argument dtype, argument out) {
-  const auto input = x.type();
-  std::string_view name;
-  if (!input || !x.usable() || !op || !nb::try_cast(*op, name)) return nullptr;
-  const auto output = dtype ? array::type_named(*dtype) : out ? array::type_of(*out) : std::nullopt;
-  if ((dtype || out) && !output) return nullptr;
-  for (const auto& [names, kernels] : all_kernels) {
-    if (std::ranges::find(names, name) == names.end()) continue;
-    for (const kernel& each : kernels[input->index]) {
-      if (each.writes == output.value_or(each.total)) return &each;
-    }
-    break;
-  }
-  return nullptr;
-}
-
-void bind_kernels(nb::module_& core) {
-  nb::class_<kernel>(core, "Kernel")
-      .def_prop_ro("reads", [](const kernel& k) { return k.reads.name(); })
-      .def_prop_ro("writes", [](const kernel& k) { return k.writes.name(); })
-      .def_prop_ro("total", [](const kernel& k) { return k.total.name(); })
-      .def_prop_ro("identity",
-                   [](const kernel& k) { return nb::bytes(k.identity.data(), k.identity.size()); })
-      .def_ro("lifts", &kernel::lifts)
-      .def_ro("gives_index", &kernel::gives_index)
-      .def_ro("slow", &kernel::slow);
-  detail::for_each_operator([]<class Op>(Op, detail::operator_names names) {
-    all_kernels.push_back({names, kernels_of<Op>()});
-  });
-  nb::dict operators;
-  for (const auto& [names, table] : all_kernels) {
-    nb::list kernels;
-    for (const std::vector<kernel>& of_type : table) {
-      for (const kernel& each : of_type) kernels.append(each);
-    }
-    if (kernels.size() == 0) continue;
-    for (const std::string_view name : names) operators[nb::cast(name)] = kernels;
-  }
-  core.attr("operators") = operators;
+const std::vector<operator_kernels>& all_kernels() {
+  // Never destroyed, since a daemon thread may be in a call as the process exits.
+  static const auto* const all = [] {
+    auto* made = new std::vector<operator_kernels>;
+    detail::for_each_operator([made]<class Op>(Op, detail::operator_names names) {
+      operator_kernels& entry = made->emplace_back();
+      entry.names = names;
+      detail::for_each_element(
+          [&entry]<class E>(E) { add_kernels<Op, E>(entry.kernels[detail::element_of<E>.index]); });
+    });
+    return made;
+  }();
+  return *all;
 }
 
 }  // namespace upsweep::python

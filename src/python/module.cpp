@@ -10,8 +10,6 @@
 #include <upsweep/detail/parallel/interrupt.hpp>
 #include <upsweep/detail/parallel/team.hpp>
 
-#include "python/kernel.hpp"
-
 namespace upsweep::python {
 namespace {
 
@@ -97,7 +95,7 @@ NB_MODULE(_core, core) {
            [](const array& x, const array& y) { return x.apart_from(y) || x.same_as(y); });
   core.def("fault_in",
            [](const array& fresh, std::optional<int> count) { fault_in(fresh, limit_of(count)); });
-  bind_kernels(core);
+  bind_operators(core);
   bind_scan(core);
   bind_segments(core);
   bind_algorithms(core);

@@ -15,13 +15,19 @@
 #include <upsweep/parallel/threads.hpp>
 
 #include "python/array.hpp"
+#include "python/kernels.hpp"
 
 namespace upsweep::python {
 
+void bind_operators(nb::module_& core);
 void bind_scan(nb::module_& core);
 void bind_segments(nb::module_& core);
 void bind_algorithms(nb::module_& core);
 void bind_fenwick(nb::module_& core);
+
+/// The kernel of the operator named `op` that reads `x` as it is, or null. It writes `dtype`, or
+/// else the type of `out`, or else that of a total.
+const kernel* find_kernel(argument op, const array& x, argument dtype, argument out);
 
 /// Nothing unless it is a plain int, from `least` to `most`.
 inline std::optional<long long> integer_of(argument value, long long least, long long most) {

@@ -1,9 +1,18 @@
 // Scans along an axis.
-#include "python/kernel.hpp"
 #include "python/module.hpp"
 
 namespace upsweep::python {
 namespace {
+
+void scan_along(threads limit, const kernel& how, const array& x, const array& y,
+                std::size_t along) {
+  // Planning would cost more than a short scan. It also refuses an output that overlaps itself.
+  if (y.rank() == 1 && y.line().step != 0)
+    return how.scan_line(limit, x.line(), y.line(), y.size());
+  const detail::layout in = x.layout();
+  const detail::slice_set slices(static_cast<int>(along), y.layout(), {&in});
+  how.scan_slices(limit, x.elements(), y.elements(), slices);
+}
 
 /// The arguments are those of `cumsum`. `scratch` says that `out` is the package's own.
 ///
@@ -38,7 +47,7 @@ nb::object scan_array(argument op, argument input, argument dimension, argument 
   if (!apart && !x.same_as(y)) return nb::none();
   if (first_write) (*first_write)();
   const auto work = [&] {
-    how->scan(*limit, x, y, axis(static_cast<int>(*along)));
+    scan_along(*limit, *how, x, y, *along);
     if (first.size() > 0) first.fill(how->identity.data(), *along);
   };
   without_gil(y.size(), work, !out || scratch);

@@ -4,7 +4,6 @@
 
 #include <upsweep/scan/segmented.hpp>
 
-#include "python/kernel.hpp"
 #include "python/module.hpp"
 
 namespace upsweep::python {
@@ -60,9 +59,10 @@ nb::object scan_segments(argument op, argument input, argument offsets, argument
                                     : described_by::keys;
   const auto table = make_table(*limit, form, marks, x.size());
   if (!table) return nb::none();
-  const bool shifts = is_true(exclusive);
+  const char* const identity = is_true(exclusive) ? how->identity.data() : nullptr;
   without_gil(
-      y.size(), [&] { how->scan_segments(*limit, x, *table, y, shifts); }, !out || scratch);
+      y.size(), [&] { how->scan_segments(*limit, x.elements(), y.elements(), *table, identity); },
+      !out || scratch);
   return y.object();
 }
 

@@ -24,13 +24,22 @@ inline constexpr std::size_t short_slice = 1024;
 // Interleaved slices take turns in bands of this many.
 inline constexpr std::size_t band_size = 32;
 
-template <class T, class Op, class In, class Out>
+template <class E>
+slice_iterator<E> slice_of(E* data, std::ptrdiff_t offset, std::ptrdiff_t step) {
+  return {data, offset, step};
+}
+
+/// From and To are pointers. For a compiled operator they may be any array_iterator that has a
+/// slice_of(), so that one instantiation serves arrays of several types.
+template <class T, class Op, class From, class To>
 struct axis_scan {
+  using In = std::iter_value_t<From>;
+  using Out = std::iter_value_t<To>;
   using backend = backend_for<T, Op>;
   using state_type = typename backend::state_type;
 
-  const In* x;
-  Out* y;
+  From x;
+  To y;
   bool in_place;
   const slice_set& slices;
   const Op& op;
@@ -65,8 +74,8 @@ struct axis_scan {
                std::size_t whole) const {
     const distances& step = slices.step;
     at = at.after(state.position, step);
-    backend::scan(team, state, slice_iterator<const In>{x, at.in[0], step.in[0]},
-                  slice_iterator<Out>{y, at.out, step.out}, n, exclusive, whole);
+    backend::scan(team, state, slice_of(x, at.in[0], step.in[0]), slice_of(y, at.out, step.out), n,
+                  exclusive, whole);
   }
 
   void scan_slices(const panel& part) const {
@@ -116,7 +125,7 @@ struct axis_scan {
                                         : static_cast<C>(traits_of<Op, T>::identity());
       scan_columns<canonical_t<Op, T>, C>(
           slices, part,
-          {reader<T, C, const In*, Op>{x}, writer<T, C, Out*, Op>{y, in_place},
+          {reader<T, C, From, Op>{x}, writer<T, C, To, Op>{y, in_place},
            init != nullptr ? &initial : nullptr, exclusive ? &initial : nullptr});
     }
   }
@@ -128,7 +137,7 @@ template <class In, class Out, class Op, class T>
   const bool in_place =
       check_same_view_or_apart(x.layout().over(x.data()), y.layout().over(y.data()));
   const slice_set slices(along.index, y.layout(), {&x.layout()});
-  using scan = axis_scan<T, Op, std::remove_const_t<In>, Out>;
+  using scan = axis_scan<T, Op, const In*, Out*>;
   scan{x.data(), y.data(), in_place, slices, op, init, exclusive}.run(limit);
 }
 
