@@ -9,20 +9,27 @@
 namespace upsweep::detail {
 namespace {
 
-// The work that repays a thread. With 40 us, waking one and moving the data to its cache cost up to
-// a quarter more than it saved.
+// The work that repays a thread: waking one costs its caller 15 us, and it comes 40 us later.
 constexpr std::chrono::microseconds least_share{100};
+
+// Work as fast as this is bound by the cache. While its input fits one core's, moving that to
+// another core's cost up to a quarter more than it saved.
+constexpr std::size_t cache_bytes_per_nanosecond = 12;
+constexpr std::size_t cache_bytes = std::size_t{12} << 20;
 
 }  // namespace
 
-team_work begin_alone(threads limit, std::size_t n, std::size_t trial,
+team_work begin_alone(threads limit, std::size_t n, std::size_t element_bytes, std::size_t trial,
                       function_ref<void(index_range)> alone) {
   const auto start = std::chrono::steady_clock::now();
   alone({0, trial});
   const auto taken = std::chrono::steady_clock::now() - start;
   // In integers, which leave the caller's floating-point flags alone.
   const std::size_t shares = taken * ((n - trial) / trial) / least_share;
-  const threads team = team_for(limit, shares, 1);
+  const bool cache_bound =
+      n * element_bytes < cache_bytes &&
+      taken < std::chrono::nanoseconds(trial * element_bytes / cache_bytes_per_nanosecond);
+  const threads team = team_for(limit, cache_bound ? 1 : shares, 1);
   if (team.count() > 1) return {{trial, n - trial}, team};
   for (std::size_t done = trial; done < n; done += order::group_size) {
     parallel::interruption_point();

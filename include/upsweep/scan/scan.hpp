@@ -15,6 +15,7 @@
 #include <utility>
 #include <vector>
 
+#include <upsweep/detail/scan/whole_range.hpp>
 #include <upsweep/scan/scanner.hpp>
 #include <upsweep/scan/views.hpp>
 
@@ -65,42 +66,6 @@ reduce_t<In, Op, Init> total_from(const Init& init, const Body& body) {
       init, true, [&](const auto& start) { return detail::lower<total_type, Op>(body(start)); });
 }
 
-/// A kernel would have to copy these elements first, and any grouping will do. One loop that both
-/// reads and combines them can then be faster.
-template <class T, class Op, class It>
-concept fuses = integer<T> && exact_on<Op, T> && !array_iterator<It>;
-
-/// The longest scan that is better off in slice_loops than in its back end.
-template <class T, class Op, class In, class Out>
-constexpr std::size_t loop_limit() {
-  // A kernel repays its call from about this length, if the copies vectorise. Those of scattered
-  // elements do not.
-  constexpr std::size_t worth_copying = 128;
-  constexpr bool scattered = std::is_lvalue_reference_v<std::iter_reference_t<In>> && !has_runs<In>;
-  if constexpr (!compiled_on<Op, T> || (fuses<T, Op, In> && scattered)) {
-    return generic_backend<T, Op>::short_size;
-  } else {
-    return fuses<T, Op, In> || fuses<T, Op, Out> ? worth_copying : 0;
-  }
-}
-
-template <class In, class Op, class T>
-T reduce_range(threads limit, In& x, Op op, const T* init) {
-  using generic = generic_backend<T, Op>;
-  using backend = std::conditional_t<fuses<T, Op, begin_t<In>>, generic, backend_for<T, Op>>;
-  const auto [in, n] = span_of(x);
-  if constexpr (std::same_as<backend, generic>) {
-    if constexpr (generic::short_size > 0) {
-      if (n > 0 && n <= generic::short_size) {
-        return slice_loops<T, Op>::fold(order::choose<T>(canonical<T>(std::move(op))), in, n, init);
-      }
-    }
-  }
-  auto state = backend::start(std::move(op), init);
-  backend::fold(limit, state, in, n);
-  return state.last ? backend::total(state) : empty_total<T, Op>();
-}
-
 /// Throws std::invalid_argument unless the counts are whole, not negative, and add up to an Offset.
 template <class Offset, class In>
 void check_counts(threads limit, In& counts) {
@@ -123,28 +88,6 @@ void check_counts(threads limit, In& counts) {
     sums[first / values_grain] = sum;
   });
   exactly<Offset>(std::accumulate(sums.begin(), sums.end(), int128{0}), "the total of the counts");
-}
-
-template <class In, class Out, class Op, class T>
-void scan_range(threads limit, In& x, Out& y, Op op, const T* init, bool exclusive) {
-  using backend = backend_for<T, Op>;
-  const std::size_t n = checked_size(x, y);
-  const auto in = detail::begin_of(x);
-  const auto out = detail::begin_of(y);
-  if constexpr (requires { backend::scan_array(limit, in, out, n, init, exclusive); }) {
-    backend::scan_array(limit, in, out, n, init, exclusive);
-  } else {
-    if constexpr (constexpr std::size_t most = loop_limit<T, Op, begin_t<In>, begin_t<Out>>();
-                  most > 0) {
-      if (n > 0 && n <= most) {
-        slice_loops<T, Op>::scan(order::choose<T>(canonical<T>(std::move(op))), in, out, n, init,
-                                 exclusive ? init : nullptr);
-        return;
-      }
-    }
-    auto state = backend::start(std::move(op), init);
-    backend::scan(limit, state, in, out, n, exclusive);
-  }
 }
 
 }  // namespace detail

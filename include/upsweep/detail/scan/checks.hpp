@@ -114,7 +114,7 @@ bool holds_either(It it, std::size_t n, std::uintptr_t p, std::uintptr_t q) {
 /// How two ranges of any sizes overlap. With `same_start`, they hold the same element at each index
 /// that both have.
 template <input_array First, input_array Second>
-overlap overlap_of(First& first, Second& second) {
+[[gnu::flatten]] overlap overlap_of(First& first, Second& second) {
   using A = begin_t<First>;
   using B = begin_t<Second>;
   using T = std::iter_value_t<A>;

@@ -136,14 +136,19 @@ class generic_axis {
   static constexpr std::size_t row_share =
       std::is_trivially_copyable_v<T> ? (std::size_t{2} << 20) / sizeof(T) : order::tile_size;
 
-  // Two rows of state stay in the level 1 cache.
-  static constexpr std::size_t most_width = std::max<std::size_t>(8192 / sizeof(T) / 32, 1) * 32;
+  /// The slices in about `bytes` of a row. A cut at a multiple of 32 leaves each slice in the same
+  /// part of a vectorised loop, which may round in its own way.
+  static constexpr std::size_t slices_in(std::size_t bytes) {
+    return std::max<std::size_t>(bytes / sizeof(T) / 32, 1) * 32;
+  }
 
-  // Cuts at multiples of 32 leave each slice in the same part of a vectorised loop, which may round
-  // in its own way. The plain loop runs at the speed of memory, and two threads that shared
-  // narrower rows were slower than one.
+  // The state stays in the level 2 cache. Rows cut to fit level 1 streamed up to twice as slowly.
+  static constexpr std::size_t most_width = slices_in(std::size_t{64} << 10);
+
+  // The plain loop runs at the speed of memory, so two threads on narrower rows were slower than
+  // one.
   static constexpr std::size_t unit =
-      loops::exact && std::is_trivially_copyable_v<T> ? most_width : 32;
+      slices_in(loops::exact && std::is_trivially_copyable_v<T> ? 8192 : 0);
 };
 
 }  // namespace upsweep::detail

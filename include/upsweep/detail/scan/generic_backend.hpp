@@ -95,7 +95,8 @@ struct generic_backend {
   static team_work begin(threads limit, const state_type& state, std::size_t n,
                          const Alone& alone) {
     if (n >= 2 * chunk_size) {
-      return begin_alone(limit, n, whole_tiles(state.position, n).first + order::tile_size, alone);
+      return begin_alone(limit, n, sizeof(T),
+                         whole_tiles(state.position, n).first + order::tile_size, alone);
     }
     alone({0, n});
     return {};

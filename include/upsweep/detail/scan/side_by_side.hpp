@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <concepts>
 #include <cstddef>
+#include <utility>
 
 #include <upsweep/detail/memory/room.hpp>
 #include <upsweep/detail/parallel/interrupt.hpp>
@@ -74,23 +75,16 @@ struct side_by_side {
       if (first >= lag) write_row(row(y, first - lag, out_step), before);
       if (loops::exact && carried) join(prefix, before, prefix);
 
-      const auto rest_of_block = [&](const auto& output) __attribute__((always_inline)) {
-        for (std::size_t i = first + 1; i < last; ++i) {
-          if (loops::exact) pause_at(i);
-          from += in_step;
-          Out* const to = row(y, i - lag, out_step);
-          across([&](std::size_t j) {
-            T next = read(from, j, i);  // GCC keeps a const struct in memory
-            T so_far = prefix[j];
-            loops::write(to + j, output(j, so_far));
-            prefix[j] = order.combine(so_far, next);
-          });
-        }
-      };
-      if (!loops::exact && carried) {
-        rest_of_block([&](std::size_t j, const T& own) { return order.combine(before[j], own); });
-      } else {
-        rest_of_block([](std::size_t, const T& own) { return own; });
+      std::size_t i = first + 1;
+      if constexpr (!loops::exact) {
+        for (; carried && i + rows_at_once <= last; i += rows_at_once)
+          step<rows_at_once, true>(x, y, i, lag, prefix, before);
+        for (; rows_at_once > 1 && carried && i < last; ++i)
+          step<1, true>(x, y, i, lag, prefix, before);
+      }
+      for (; i < last; ++i) {
+        pause_at(i);
+        step<1, false>(x, y, i, lag, prefix, before);
       }
 
       if (loops::exact || last - first < unit) {
@@ -130,6 +124,35 @@ struct side_by_side {
   };
 
  private:
+  // The state is read and written once for this many rows, which divide the 15 after a block's
+  // first. That made sums of three floats 1.5 times as fast, and products of 32-byte matrices,
+  // which then overflow the registers, 1.6 times as slow.
+  static constexpr std::size_t rows_at_once = sizeof(T) <= 16 ? 3 : 1;
+
+  /// Takes `prefix` over `Rows` rows from row `i`, and writes the output before each of them `lag`
+  /// rows higher. Only if `Carried` is there a row `before` the block.
+  template <std::size_t Rows, bool Carried>
+  [[gnu::always_inline]] void step(const In* x, Out* y, std::size_t i, std::size_t lag, T* prefix,
+                                   const T* before) const {
+    const In* from[Rows];
+    Out* to[Rows];
+    for (std::size_t k = 0; k < Rows; ++k) {
+      from[k] = row(x, i + k, in_step);
+      to[k] = row(y, i + k - lag, out_step);
+    }
+    across([&](std::size_t j) __attribute__((always_inline)) {
+      T so_far = prefix[j];  // not const, or GCC keeps a struct in memory
+      T carry = Carried ? before[j] : so_far;
+#pragma GCC unroll 8
+      for (std::size_t k = 0; k < Rows; ++k) {
+        T next = read(from[k], j, i + k);
+        loops::write(to[k] + j, Carried ? order.combine(carry, so_far) : so_far);
+        so_far = order.combine(so_far, next);
+      }
+      prefix[j] = std::move(so_far);
+    });
+  }
+
   [[nodiscard]] std::size_t state_rows() const {
     return loops::exact || length < order::block_size ? 2 : length < order::tile_size ? 4 : 6;
   }
