@@ -23,7 +23,7 @@ template <class Bits>
 void counting_sort(threads limit, integer_rank<Bits> rank, Bits* keys, std::size_t n) {
   constexpr std::size_t values = possible_keys<Bits>;
   // A thread's share: some 100 us of work, and several keys for each of its own counts.
-  constexpr std::size_t least_share = std::size_t{1} << 18;
+  constexpr std::size_t least_share = std::max(std::size_t{1} << 18, 8 * values);
   const threads team = detail::team_for(limit, n, least_share);
   const std::size_t block = (n - 1) / team.count() + 1;
   std::vector<std::size_t> counts(team.count() * values);

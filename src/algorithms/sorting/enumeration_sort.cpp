@@ -22,6 +22,9 @@ trend trend_in(Rank rank, const typename Rank::bits* keys, std::size_t n) {
   using bits = typename Rank::bits;
   const auto falls = [=](std::size_t i) HWY_ATTR { return rank(keys[i + 1]) < rank(keys[i]); };
   const bits first = falls(0);
+  // All but 1 in 60 shuffled arrays turn within five keys, which is quicker to see than a batch.
+  if (n > 4 && (falls(1) ^ first) + (falls(2) ^ first) + (falls(3) ^ first) != 0)
+    return trend::none;
   std::size_t i = 1;
   for (; i + batch < n; i += batch) {
     bits turns = 0;
@@ -47,6 +50,7 @@ HWY_INLINE void count_before(D d, const T* ranks, std::size_t n, std::size_t fir
   const auto high_index = high_place;
   const auto greater = [&](auto a, auto b) HWY_ATTR { return hn::VecFromMask(d, hn::Gt(a, b)); };
   std::size_t j = 0;
+#pragma GCC unroll 4
   for (; j < first; ++j) {
     const auto other = hn::Set(d, ranks[j]);
     low_place = hn::Add(low_place, greater(other, low));
@@ -64,6 +68,7 @@ HWY_INLINE void count_before(D d, const T* ranks, std::size_t n, std::size_t fir
     high_place = count(high_place, high, high_index);
     index = hn::Add(index, hn::Set(d, 1));
   }
+#pragma GCC unroll 4
   for (; j < n; ++j) {
     const auto other = hn::Set(d, ranks[j]);
     low_place = hn::Sub(low_place, greater(low, other));

@@ -88,8 +88,8 @@ HWY_AFTER_NAMESPACE();
 namespace upsweep::sorting {
 namespace {
 
-// Keys for a thread to count at a time: 100 us or so.
-constexpr std::size_t counted_at_once = std::size_t{1} << 19;
+// Keys for a thread to count at a time. With an eighth of this, waking it cost more than it saved.
+constexpr std::size_t counted_at_once = std::size_t{1} << 22;
 
 /// How many keys to set aside. Zeros need not be, if none is negative.
 struct ties {

@@ -85,8 +85,6 @@ constexpr std::size_t most_pieces = 128;
 constexpr std::size_t sample_size = 512;
 // With fewer distinct keys in the sample, vqsort alone takes about as long as the partitions would.
 constexpr std::size_t least_distinct = sample_size / 4;
-// It partitions 16-bit keys slowly, so that from here the radix sort is faster.
-constexpr std::size_t most_narrow = 1024;
 
 template <class Bits>
 void vqsort(integer_rank<Bits> rank, Bits* keys, std::size_t n) {
@@ -143,8 +141,10 @@ bool quicksort_suits(std::size_t n, std::size_t key_bytes) {
   if (simd::isa_index() == static_cast<int>(isa::scalar)) return false;
   if (!HWY_ARCH_X86 && highway < 10300) return false;
   // Before 1.0.5 each call asks the system for a seed, which takes as long as sorting 100 keys.
-  if (highway < 10005) return n > most_enumerated && key_bytes > 2;
-  return key_bytes > 2 || n <= most_narrow;
+  constexpr bool early = highway < 10005;
+  // It partitions 16-bit keys slowly. Beyond these lengths the radix sort was faster, on AVX2.
+  constexpr std::size_t most_narrow = early ? 256 : 1024;
+  return (!early || n > most_enumerated) && (key_bytes > 2 || n <= most_narrow);
 }
 
 template <class Bits>

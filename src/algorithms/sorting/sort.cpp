@@ -49,7 +49,7 @@ bool sort_alone(threads limit, Rank rank, Bits* keys, std::size_t n) {
     if (n >= least_counted<Bits>) return counting_sort(limit, rank, keys, n), true;
   }
   if constexpr (std::is_same_v<Rank, integer_rank<std::uint64_t>>) {
-    if (n > most_enumerated / 2 && evenly_spread(keys, n)) {
+    if (n > most_enumerated && evenly_spread(keys, n)) {
       return sort_by_digits(limit, rank, keys, nullptr, 0, n), true;
     }
   }
