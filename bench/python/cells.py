@@ -54,18 +54,19 @@ class Subject(NamedTuple):
 
 
 @cache
-def pattern(dtype: str, scale: float) -> Array:
-    """Floats lie so near `scale` that, from 1, a long product stays normal."""
+def pattern(dtype: str, factor: float | None) -> Array:
+    """With a `factor`, floats lie so near it that, from 1, a long product stays normal."""
     small = np.random.default_rng(1).integers(-100, 101, 2**16 + 1)
     small[1::2] = -small[:-1:2]  # or a product would drift
     if dtype in INTEGERS:
         return (small > 0 if dtype == "bool" else small).astype(dtype)
-    return np.asarray(scale * np.exp(small * (1e-6 + 1e-3j if dtype in COMPLEX else 1e-6)), dtype)
+    spread = (1e-6 if factor else 1e-2) + (1e-3j if dtype in COMPLEX else 0)
+    return np.asarray((factor or 1) * np.exp(small * spread), dtype)
 
 
-def values(dtype: str, shape: Shape, scale: float = 1) -> Array:
+def values(dtype: str, shape: Shape, factor: float | None = None) -> Array:
     step = 2 if shape.name == "strided" else 1
-    x = np.resize(pattern(dtype, scale)[: step * shape.size], step * shape.size).copy()[::step]
+    x = np.resize(pattern(dtype, factor)[: step * shape.size], step * shape.size).copy()[::step]
     return x.reshape(shape.dimensions, order="F" if shape.name == "Fortran order" else "C")
 
 
@@ -87,8 +88,8 @@ def by_loop(rows: loops.Loop, columns: loops.Loop, x: Array, shape: Shape, out: 
     return lambda: loop(x, empty(form, dtype))
 
 
-def scan(ours: Any, op: np.ufunc, dtype: str, scale: float, shape: Shape) -> Entrants:
-    x, axis = values(dtype, shape, scale), shape.axis
+def scan(ours: Any, op: np.ufunc, dtype: str, factor: float | None, shape: Shape) -> Entrants:
+    x, axis = values(dtype, shape, factor), shape.axis
     out = ours(x, axis)
     accumulate, result = op.accumulate, out.dtype  # np.cumsum is this, after a microsecond
     if shape.name == "segmented":
@@ -189,7 +190,8 @@ def subjects() -> Iterator[Subject]:
         ("log-sum-exp", upsweep.logcumsumexp, np.logaddexp, FLOATS),
     ]:
         for dtype in types:
-            yield Subject(f"{dtype} {name}", partial(scan, ours, op, dtype, 1))
+            factor = 1 if op is np.multiply else None
+            yield Subject(f"{dtype} {name}", partial(scan, ours, op, dtype, factor))
     for dtype in FLOATS[1:]:
         tiny = partial(scan, upsweep.cumprod, np.multiply, dtype, 1e-12)
         yield Subject(f"{dtype} product of 1e-12", tiny, 0.8)

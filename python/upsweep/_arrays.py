@@ -23,7 +23,7 @@ Array: TypeAlias = NDArray[Any]
 DType: TypeAlias = np.dtype[Any]
 Input: TypeAlias = ArrayLike | SupportsDLPack
 
-LONG_SIZE = 1 << 23  # elements: up to half a second for the slowest arithmetic
+LONG_SIZE = _core.long_size
 
 _HOST_MEMORY = (1, 3, 11)  # DLPack's devices: CPU, and memory pinned by CUDA or ROCm
 _SCALARS = frozenset(np.ScalarType) - {np.timedelta64, np.datetime64}  # those have units

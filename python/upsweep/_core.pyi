@@ -4,6 +4,7 @@ from typing import Any
 from numpy.typing import NDArray
 
 version: str
+long_size: int  # from this many elements, a call may work in a temporary array for Ctrl-C's sake
 operators: dict[str, list[Kernel]]  # by name and by alias
 
 class Kernel:
@@ -31,6 +32,16 @@ def scan(
     reverse: object,
     include_initial: object,
     threads: object,
+    /,
+) -> NDArray[Any] | None: ...
+def scan_into(
+    op: str,
+    x: NDArray[Any],
+    axis: int,
+    y: NDArray[Any],
+    reverse: bool,
+    include_initial: bool,
+    threads: int | None,
     scratch: bool,
     first_write: Callable[[], None] | None,
     /,

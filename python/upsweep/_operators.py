@@ -99,7 +99,7 @@ def _lifted(op: str, dtype: str, x: Array) -> Array:
     y = np.empty(x.shape, dtype)
     copy_into(y, x)
     row = y.reshape(1, -1)
-    taken(_core.scan(op, row, 0, None, row, False, False, 1, True, None))
+    taken(_core.scan_into(op, row, 0, row, False, False, 1, True, None))
     return y
 
 

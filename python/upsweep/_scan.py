@@ -7,12 +7,10 @@ from types import FunctionType
 from typing import SupportsIndex, TypeVar, cast
 
 import numpy as np
-from numpy import ndarray  # np.ndarray is slow to look up
 from numpy.typing import DTypeLike
 
 from . import _core
 from ._arrays import (
-    LONG_SIZE,
     Array,
     Input,
     as_array,
@@ -76,27 +74,19 @@ def _scan(
     >>> upsweep.cummax([1, np.nan, 3, 2], reverse=True)
     array([nan, nan,  3.,  2.])
     """
-    if out is None or (type(x) is ndarray and x.size < LONG_SIZE):
-        y = _core.scan(_op, x, axis, dtype, out, reverse, include_initial, threads, False, None)
+    y = _core.scan(_op, x, axis, dtype, out, reverse, include_initial, threads)
+    if y is not None:
+        return y
+    if type(x) is not np.ndarray:
+        given, x = x, as_array(x, "x")
+        if axis is None and x.ndim == 2:
+            refuse_flattening(given, "pass axis=0 to scan each column, or axis=1 for each row")
+        elif UFUNCS.get(_op) is np.add and dtype is None and x.ndim == 2 and axis in (0, -2):
+            refuse_rounded_sums(given, x, "x")
+        y = _core.scan(_op, x, axis, dtype, out, reverse, include_initial, threads)
         if y is not None:
             return y
-    if type(x) is ndarray:
-        return _checked_scan(_op, x, axis, dtype, out, reverse, include_initial, threads)
-    array = as_array(x, "x")
-    if axis is None and array.ndim == 2:
-        refuse_flattening(x, "pass axis=0 to scan each column, or axis=1 for each row")
-    elif UFUNCS.get(_op) is np.add and dtype is None and array.ndim == 2 and axis in (0, -2):
-        refuse_rounded_sums(x, array, "x")
-    return _scan(
-        array,
-        axis,
-        dtype,
-        out,
-        reverse=reverse,
-        include_initial=include_initial,
-        threads=threads,
-        _op=_op,
-    )
+    return _checked_scan(_op, x, axis, dtype, out, reverse, include_initial, threads)
 
 
 def _checked_scan(
@@ -132,7 +122,7 @@ def _checked_scan(
         x = step(x)
     if x.size <= _SHORT and out is None:
         copy = x.astype(plan.reads, "C" if axis is None else "K")
-        y = _core.scan(op, copy, axis, working, None, reverse, include_initial, limit, False, None)
+        y = _core.scan(op, copy, axis, working, None, reverse, include_initial, limit)
         if y is not None:
             return deliver(y, result, None)
 
@@ -147,10 +137,10 @@ def _checked_scan(
         computed = with_pages(np.empty_like(x, working, shape=shape), limit)
 
     y, scratch = np.asarray(computed), computed is not out
-    rest = (along, None, y, reverse, include_initial, limit, scratch)
+    rest = (along, y, bool(reverse), bool(include_initial), limit, scratch)
     part = slice(None) if not include_initial else slice(-1) if reverse else slice(1, None)
     scanned = y[(*[slice(None)] * along, part)]
-    if x.ndim != y.ndim or _core.scan(op, x, *rest, None) is None:
+    if x.ndim != y.ndim or _core.scan_into(op, x, *rest, None) is None:
         first_write = None
         if plan.reads != working:
             x = packed(x, plan.reads).reshape(scanned.shape)
@@ -161,7 +151,7 @@ def _checked_scan(
             else:
                 first_write = partial(place.__setitem__, ..., x)
             x = scanned
-        taken(_core.scan(op, x, *rest, first_write))
+        taken(_core.scan_into(op, x, *rest, first_write))
     if counts_back:  # the scan counted from the far end
         for (indices,) in blocks(scanned):
             np.subtract(scanned.shape[along] - 1, indices, out=indices, where=indices >= 0)

@@ -4,6 +4,9 @@
 namespace upsweep::python {
 namespace {
 
+// Elements: up to half a second for the slowest arithmetic.
+constexpr std::size_t long_size = std::size_t{1} << 23;
+
 void scan_along(threads limit, const kernel& how, const array& x, const array& y,
                 std::size_t along) {
   // Planning would cost more than a short scan. It also refuses an output that overlaps itself.
@@ -14,48 +17,66 @@ void scan_along(threads limit, const kernel& how, const array& x, const array& y
   how.scan_slices(limit, x.elements(), y.elements(), slices);
 }
 
-/// The arguments are those of `cumsum`. `scratch` says that `out` is the package's own.
-///
-/// `first_write` is a built-in function that puts `input` in place, and is called once nothing can
-/// be refused: between two statements of Python, a signal's handler could end the call with `out`
-/// half written.
-nb::object scan_array(argument op, argument input, argument dimension, argument dtype, argument out,
-                      argument reverse, argument include_initial, argument count, bool scratch,
-                      argument first_write) {
+/// Returns None, with nothing written, if `out` does not take the result as it is.
+nb::object scan_with(const kernel& how, array& x, std::size_t along, argument out, bool reverse,
+                     bool include_initial, threads limit, bool stoppable, argument first_write) {
+  shape_type shape = x.shape();
+  if (include_initial) ++shape[along];
+  array y = array::result(out, how.writes, shape, x);
+  if (!y.object()) return nb::none();
+  if (!out) fault_in(y, limit);
+
+  const bool apart = !out || x.apart_from(y);
+  if (reverse) {
+    x.flip(along);
+    y.flip(along);
+  }
+  const array first = include_initial ? y.split_first(along) : array();
+  if (!apart && !x.same_as(y)) return nb::none();
+  if (first_write) (*first_write)();
+  const auto work = [&] {
+    scan_along(limit, how, x, y, along);
+    if (first.size() > 0) first.fill(how.identity.data(), along);
+  };
+  without_gil(y.size(), work, stoppable);
+  return y.object();
+}
+
+/// The arguments are those of `cumsum`.
+nb::object scan_as_given(argument op, argument input, argument dimension, argument dtype,
+                         argument out, argument reverse, argument include_initial, argument count) {
   array x(input);
   const auto limit = threads_of(count);
   const kernel* const how = find_kernel(op, x, dtype, out);
   if (!limit || how == nullptr || (!dimension && !x.flatten())) return nb::none();
-  // In reverse, an index counts from the far end until the package turns it round.
-  const bool backwards = is_true(reverse);
-  if (backwards && how->gives_index && !scratch) return nb::none();
   const auto along = dimension ? dimension_of(dimension, x.rank()) : 0;
-  if (!along) return nb::none();
-  const bool starts_with_identity = is_true(include_initial);
-  shape_type shape = x.shape();
-  if (starts_with_identity) ++shape[*along];
-  array y = array::result(out, how->writes, shape, x);
-  if (!y.object()) return nb::none();
-  if (!out) fault_in(y, *limit);
+  const bool backwards = is_true(reverse);
+  // The package may stage a long call for Ctrl-C, and turns round an index from the far end.
+  if (!along || (out && x.size() >= long_size) || (backwards && how->gives_index))
+    return nb::none();
+  return scan_with(*how, x, *along, out, backwards, is_true(include_initial), *limit, !out, {});
+}
 
-  const bool apart = !out || x.apart_from(y);
-  if (backwards) {
-    x.flip(*along);
-    y.flip(*along);
-  }
-  const array first = starts_with_identity ? y.split_first(*along) : array();
-  if (!apart && !x.same_as(y)) return nb::none();
-  if (first_write) (*first_write)();
-  const auto work = [&] {
-    scan_along(*limit, *how, x, y, *along);
-    if (first.size() > 0) first.fill(how->identity.data(), *along);
-  };
-  without_gil(y.size(), work, !out || scratch);
-  return y.object();
+/// For what the package has checked. `first_write` is a built-in function that puts `input` in
+/// place, and is called once nothing can be refused: between two statements of Python, a signal's
+/// handler could end the call with `y` half written.
+nb::object scan_into(nb::handle op, nb::handle input, nb::handle dimension, nb::handle y,
+                     bool reverse, bool include_initial, std::optional<int> count, bool scratch,
+                     argument first_write) {
+  array x(input);
+  const kernel* const how = find_kernel(op, x, {}, y);
+  const auto along = dimension_of(dimension, x.rank());
+  if (how == nullptr || !along) return nb::none();
+  return scan_with(*how, x, *along, y, reverse, include_initial, limit_of(count), scratch,
+                   first_write);
 }
 
 }  // namespace
 
-void bind_scan(nb::module_& core) { core.def("scan", scan_array); }
+void bind_scan(nb::module_& core) {
+  core.attr("long_size") = long_size;
+  core.def("scan", scan_as_given);
+  core.def("scan_into", scan_into);
+}
 
 }  // namespace upsweep::python
