@@ -10,8 +10,8 @@ process may use.
 """
 
 from . import _core
-from ._algorithms import linear_recurrence, polyval, spmv
 from ._fenwick import Fenwick
+from ._recurrences import linear_recurrence, polyval
 from ._running import (
     cumargmax,
     cumargmin,
@@ -24,6 +24,7 @@ from ._running import (
     nancumsum,
 )
 from ._segments import segmented_scan
+from ._sparse import spmv
 
 __version__: str = _core.version
 

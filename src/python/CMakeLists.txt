@@ -14,7 +14,7 @@ execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir OUTPUT_VARI
                 OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
 find_package(nanobind CONFIG REQUIRED)
 
-# NOMINSIZE, since the loops that convert and gather elements are compiled here.
+# NOMINSIZE, since the scans that the library lacks are compiled here.
 nanobind_add_module(upsweep_python NOMINSIZE NB_SUPPRESS_WARNINGS
                     algorithms.cpp array.cpp fenwick.cpp kernels.cpp module.cpp operators.cpp
                     scan.cpp segments.cpp)

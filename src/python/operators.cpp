@@ -39,7 +39,7 @@ void bind_operators(nb::module_& core) {
     for (const std::vector<kernel>& of_type : each.kernels) {
       for (const kernel& how : of_type) kernels.append(how);
     }
-    if (kernels.size() == 0) continue;
+    if (kernels.empty()) continue;
     for (const std::string_view name : each.names) operators[nb::cast(name)] = kernels;
   }
   core.attr("operators") = operators;

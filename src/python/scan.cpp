@@ -10,8 +10,9 @@ constexpr std::size_t long_size = std::size_t{1} << 23;
 void scan_along(threads limit, const kernel& how, const array& x, const array& y,
                 std::size_t along) {
   // Planning would cost more than a short scan. It also refuses an output that overlaps itself.
-  if (y.rank() == 1 && y.line().step != 0)
+  if (y.rank() == 1 && y.line().step != 0) {
     return how.scan_line(limit, x.line(), y.line(), y.size());
+  }
   const detail::layout in = x.layout();
   const detail::slice_set slices(static_cast<int>(along), y.layout(), {&in});
   how.scan_slices(limit, x.elements(), y.elements(), slices);
@@ -52,8 +53,9 @@ nb::object scan_as_given(argument op, argument input, argument dimension, argume
   const auto along = dimension ? dimension_of(dimension, x.rank()) : 0;
   const bool backwards = is_true(reverse);
   // The package may stage a long call for Ctrl-C, and turns round an index from the far end.
-  if (!along || (out && x.size() >= long_size) || (backwards && how->gives_index))
+  if (!along || (out && x.size() >= long_size) || (backwards && how->gives_index)) {
     return nb::none();
+  }
   return scan_with(*how, x, *along, out, backwards, is_true(include_initial), *limit, !out, {});
 }
 

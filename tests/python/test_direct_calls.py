@@ -56,7 +56,7 @@ def test_usual_calls_skip_the_checked_path():
         lambda: upsweep.polyval(x, x),
     ]:
         assert len(python_calls_in(call)) == 1
-    assert "_types" not in python_calls_in(lambda: upsweep.spmv(matrix, x))
+    assert "types_of" not in python_calls_in(lambda: upsweep.spmv(matrix, x))
     assert "_checked_scan" in python_calls_in(lambda: upsweep.cumsum(x, threads=CHECKED))
 
 
@@ -126,3 +126,20 @@ def test_no_reference_is_lost_or_kept():
         upsweep.segmented_scan(x, offsets)
         upsweep.linear_recurrence(x, x)
     assert list(map(sys.getrefcount, watched)) == before
+
+
+def test_an_out_that_is_read_only_or_overlaps_itself_is_refused():
+    memory, fixed = np.zeros(3), np.zeros((2, 3))
+    fixed.flags.writeable = False
+    repeated = np.lib.stride_tricks.as_strided(memory, (2, 3), (0, 8))
+    for out in (fixed, fixed[0], repeated, repeated[:, 0]):
+        with pytest.raises(ValueError, match=r"read-only|overlap"):
+            upsweep.cumsum(np.ones(out.shape), 0, out=out)
+        with pytest.raises(ValueError, match=r"read-only|overlap"):
+            upsweep.linear_recurrence(0.5, np.ones(out.shape), out=out)
+    assert not memory.any() and not fixed.any()
+
+
+def test_a_product_of_bools_does_not_count_in_bytes():
+    matrix, x = sparse.csr_array(np.ones((1, 256), bool)), np.full(256, 128, "u1").view(bool)
+    assert_same(upsweep.spmv(matrix, x), np.array([True]))
