@@ -66,6 +66,7 @@ const kernel<order::any<T, Op>>& kernel_for(order::any<T, Op>) {
 template <class T>
 const kernel<order::sum<T>>& kernel_for(order::sum<T>);
 const kernel<order::product<double>>& kernel_for(order::product<double>);
+const kernel<order::product<std::complex<double>>>& kernel_for(order::product<std::complex<double>>);
 const kernel<order::log_sum>& kernel_for(order::log_sum);
 
 /// The steps of a vector loop's input and output: 1 and 1, -1 and -1, or any and 1.
@@ -135,6 +136,8 @@ struct reference_kernel {
     return partial;
   }
 
+  static constexpr bool unrolls = sizeof(partial_type) <= 16;  // larger steps gain nothing by it
+
   /// Less than a block, from the start of one. Unrolled, so that the network's branches vanish.
   [[gnu::flatten, gnu::noinline]] static void scan_tail(state_type& __restrict state,
                                                         stepped<const E> in, stepped<E> out,
@@ -173,11 +176,13 @@ struct reference_kernel {
       count = next_piece(state.position, n - i);
       if (count >= order::block_size) {
         ScanBlocks(state, in + i, out + i, count, mode);
-      } else if (state.position % order::block_size == 0) {
-        scan_tail(state, in + i, out + i, count, mode.exclusive);
-      } else {
-        scan(state, in + i, out + i, count, mode.exclusive);
+        continue;
       }
+      if constexpr (unrolls) {
+        if (state.position % order::block_size == 0)
+          return scan_tail(state, in + i, out + i, count, mode.exclusive);
+      }
+      scan(state, in + i, out + i, count, mode.exclusive);
     }
   }
 
@@ -186,7 +191,10 @@ struct reference_kernel {
   static partial_type fold_by_blocks(tile_type& tile, std::size_t at, const any_array& in,
                                      std::size_t n) {
     if (n >= order::block_size) return FoldBlocks(tile, at, stepped<const E>(in), n);
-    return at % order::block_size == 0 ? fold_tail(tile, in, n) : fold(tile, at, in, n);
+    if constexpr (unrolls) {
+      if (at % order::block_size == 0) return fold_tail(tile, in, n);
+    }
+    return fold(tile, at, in, n);
   }
 
   static void finish(state_type& state, const any_array& from, const any_array& to, std::size_t n,
@@ -234,12 +242,6 @@ constexpr kernel<Order> kernel_of() {
                         return ((loop = loop ? loop : Narrow::fold_for(in)), ..., loop);
                       }};
   if constexpr (stages<Order>) loops.finish_for = Own::finish_for;
-  return loops;
-}
-
-template <class Order>
-const kernel<Order>& kernel_for(Order) {
-  static constexpr auto loops = kernel_of<Order, reference_kernel<Order>>();
   return loops;
 }
 

@@ -17,7 +17,6 @@ namespace upsweep::simd::HWY_NAMESPACE {
 
 struct product_kernel {
   using Order = order::product<double>;
-  using algebra = Order::algebra;
   using state_type = order::accumulator<Order>;
   using partial_type = Order::partial_type;
   using V = hn::Vec<walk_tag<double>>;
@@ -25,48 +24,61 @@ struct product_kernel {
 
   static constexpr partial_type one{1, 0};
 
-  /// Takes a block's total into `run`, whose mantissa stays above 2^-32 unless it is special. The
-  /// total is split on its own, so that one multiplication is all that the next block waits for.
-  static HWY_INLINE void take_total(partial_type& run, double total, std::size_t i) {
-    run = algebra::combine(run, order::split(total));
-    if (order::ends(32, i / order::block_size)) run = algebra::tidy(run);
-  }
+  /// A tile's total so far, with its mantissa in every lane. It is split again only when that and a
+  /// block's prefixes might not stay within 2^928.
+  struct running_total {
+    V mantissa;
+    std::int64_t exponent;
 
-  /// A block's prefixes to outputs, level by level. The mantissas' product is within 2^930, and the
-  /// exponent goes in two steps, of which the first rides on `blocks`. That can leave the normal
-  /// range only where the second gives zero or infinity.
+    explicit HWY_INLINE running_total(const partial_type& run)
+        : mantissa(filled(run.mantissa)), exponent(run.exponent) {}
+
+    /// Whether it must be tidied before a moderate block, which may also be `near` one.
+    [[nodiscard]] HWY_INLINE bool crowded(bool near) const {
+      const std::uint64_t field = order::to_bits(hn::GetLane(mantissa)) << 1 >> 53;
+      const std::uint64_t room = near ? 400 : 30;
+      return field - (order::exponent_bias - room) > 2 * room && field != 0 && field != 0x7ff;
+    }
+
+    [[nodiscard]] HWY_INLINE partial_type tidied() const {
+      return order::split(hn::GetLane(mantissa), exponent);
+    }
+  };
+
+  /// Partials to outputs, level by level. The exponent goes in two steps, of which the first rides
+  /// on the tiles' mantissa. That can leave the normal range only where the second gives zero or
+  /// infinity, and a small exponent needs no second.
   class carried {
    public:
-    explicit HWY_INLINE carried(const Order::carry& carry) {
+    HWY_INLINE carried(const Order::carry& carry, std::int64_t exponent) {
       const partial_type in_group = carry.run.value_or(one);
       const partial_type before = carry.before_group.value_or(one);
-      tiles_ = filled(in_group.mantissa);
-      groups_ = filled(before.mantissa);
-      exponent_ = in_group.exponent + before.exponent;
       // A zero or an infinity must not meet one that the first step made.
       const double both = in_group.mantissa * before.mantissa;
-      farthest_ = both != 0 && std::isfinite(both) ? 1980 : 0;
+      const std::int64_t farthest = both != 0 && std::isfinite(both) ? 2000 : 0;
+      exponent = std::clamp(exponent + in_group.exponent + before.exponent, -farthest, farthest);
+      one_step_ = !carry.before_group && std::abs(exponent) <= 90;
+      const std::int64_t second = one_step_ ? 0 : exponent / 2;
+      tiles_ = filled(in_group.mantissa * order::power_of_two(exponent - second));
+      groups_ = filled(before.mantissa);
+      power_ = filled(order::power_of_two(second));
     }
 
     template <class Block>
-    HWY_INLINE void apply(const partial_type& run, Block& prefixes) const {
-      const std::int64_t exponent = std::clamp(exponent_ + run.exponent, -farthest_, farthest_);
-      const std::int64_t first = exponent >> 1;
-      const V blocks = filled(run.mantissa * order::power_of_two(first));
-      const V power = filled(order::power_of_two(exponent - first));
-      prefixes.transform([&](V prefix) HWY_ATTR {
-        return hn::Mul(hn::Mul(groups_, hn::Mul(tiles_, hn::Mul(blocks, prefix))), power);
-      });
+    HWY_INLINE void apply(Block& partials) const {
+      partials.transform([this](V v) HWY_ATTR { return hn::Mul(tiles_, v); });
+      if (one_step_) return;
+      partials.transform([this](V v) HWY_ATTR { return hn::Mul(hn::Mul(groups_, v), power_); });
     }
 
    private:
-    V tiles_, groups_;
-    std::int64_t exponent_, farthest_;
+    V tiles_, groups_, power_;
+    bool one_step_;
   };
 
-  static HWY_INLINE partial_type keep_run(Order::tile& tile, const partial_type& run,
+  static HWY_INLINE partial_type keep_run(Order::tile& tile, const running_total& run,
                                           std::uint64_t next) {
-    const partial_type tidied = algebra::tidy(run);
+    const partial_type tidied = run.tidied();
     tile.run = tidied;
     if (next % order::tile_size == 0) tile.run.reset();
     return tidied;
@@ -77,23 +89,29 @@ struct product_kernel {
   static HWY_INLINE std::size_t scan_moderate(state_type& state, stepped<const E> in, stepped<E> to,
                                               std::size_t n, scan_mode mode) {
     typename Walker::writer out(to, mode, state.last.value_or(0));
-    const carried carry(state.carry);
-    partial_type run = state.tile.run.value_or(one);
+    running_total run(state.tile.run.value_or(one));
+    carried carry(state.carry, run.exponent);
     std::size_t i = 0;
     for (; i < n; i += order::block_size) {
       auto values = Walker::load(in + i);
-      if (!moderate(values.v)) break;
+      const bool near = near_one(values.v);
+      if (HWY_UNLIKELY(!near && !moderate(values.v))) break;
+      if (HWY_UNLIKELY(run.crowded(near))) {
+        run = running_total(run.tidied());
+        carry = carried(state.carry, run.exponent);
+      }
       values.template scan<on_vectors>();
-      const double total = hn::GetLane(values.total());
-      carry.apply(run, values);
-      take_total(run, total, i);
+      const V total = values.total();
+      values.transform([&](V v) HWY_ATTR { return hn::Mul(run.mantissa, v); });
+      run.mantissa = hn::Mul(run.mantissa, total);
+      carry.apply(values);
       out.put(i, values);
     }
     if (i > 0) pass_over(state, keep_run(state.tile, run, state.position + i), i);
     return i;
   }
 
-  template <class Walker, class E = typename Walker::part>
+  template <class Walker, class E = typename Walker::element>
   static HWY_FLATTEN void scan_blocks(state_type& state, stepped<const E> from, stepped<E> out,
                                       std::size_t n, scan_mode mode) {
     const auto in = Walker::reading(from);
@@ -104,18 +122,20 @@ struct product_kernel {
     }
   }
 
-  template <class Walker, class E = typename Walker::part>
+  template <class Walker, class E = typename Walker::element>
   static HWY_FLATTEN partial_type fold_blocks(Order::tile& tile, std::size_t at,
                                               stepped<const E> from, std::size_t n) {
     const auto in = Walker::reading(from);
-    partial_type run = tile.run.value_or(one);
+    running_total run(tile.run.value_or(one));
     for (std::size_t i = 0; i < n; i += order::block_size) {
       const auto values = Walker::load(in + i);
-      if (moderate(values.v)) {
-        take_total(run, hn::GetLane(values.template fold<on_vectors>()), i);
+      const bool near = near_one(values.v);
+      if (HWY_LIKELY(near || moderate(values.v))) {
+        if (HWY_UNLIKELY(run.crowded(near))) run = running_total(run.tidied());
+        run.mantissa = hn::Mul(run.mantissa, values.template fold<on_vectors>());
       } else {
-        tile.run = run;
-        run = reference_kernel<Order, E>::fold(tile, at + i, in + i, order::block_size);
+        tile.run = run.tidied();
+        run = running_total(reference_kernel<Order, E>::fold(tile, at + i, in + i, order::block_size));
       }
     }
     return keep_run(tile, run, at + n);

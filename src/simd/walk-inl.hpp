@@ -44,6 +44,7 @@ struct walker {
   static constexpr bool backwards = How == walk::backwards;
   using block_type = block<T, backwards, walk_tag<T>>;
   using V = typename block_type::vector_type;
+  using element = E;
   using part = detail::part_t<E>;
   using stored = hn::Rebind<part, walk_tag<T>>;
 

@@ -58,8 +58,8 @@ std::complex<T> unsplit(const scaled<std::complex<T>>& value) {
 
 template <class T>
 scaled<std::complex<T>> split(const std::complex<T>& value, std::int64_t exponent = 0) {
-  const bool real_leads = std::fabs(value.real()) > std::fabs(value.imag());
-  const std::int64_t shift = split(real_leads ? value.real() : value.imag()).exponent;
+  const T real = std::fabs(value.real()), imag = std::fabs(value.imag());
+  const std::int64_t shift = split(real > imag ? real : imag).exponent;
   return {unsplit(scaled<std::complex<T>>{value, -shift}), exponent + shift};
 }
 
