@@ -14,9 +14,6 @@
 namespace upsweep::detail {
 namespace {
 
-// No call of up to this many elements has a second thread or an interruption point.
-constexpr std::size_t short_call = 2 * order::tile_size;
-
 template <class Op, class T>
 struct compiled_job {
   using Order = order::order_of<T, Op>;
@@ -66,20 +63,6 @@ struct compiled_job {
     scan_alone(state, in, out, mode, tiles.end(), n);
   }
 
-  static void fold_alone(state_type& state, const strip_folder<Order>& fold, std::size_t first,
-                         std::size_t last) {
-    if constexpr (Order::exact) {
-      if (first == last) return;
-      tile_type run{state.last};
-      state.jump(fold(run, 0, first, last - first), last - first);
-    } else {
-      for (std::size_t n = 0; first < last; first += n) {
-        n = simd::next_piece(state.position, last - first);
-        simd::pass_over(state, fold(state.tile, state.position % order::tile_size, first, n), n);
-      }
-    }
-  }
-
   [[gnu::noinline]] static void fold(threads limit, state_type& state,
                                      const strip_folder<Order>& fold, std::size_t n,
                                      std::vector<typename Order::partial_type>* totals) {
@@ -88,7 +71,7 @@ struct compiled_job {
     if (team.count() == 1 && totals == nullptr) {
       for (std::size_t first = 0; first < n; first += order::group_size) {
         if (first > 0) parallel::interruption_point();
-        fold_alone(state, fold, first, std::min(n, first + order::group_size));
+        fold.advance(state, first, std::min(n, first + order::group_size));
       }
       return;
     }
@@ -96,11 +79,11 @@ struct compiled_job {
       tile_type tile;
       return fold(tile, 0, first, order::tile_size);
     };
-    fold_alone(state, fold, 0, tiles.first);
+    fold.advance(state, 0, tiles.first);
     scan_tiles<scope>(
         team, state, tiles, chunk_of<T>,
         [&] { return folding_stage<decltype(up_sweep)>{up_sweep}; }, totals, order::tile_size);
-    fold_alone(state, fold, tiles.end(), n);
+    fold.advance(state, tiles.end(), n);
   }
 };
 
@@ -131,21 +114,9 @@ void compiled<Op, T, true>::fold(threads limit, state_type& state, const source<
   [[maybe_unused]] const arithmetic_scope<T> scope;
   const strip_folder folder(simd::kernel_for(state.order), in);
   if (n <= short_call && totals == nullptr) {
-    return compiled_job<Op, T>::fold_alone(state, folder, 0, n);
+    return folder.advance(state, 0, n);
   }
   compiled_job<Op, T>::fold(limit, state, folder, n, totals);
-}
-
-template <class Op, class T>
-void compiled<Op, T, true>::scan_array(threads limit, const T* in, T* out, std::size_t n,
-                                       const T* init, bool exclusive) {
-  if (n == 0) return;
-  [[maybe_unused]] const arithmetic_scope<T> scope;
-  state_type state({}, init);
-  if (n > short_call) {
-    return compiled_job<Op, T>::scan(limit, state, {in}, {out, {}, in == out}, n, exclusive, 0);
-  }
-  simd::kernel_for(state.order).scan(state, in, out, n, exclusive);
 }
 
 // NOLINTNEXTLINE(bugprone-macro-parentheses): the arguments are types

@@ -42,6 +42,20 @@ class strip_folder {
                       : loop_(tile, at, from_index(in_.array, first), n);
   }
 
+  /// Takes `state` over the elements from `first` up to `last`.
+  void advance(order::accumulator<Order>& state, std::size_t first, std::size_t last) const {
+    if constexpr (Order::exact) {
+      if (first == last) return;
+      typename Order::tile run{state.last};
+      state.jump((*this)(run, 0, first, last - first), last - first);
+    } else {
+      for (std::size_t n = 0; first < last; first += n) {
+        n = simd::next_piece(state.position, last - first);
+        simd::pass_over(state, (*this)(state.tile, state.position % order::tile_size, first, n), n);
+      }
+    }
+  }
+
  private:
   [[gnu::noinline]] auto by_strips(typename Order::tile& tile, std::size_t at, std::size_t first,
                                    std::size_t n) const -> typename Order::partial_type {

@@ -2,7 +2,10 @@
 // Included once for each instruction set, after <hwy/highway.h>.
 
 #include <algorithm>
+#include <concepts>
 #include <cstddef>
+#include <cstdint>
+#include <type_traits>
 
 #include <upsweep/detail/simd/prefetch.hpp>
 #include <upsweep/order/sizes.hpp>
@@ -23,6 +26,22 @@ using vector = hn::Vec<tag<T>>;
 
 template <class T>
 inline constexpr std::size_t lanes = hn::MaxLanes(tag<T>());
+
+/// `v` in lanes of D, whose count is the same. Integers change width as a cast does, by steps that
+/// Highway 1.0 has.
+template <class D, class V, class To = hn::TFromD<D>, class From = hn::TFromV<V>>
+HWY_INLINE hn::Vec<D> cast_lanes(D d, V v) {
+  if constexpr (sizeof(From) == sizeof(To)) {
+    return hn::BitCast(d, v);
+  } else if constexpr (sizeof(From) < sizeof(To)) {
+    using next = std::conditional_t<sizeof(From) < 4, std::int32_t, hwy::MakeWide<From>>;
+    return cast_lanes(d, hn::PromoteTo(hn::Rebind<next, D>(), v));
+  } else if constexpr (std::integral<To>) {
+    return hn::BitCast(d, hn::TruncateTo(hn::RebindToUnsigned<D>(), v));
+  } else {
+    return hn::DemoteTo(d, v);
+  }
+}
 
 /// The last lane, in every lane.
 template <class V>

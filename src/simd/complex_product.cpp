@@ -18,7 +18,8 @@ namespace upsweep::simd::HWY_NAMESPACE {
 using complex_product = order::product<std::complex<double>>;
 
 #if HWY_TARGET == HWY_SCALAR  // whose one lane holds no complex number
-constexpr auto complex_product_table = kernel_of<complex_product, reference_kernel<complex_product>>();
+constexpr auto complex_product_table =
+    kernel_of<complex_product, reference_kernel<complex_product>>();
 #else
 struct complex_product_kernel {
   using Order = complex_product;
@@ -45,15 +46,16 @@ struct complex_product_kernel {
     bool all = true;
     for (const V& v : values) {
       const V size = hn::Abs(v), greater = hn::Max(size, parts::swap_halves<1>(size));
-      const auto near = hn::And(hn::Le(size, hn::Set(d, reach)), hn::Ge(greater, hn::Set(d, 1 / reach)));
+      const auto near =
+          hn::And(hn::Le(size, hn::Set(d, reach)), hn::Ge(greater, hn::Set(d, 1 / reach)));
       const auto fits = hn::And(near, hn::Ge(size, hn::Mul(greater, hn::Set(d, ratio))));
       all &= hn::AllTrue(d, hn::Or(fits, hn::Eq(size, hn::Zero(d))));
     }
     return all;
   }
 
-  /// Cancellation lowers a ratio of parts by at most 2^-55 a level. So no part of a prefix of such a
-  /// block is below 2^-951, unless it is zero. A term of two lesser parts may underflow, but is
+  /// Cancellation lowers a ratio of parts by at most 2^-55 a level. So no part of a prefix of such
+  /// a block is below 2^-951, unless it is zero. A term of two lesser parts may underflow, but is
   /// then lost beside that of the greater ones either way.
   template <class Block>
   static HWY_INLINE bool unscaled(const Block& values) {
@@ -68,11 +70,13 @@ struct complex_product_kernel {
     const std::int64_t exponent = std::clamp<std::int64_t>(before.exponent, -2040, 2040);
     const std::int64_t usual = std::clamp<std::int64_t>(exponent, -1020, 1020);
     const V mantissa = filled(before.mantissa);
-    const V first = filled(order::power_of_two(exponent - usual));
-    const V second = filled(order::power_of_two(usual));
-    prefixes.transform([=](V prefix) HWY_ATTR {
-      return hn::Mul(hn::Mul(on_vectors::combine(mantissa, prefix), first), second);
-    });
+    prefixes.transform([=](V prefix) HWY_ATTR { return on_vectors::combine(mantissa, prefix); });
+    const auto scale = [&](double by) HWY_ATTR {
+      prefixes.transform([=](V v) HWY_ATTR { return hn::Mul(v, filled(by)); });
+    };
+    if (exponent == -2040) return scale(0);  // a multiplication that underflows is slow
+    if (exponent != usual) scale(order::power_of_two(exponent - usual));
+    scale(order::power_of_two(usual));
   }
 
   template <class Walker, class E = typename Walker::element>
@@ -126,7 +130,8 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace upsweep::simd {
 
-const kernel<order::product<std::complex<double>>>& kernel_for(order::product<std::complex<double>>) {
+const kernel<order::product<std::complex<double>>>& kernel_for(
+    order::product<std::complex<double>>) {
   return *UPSWEEP_DISPATCH(complex_product_table);
 }
 

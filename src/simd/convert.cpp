@@ -10,22 +10,6 @@
 HWY_BEFORE_NAMESPACE();
 namespace upsweep::simd::HWY_NAMESPACE {
 
-/// `v` in lanes of D, whose count is the same. Integers change width as a cast does, by steps that
-/// Highway 1.0 has.
-template <class D, class V, class To = hn::TFromD<D>, class From = hn::TFromV<V>>
-HWY_INLINE hn::Vec<D> cast_lanes(D d, V v) {
-  if constexpr (sizeof(From) == sizeof(To)) {
-    return hn::BitCast(d, v);
-  } else if constexpr (sizeof(From) < sizeof(To)) {
-    using next = std::conditional_t<sizeof(From) < 4, std::int32_t, hwy::MakeWide<From>>;
-    return cast_lanes(d, hn::PromoteTo(hn::Rebind<next, D>(), v));
-  } else if constexpr (std::integral<To>) {
-    return hn::BitCast(d, hn::TruncateTo(hn::RebindToUnsigned<D>(), v));
-  } else {
-    return hn::DemoteTo(d, v);
-  }
-}
-
 /// Between elements of E and values of C.
 template <class E, class C>
 struct converter {

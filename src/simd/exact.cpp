@@ -24,56 +24,114 @@ struct exact_kernel {
 
   static constexpr bool vectorised = vectorises<Op, T> && commutative_on<Op, T>;
 
-  template <bool Exclusive>
-  static HWY_INLINE T loop(T total, stepped<const T> in, stepped<T> out, std::size_t i,
+  /// Any byte but 0 is a true `bool`.
+  template <class E>
+  static HWY_INLINE T read(const E& element) {
+    if constexpr (std::same_as<E, bool>) return reinterpret_cast<const std::uint8_t&>(element) != 0;
+    return static_cast<T>(element);  // NOLINT(bugprone-signed-char-misuse): a number
+  }
+
+  /// Stops the compiler from regrouping integer operations into one chain.
+  static HWY_INLINE T kept_apart(T value) {
+    if constexpr (detail::integer<T>) asm("" : "+r"(value));
+    return value;
+  }
+
+  /// The plain loop, by pairs, which halves its chain of dependent steps.
+  template <bool Exclusive, class E>
+  static HWY_INLINE T loop(T total, stepped<const E> in, stepped<T> out, std::size_t i,
                            std::size_t end) {
-#pragma GCC unroll 4
-    for (; i < end; ++i) {
-      const T next = Op{}(total, in[i]);
-      out[i] = Exclusive ? total : next;
+    auto from = static_cast<std::ptrdiff_t>(i) * in.step,
+         to = static_cast<std::ptrdiff_t>(i) * out.step;
+#pragma GCC unroll 2
+    for (; i + 1 < end; i += 2, from += 2 * in.step, to += 2 * out.step) {
+      const T first = read(in.data[from]), middle = Op{}(total, first);
+      const T next = Op{}(total, kept_apart(Op{}(first, read(in.data[from + in.step]))));
+      out.data[to] = Exclusive ? total : middle;
+      out.data[to + out.step] = Exclusive ? middle : next;
       total = next;
     }
-    return total;
+    if (i == end) return total;
+    const T next = Op{}(total, read(in.data[from]));
+    out.data[to] = Exclusive ? total : next;
+    return next;
   }
 
+  template <class E>
   static HWY_NOINLINE T scan_each(T total, const any_array& in, const any_array& out, std::size_t i,
                                   std::size_t end, bool exclusive) {
-    return exclusive ? loop<true>(total, in, out, i, end) : loop<false>(total, in, out, i, end);
+    return exclusive ? loop<true, E>(total, in, out, i, end)
+                     : loop<false, E>(total, in, out, i, end);
   }
 
+  template <class E>
   static void scan_plainly(state_type& state, const any_array& in, const any_array& out,
                            std::size_t n, scan_mode mode) {
-    state.jump(scan_each(state.last.value_or(identity), in, out, 0, n, mode.exclusive), n);
+    state.jump(scan_each<E>(state.last.value_or(identity), in, out, 0, n, mode.exclusive), n);
   }
 
-  /// Each output is the one a vector earlier, combined with the window of inputs since then.
-  template <walk How>
-  static void scan(state_type& state, const any_array& from, const any_array& to, std::size_t n,
+  /// Whether the instruction for floats got a block right, which took a run from `before` to
+  /// `after`. It did unless there was a NaN, or an output that might be a zero, whose sign matters.
+  template <class Block>
+  static HWY_INLINE bool was_plain(const Block& inputs, V before, V after) {
+    V sum = inputs.v[0];
+#pragma GCC unroll 16
+    for (std::size_t k = 1; k < Block::vectors; ++k) sum = hn::Add(sum, inputs.v[k]);
+    const V same_sign = hn::MulAdd(before, after, hn::Sub(sum, sum));
+    return hn::AllTrue(walk_tag<T>(), hn::Gt(same_sign, hn::Zero(walk_tag<T>())));
+  }
+
+  /// Takes `total` over whole blocks from i, up to `end` unless Form fails on one. Each output is
+  /// the one a vector earlier, combined with the window of inputs since then.
+  template <class Form, walk How, class E>
+  static HWY_INLINE void scan_blocks(T& total, const any_array& from, const any_array& to,
+                                     std::size_t& i, std::size_t end, scan_mode mode) {
+    using Reader = walker<T, E, How>;
+    using moves = typename Reader::block_type::moves;
+    const auto in = Reader::reading(from);
+    typename walker<T, T, How>::writer out(to, mode, total);
+    sliding_window<Form, moves, V> window(Form::encode(filled(identity)));
+    V run = Form::encode(filled(total));
+    for (; i + order::block_size <= end; i += order::block_size) {
+      const auto inputs = Reader::load(in + i);
+      auto values = inputs;
+      V next = run;
+      values.transform([&](V v) HWY_ATTR {
+        next = Form::combine(next, window.push(Form::encode(v)));
+        return Form::decode(next);
+      });
+      if constexpr (!std::same_as<Form, on_vectors>) {
+        if (HWY_UNLIKELY(!was_plain(inputs, run, next))) break;
+      }
+      run = next;
+      out.put(i, values);
+    }
+    total = hn::GetLane(Form::decode(moves::spread_last(run)));
+  }
+
+  template <walk How, class E = T>
+  static void scan(state_type& state, const any_array& in, const any_array& out, std::size_t n,
                    scan_mode mode) {
-    using Walker = walker<T, T, How>;
-    using moves = typename Walker::block_type::moves;
     T total = state.last.value_or(identity);
     std::size_t i = 0;
     if (mode.bypass_cache) {
       i = std::min(n, order::until_start(order::block_size, state.position));
-      total = scan_each(total, from, to, 0, i, mode.exclusive);
+      total = scan_each<E>(total, in, out, 0, i, mode.exclusive);
     }
-    if (n - i >= order::block_size) {
-      const auto in = Walker::reading(from);
-      typename Walker::writer out(to, mode, total);
-      sliding_window<on_vectors, moves, V> window(on_vectors::encode(filled(identity)));
-      V run = on_vectors::encode(filled(total));
-      for (; i + order::block_size <= n; i += order::block_size) {
-        auto values = Walker::load(in + i);
-        values.transform([&](V v) HWY_ATTR {
-          run = on_vectors::combine(run, window.push(on_vectors::encode(v)));
-          return on_vectors::decode(run);
-        });
-        out.put(i, values);
+    if constexpr (requires {
+                    requires std::floating_point<T>;
+                    typename vector_form<Op, T>::plain_floats;
+                  }) {
+      // The exact form takes over for twice as long each time, so failing often costs little.
+      for (std::size_t turn = 4 * order::block_size; n - i >= order::block_size; turn *= 2) {
+        scan_blocks<on_vectors, How, E>(total, in, out, i, std::min(n, i + turn), mode);
+        if (n - i < order::block_size) break;
+        scan_blocks<typename vector_form<Op, T>::plain_floats, How, E>(total, in, out, i, n, mode);
       }
-      total = hn::GetLane(on_vectors::decode(moves::spread_last(run)));
+    } else {
+      scan_blocks<on_vectors, How, E>(total, in, out, i, n, mode);
     }
-    state.jump(i < n ? scan_each(total, from, to, i, n, mode.exclusive) : total, n);
+    state.jump(i < n ? scan_each<E>(total, in, out, i, n, mode.exclusive) : total, n);
   }
 
   /// The operators commute, so each lane can keep a total of its own, in either direction.
@@ -97,7 +155,10 @@ struct exact_kernel {
         total = Op{}(total, hn::GetLane(on_vectors::decode(totals.template fold<on_vectors>())));
       }
     }
-#pragma GCC unroll 4
+    for (; i + 4 < n; i += 4) {
+      const stepped<const T> four = in + i;
+      total = Op{}(total, kept_apart(Op{}(Op{}(four[0], four[1]), Op{}(four[2], four[3]))));
+    }
     for (; i < n; ++i) total = Op{}(total, in[i]);
     return *(tile.run = total);
   }
@@ -108,25 +169,58 @@ struct exact_kernel {
     return *(tile.run = tile.run.value_or(0) + widening_sum(first, n));
   }
 
-  static typename kernel<Order>::scan_loop scan_for(const any_array& in, const any_array& out) {
-    if (!both_of<T>(in, out)) return nullptr;
-    if constexpr (vectorised) {
-      if (in.step == 1 && out.step == 1) return scan<walk::forwards>;
-      if (in.step == -1 && out.step == -1) return scan<walk::backwards>;
-      if (out.step == 1) return scan<walk::gathers>;
-      if (std::floating_point<T>) return nullptr;  // whose loop has branches
-    }
-    return scan_plainly;
-  }
+  using scan_loop = typename kernel<Order>::scan_loop;
+  using fold_loop = typename kernel<Order>::fold_loop;
 
-  static typename kernel<Order>::fold_loop fold_for(const any_array& in) {
-    const bool dense = in.step == 1 || in.step == -1;
-    if (in.as<T>() != nullptr) return dense || detail::integer<T> ? fold : nullptr;
+  /// The loops for inputs of E, by their steps.
+  struct loops {
+    scan_loop forwards, backwards, gathering, plain;
+    fold_loop fold;
+  };
+
+  struct loops_for {
+    template <class E>
+    constexpr loops operator()(detail::element<E> /*type*/) const {
+      if constexpr (std::same_as<E, T> && !vectorised) {
+        return {nullptr, nullptr, nullptr, scan_plainly<T>, fold};
+      } else if constexpr (std::same_as<E, T>) {
+        // Scalar code on floats has branches, and on 64-bit integers is faster than gathering.
+        loops own{scan<walk::forwards>, scan<walk::backwards>, nullptr, nullptr, fold};
+        if constexpr (std::floating_point<T> || sizeof(T) == 4) own.gathering = scan<walk::gathers>;
+        if constexpr (detail::integer<T>) own.plain = scan_plainly<T>;
+        return own;
+      } else if constexpr (std::integral<E> && sizeof(E) < 8) {
+        return {scan<walk::forwards, E>, scan<walk::backwards, E>, nullptr, scan_plainly<E>,
+                fold_narrow<E>};
+      }
+      return {};
+    }
+  };
+
+  /// Only sums read narrower integers, since only they widen by default and gain by vectors.
+  static const loops* loops_of(const any_array& in) {
+    static constexpr loops own = loops_for()(detail::element<T>{});
+    if (in.as<T>() != nullptr) return &own;
     if constexpr (vectorised && std::same_as<Op, plus> && sizeof(T) == 8) {
-      static constexpr auto narrow = detail::map_elements(pick_narrow());
-      if (dense && in.data != nullptr) return narrow[in.type.index];
+      static constexpr auto narrow = detail::map_elements(loops_for());
+      if (in.data != nullptr) return &narrow[in.type.index];
     }
     return nullptr;
+  }
+
+  static scan_loop scan_for(const any_array& in, const any_array& out) {
+    const loops* const each = loops_of(in);
+    if (each == nullptr || out.as<T>() == nullptr) return nullptr;
+    const scan_loop vectors = out.step == 1 ? (in.step == 1 ? each->forwards : each->gathering)
+                              : in.step == -1 && out.step == -1 ? each->backwards
+                                                                : nullptr;
+    return vectors != nullptr ? vectors : each->plain;
+  }
+
+  static fold_loop fold_for(const any_array& in) {
+    const loops* const each = loops_of(in);
+    const bool takes = std::abs(in.step) == 1 || (detail::integer<T> && in.as<T>() != nullptr);
+    return each != nullptr && takes ? each->fold : nullptr;
   }
 
   struct carried {
@@ -145,14 +239,6 @@ struct exact_kernel {
 
   using finishing =
       std::conditional_t<vectorised, block_loops<exact_kernel, T>, reference_kernel<Order>>;
-
-  struct pick_narrow {
-    template <class E>
-    constexpr typename kernel<Order>::fold_loop operator()(detail::element<E>) const {
-      if constexpr (std::integral<E> && sizeof(E) < sizeof(T)) return fold_narrow<E>;
-      return nullptr;
-    }
-  };
 
   static constexpr kernel<Order> table{scan_for, fold_for, finishing::finish_for};
 };

@@ -49,10 +49,10 @@ struct kernel {
   /// outputs.
   scan_choice finish_for = nullptr;
 
-  /// The scan of a packed array.
-  void scan(state_type& state, const T* in, T* out, std::size_t n, bool exclusive = false) const {
+  /// The inclusive scan of a packed array.
+  void scan(state_type& state, const T* in, T* out, std::size_t n) const {
     const any_array from(in), to(out);
-    scan_for(from, to)(state, from, to, n, {exclusive});
+    scan_for(from, to)(state, from, to, n, {});
   }
 };
 
@@ -66,7 +66,8 @@ const kernel<order::any<T, Op>>& kernel_for(order::any<T, Op>) {
 template <class T>
 const kernel<order::sum<T>>& kernel_for(order::sum<T>);
 const kernel<order::product<double>>& kernel_for(order::product<double>);
-const kernel<order::product<std::complex<double>>>& kernel_for(order::product<std::complex<double>>);
+const kernel<order::product<std::complex<double>>>& kernel_for(
+    order::product<std::complex<double>>);
 const kernel<order::log_sum>& kernel_for(order::log_sum);
 
 /// The steps of a vector loop's input and output: 1 and 1, -1 and -1, or any and 1.

@@ -55,8 +55,10 @@ struct product_kernel {
       const partial_type before = carry.before_group.value_or(one);
       // A zero or an infinity must not meet one that the first step made.
       const double both = in_group.mantissa * before.mantissa;
-      const std::int64_t farthest = both != 0 && std::isfinite(both) ? 2000 : 0;
+      const std::int64_t farthest = both != 0 && std::isfinite(both) ? 2040 : 0;
       exponent = std::clamp(exponent + in_group.exponent + before.exponent, -farthest, farthest);
+      vanishes_ = exponent == -2040;
+      if (vanishes_) exponent = 0;
       one_step_ = !carry.before_group && std::abs(exponent) <= 90;
       const std::int64_t second = one_step_ ? 0 : exponent / 2;
       tiles_ = filled(in_group.mantissa * order::power_of_two(exponent - second));
@@ -66,6 +68,11 @@ struct product_kernel {
 
     template <class Block>
     HWY_INLINE void apply(Block& partials) const {
+      if (vanishes_) {  // a multiplication that underflows is slow
+        partials.transform([](V v) HWY_ATTR {
+          return hn::IfThenElse(hn::IsFinite(v), hn::And(v, filled(-0.0)), v);
+        });
+      }
       partials.transform([this](V v) HWY_ATTR { return hn::Mul(tiles_, v); });
       if (one_step_) return;
       partials.transform([this](V v) HWY_ATTR { return hn::Mul(hn::Mul(groups_, v), power_); });
@@ -73,7 +80,7 @@ struct product_kernel {
 
    private:
     V tiles_, groups_, power_;
-    bool one_step_;
+    bool vanishes_, one_step_;
   };
 
   static HWY_INLINE partial_type keep_run(Order::tile& tile, const running_total& run,
@@ -135,7 +142,8 @@ struct product_kernel {
         run.mantissa = hn::Mul(run.mantissa, values.template fold<on_vectors>());
       } else {
         tile.run = run.tidied();
-        run = running_total(reference_kernel<Order, E>::fold(tile, at + i, in + i, order::block_size));
+        run = running_total(
+            reference_kernel<Order, E>::fold(tile, at + i, in + i, order::block_size));
       }
     }
     return keep_run(tile, run, at + n);

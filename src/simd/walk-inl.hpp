@@ -8,7 +8,7 @@
 HWY_BEFORE_NAMESPACE();
 namespace upsweep::simd::HWY_NAMESPACE {
 
-/// The vectors of these kernels. 512 bits are not the default, since they have never been timed.
+/// The vectors of these kernels. 512 bits are not the default, since they have never been run.
 #ifdef UPSWEEP_WIDE_VECTORS
 template <class T>
 using walk_tag = hn::CappedTag<detail::part_t<T>, 64 / sizeof(detail::part_t<T>)>;
@@ -45,7 +45,7 @@ struct walker {
   using block_type = block<T, backwards, walk_tag<T>>;
   using V = typename block_type::vector_type;
   using element = E;
-  using part = detail::part_t<E>;
+  using part = std::conditional_t<std::same_as<E, bool>, std::uint8_t, detail::part_t<E>>;
   using stored = hn::Rebind<part, walk_tag<T>>;
 
   static constexpr std::ptrdiff_t size = block_type::moves::size;
@@ -63,11 +63,8 @@ struct walker {
           prefetch_ahead(place(from.data, k), backwards ? -prefetch_distance : prefetch_distance);
         v = hn::LoadU(stored(), reinterpret_cast<const part*>(place(from.data, k)));
       }
-      if constexpr (std::same_as<E, T>) {
-        loaded.v[k] = v;
-      } else {
-        loaded.v[k] = hn::PromoteTo(walk_tag<T>(), v);
-      }
+      if constexpr (std::same_as<E, bool>) v = hn::Min(v, hn::Set(stored(), 1));
+      loaded.v[k] = cast_lanes(walk_tag<T>(), v);
     }
     return loaded;
   }
@@ -128,12 +125,7 @@ struct walker {
   static HWY_INLINE void store(const block_type& outputs, E* to) {
 #pragma GCC unroll 16
     for (std::size_t k = 0; k < block_type::vectors; ++k) {
-      hn::Vec<stored> v;
-      if constexpr (std::same_as<E, T>) {
-        v = outputs.v[k];
-      } else {
-        v = hn::DemoteTo(stored(), outputs.v[k]);
-      }
+      const hn::Vec<stored> v = cast_lanes(stored(), outputs.v[k]);
       part* const at = reinterpret_cast<part*>(place(to, k));
       Streams ? stream_pieces(v, stored(), at) : hn::StoreU(v, stored(), at);
     }

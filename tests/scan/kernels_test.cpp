@@ -63,6 +63,15 @@ void check_walks(const std::vector<E>& x, int rounds = 150) {
       ASSERT_TRUE(same_bits(out.room, want.room));
       ASSERT_TRUE(identical(static_cast<E>(*folded.last), expected[starts][n - 1]));
       ASSERT_TRUE(identical(*state.last, *folded.last));
+
+      if (in_step != out_step) continue;
+      using at_once = detail::whole_array<Op, E>;
+      for (std::size_t i = 0; i < n; ++i) from[i] = x[i];
+      E total{};
+      at_once::reduce(limit, from.first, total, n, starts ? &x[1] : nullptr, in_step);
+      at_once::scan(limit, from.first, out.first, n, starts ? &x[1] : nullptr, in_step, exclusive);
+      ASSERT_TRUE(same_bits(out.room, want.room));
+      ASSERT_TRUE(identical(total, expected[starts][n - 1]));
     }
   });
 }
@@ -95,6 +104,9 @@ TEST(Kernels, ExactOperators) {
   for (std::size_t i = 0; i < rising.size(); ++i) rising[i] += static_cast<double>(i) - 300;
   rising[rising.size() - 100] = NAN;
   check_walks<maximum>(rising);
+  for (std::size_t i = 0; i < 700; ++i) {  // a long stay at zeros of either sign
+    if (rising[i] > -100) rising[i] = i == 601 ? 0.0 : -0.0;
+  }
   check_walks<maximum>(std::vector<float>(rising.begin(), rising.end()));
 }
 
@@ -110,7 +122,7 @@ std::vector<E> swinging(std::vector<E> x, int exponent) {
 }
 
 TEST(Kernels, ProductsOfAnyRange) {
-  for (const int exponent : {1, 31, 40, 55, 57, 63, 100}) {
+  for (const int exponent : {1, 15, 17, 31, 33, 40, 55, 57, 63, 100}) {
     SCOPED_TRACE(exponent);
     auto x = swinging(random_values<double>(past_two_tiles, 1, -1.5, -0.58), exponent);
     x[x.size() - 900] = exponent % 2 == 0 ? 0 : INFINITY;
@@ -156,6 +168,16 @@ TEST(Kernels, NarrowIntegersAddUpIn64Bits) {
             library::fold(threads(), state, {x.data()}, n, nullptr);
             library::fold(threads(), state, {{&x[n - 1], -1}}, n, nullptr);
             EXPECT_EQ(state.last, 2 * sums[n - 1]) << n;
+            for (const std::ptrdiff_t step : {1, -1, 2}) {
+              const spaced<E> in(n, step, 0);
+              const spaced<std::uint64_t> out(n, step, 0);
+              for (std::size_t i = 0; i < n; ++i) in[i] = x[i];
+              state = library::start(nullptr);
+              library::scan(threads(), state, {in.from(0)}, {out.from(0)}, n, false, 0);
+              std::size_t wrong = 0;
+              for (std::size_t i = 0; i < n; ++i) wrong += out[i] != sums[i];
+              EXPECT_EQ(wrong, 0U) << n;
+            }
           });
         }
       }

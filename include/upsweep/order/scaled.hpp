@@ -44,6 +44,10 @@ UPSWEEP_HOST_DEVICE T unsplit(const scaled<T>& value) {
     if (exponent > -exponent_bias && exponent <= exponent_bias) {
       return times(value.mantissa, power_of_two(exponent));
     }
+    if (exponent < -2100 || exponent > 2100) {  // beyond the reach of any mantissa: spare the call
+      if (value.mantissa == 0 || !std::isfinite(value.mantissa)) return value.mantissa;
+      return std::copysign(exponent < 0 ? 0 : HUGE_VAL, value.mantissa);
+    }
   }
   constexpr std::int64_t far = 1 << 20;  // beyond any format's range, and within an int's
   const std::int64_t clamped = exponent < -far ? -far : exponent > far ? far : exponent;

@@ -67,10 +67,27 @@ struct compiled<Op, C, true> {
                    std::size_t n, bool exclusive, std::size_t whole);
   static void fold(threads limit, state_type& state, const source<C>& in, std::size_t n,
                    std::vector<partial_type>* totals);
+};
 
-  /// start() and scan() in one call, with less overhead on short arrays.
-  static void scan_array(threads limit, const C* in, C* out, std::size_t n, const C* init,
-                         bool exclusive);
+// No call of up to this many elements has a second thread or an interruption point.
+inline constexpr std::size_t short_call = 2 * order::tile_size;
+
+/// The kernels take elements of E as they are.
+template <class Op, class E>
+concept has_whole_array = compiled_on<Op, E> && has_kernel<Op, compute_t<Op, E>> &&
+    (!integer<E> || std::same_as<compute_t<Op, E>, E>);
+
+template <class Op, class E, bool = has_whole_array<Op, E>>
+struct whole_array {};
+
+/// start() and scan() or fold() in one call, with less overhead on short arrays. The `step`
+/// is 1 or -1. An exclusive scan needs an `init`, and a reduction an element.
+template <class Op, class E>
+struct whole_array<Op, E, true> {
+  static void scan(threads limit, const E* in, E* out, std::size_t n, const E* init,
+                   std::ptrdiff_t step, bool exclusive);
+  static void reduce(threads limit, const E* in, E& total, std::size_t n, const E* init,
+                     std::ptrdiff_t step);
 };
 
 }  // namespace upsweep::detail

@@ -11,6 +11,12 @@
 
 namespace upsweep::detail {
 
+/// 1 or -1 for an iterator that walks through an array, and otherwise 0.
+template <class It>
+inline constexpr std::ptrdiff_t step_of = std::contiguous_iterator<It> ? 1 : 0;
+template <class It>
+inline constexpr std::ptrdiff_t step_of<std::reverse_iterator<It>> = -step_of<It>;
+
 /// The calls are those of generic_backend.
 template <class T, class Op>
 struct compiled_backend {
@@ -24,13 +30,15 @@ struct compiled_backend {
   template <class It>
   using writer = detail::writer<T, compute_type, It, Op>;
 
-  /// Whether the kernels can work on the iterator's memory as it is.
+  /// Whether the iterator walks through an array of T, forwards or backwards, with nothing to lift.
   template <class It, class E = std::iter_value_t<It>>
-  static constexpr bool direct = std::contiguous_iterator<It> &&
-                                 sizeof(T) == sizeof(compute_type) && !lifts<Op, E> &&
-                                 !lowers<Op, T> &&
+  static constexpr bool direct = step_of<It> != 0 && array_iterator<It> && sizeof(T) >= 4 &&
+                                 !lifts<Op, E> && !lowers<Op, T> &&
                                  (std::same_as<E, T> ||
                                   (integer<E> && integer<T> && sizeof(E) == sizeof(T)));
+
+  using lane_type = std::conditional_t<integer<T>, compute_type, T>;
+  using at_once = whole_array<canonical_t<Op, T>, lane_type>;
 
   static state_type start(const auto& /*op*/, const T* init) {
     if (init == nullptr) return state_type();
@@ -63,11 +71,23 @@ struct compiled_backend {
   }
 
   template <class In, class Out>
+  static constexpr bool alike = (direct<In> && direct<Out> && step_of<In> == step_of<Out>);
+
+  template <class In, class Out>
   static void scan_array(threads limit, In in, Out out, std::size_t n, const T* init,
-                         bool exclusive) requires(direct<In>&& direct<Out>) {
-    library::scan_array(limit, reinterpret_cast<const compute_type*>(std::to_address(in)),
-                        reinterpret_cast<compute_type*>(std::to_address(out)), n,
-                        reinterpret_cast<const compute_type*>(init), exclusive);
+                         bool exclusive) requires alike<In, Out> {
+    at_once::scan(limit, static_cast<const lane_type*>(detail::array_at(in).data),
+                  static_cast<lane_type*>(detail::array_at(out).data), n,
+                  reinterpret_cast<const lane_type*>(init), step_of<In>, exclusive);
+  }
+
+  /// For `n` > 0.
+  template <class In>
+  static T reduce_array(threads limit, In in, std::size_t n, const T* init) requires direct<In> {
+    lane_type total;
+    at_once::reduce(limit, static_cast<const lane_type*>(detail::array_at(in).data), total, n,
+                    reinterpret_cast<const lane_type*>(init), step_of<In>);
+    return static_cast<T>(total);
   }
 
   /// Between T and the compute type, whatever the caller's floating-point mode.

@@ -40,8 +40,8 @@ void scan_copy(In in, Out out, std::size_t n, const T* init, bool exclusive) {
   scratch<C, short_range> from, to;
   const C first = init != nullptr ? backend::template converted<C>(*init) : C();
   reader<T, C, In, Op>{in}(0, n, from.values);
-  backend::library::scan_array(threads(1), from.values, to.values, n,
-                               init != nullptr ? &first : nullptr, exclusive);
+  whole_array<canonical_t<Op, T>, C>::scan(threads(1), from.values, to.values, n,
+                               init != nullptr ? &first : nullptr, 1, exclusive);
   writer<T, C, Out, Op>{out}(0, n, to.values);
 }
 
@@ -81,6 +81,9 @@ T reduce_range(threads limit, In& x, Op op, const T* init) {
         return slice_loops<T, Op>::fold(order::choose<T>(canonical<T>(std::move(op))), in, n, init);
       }
     }
+  }
+  if constexpr (requires(begin_t<In> it) { backend::reduce_array(limit, it, 1, init); }) {
+    if (n > 0) return backend::reduce_array(limit, in, n, init);
   }
   auto state = backend::start(std::move(op), init);
   backend::fold(limit, state, in, n);
