@@ -4,11 +4,11 @@
 // Its last output and the carries are the reference's own steps.
 #include "simd/targets.hpp"
 
-#include "simd/kernel.hpp"
+#include "simd/reference_kernel.hpp"
 
 #include "simd/each_target.hpp"
 
-#include "simd/walk-inl.hpp"
+#include "simd/block_loops-inl.hpp"
 
 #include "simd/moderate-inl.hpp"
 

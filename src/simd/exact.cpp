@@ -1,14 +1,21 @@
 // Kernels for the exact operators, by their vector forms where they have them.
 #include "simd/targets.hpp"
 
-#include "simd/kernel.hpp"
+#include "simd/exact_loops.hpp"
+#include "simd/reference_kernel.hpp"
 
 #include "simd/each_target.hpp"
 
+#include "simd/block_loops-inl.hpp"
 #include "simd/widening_sum-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace upsweep::simd::HWY_NAMESPACE {
+
+template <class Form>
+concept has_plain_floats = requires {
+  typename Form::plain_floats;
+};
 
 template <class Any>
 struct exact_kernel {
@@ -20,55 +27,12 @@ struct exact_kernel {
   using state_type = order::accumulator<Order>;
   using tile_type = typename Order::tile;
 
-  static constexpr T identity = operator_traits<Op, T>::identity();
+  template <class E>
+  using scalar = exact_loops<Op, T, E>;
+
+  static constexpr T identity = scalar<T>::identity;
 
   static constexpr bool vectorised = vectorises<Op, T> && commutative_on<Op, T>;
-
-  /// Any byte but 0 is a true `bool`.
-  template <class E>
-  static HWY_INLINE T read(const E& element) {
-    if constexpr (std::same_as<E, bool>) return reinterpret_cast<const std::uint8_t&>(element) != 0;
-    return static_cast<T>(element);  // NOLINT(bugprone-signed-char-misuse): a number
-  }
-
-  /// Stops the compiler from regrouping integer operations into one chain.
-  static HWY_INLINE T kept_apart(T value) {
-    if constexpr (detail::integer<T>) asm("" : "+r"(value));
-    return value;
-  }
-
-  /// The plain loop, by pairs, which halves its chain of dependent steps.
-  template <bool Exclusive, class E>
-  static HWY_INLINE T loop(T total, stepped<const E> in, stepped<T> out, std::size_t i,
-                           std::size_t end) {
-    auto from = static_cast<std::ptrdiff_t>(i) * in.step,
-         to = static_cast<std::ptrdiff_t>(i) * out.step;
-#pragma GCC unroll 2
-    for (; i + 1 < end; i += 2, from += 2 * in.step, to += 2 * out.step) {
-      const T first = read(in.data[from]), middle = Op{}(total, first);
-      const T next = Op{}(total, kept_apart(Op{}(first, read(in.data[from + in.step]))));
-      out.data[to] = Exclusive ? total : middle;
-      out.data[to + out.step] = Exclusive ? middle : next;
-      total = next;
-    }
-    if (i == end) return total;
-    const T next = Op{}(total, read(in.data[from]));
-    out.data[to] = Exclusive ? total : next;
-    return next;
-  }
-
-  template <class E>
-  static HWY_NOINLINE T scan_each(T total, const any_array& in, const any_array& out, std::size_t i,
-                                  std::size_t end, bool exclusive) {
-    return exclusive ? loop<true, E>(total, in, out, i, end)
-                     : loop<false, E>(total, in, out, i, end);
-  }
-
-  template <class E>
-  static void scan_plainly(state_type& state, const any_array& in, const any_array& out,
-                           std::size_t n, scan_mode mode) {
-    state.jump(scan_each<E>(state.last.value_or(identity), in, out, 0, n, mode.exclusive), n);
-  }
 
   /// Whether the instruction for floats got a block right, which took a run from `before` to
   /// `after`. It did unless there was a NaN, or an output that might be a zero, whose sign matters.
@@ -116,12 +80,9 @@ struct exact_kernel {
     std::size_t i = 0;
     if (mode.bypass_cache) {
       i = std::min(n, order::until_start(order::block_size, state.position));
-      total = scan_each<E>(total, in, out, 0, i, mode.exclusive);
+      total = scalar<E>::scan_each(total, in, out, 0, i, mode.exclusive);
     }
-    if constexpr (requires {
-                    requires std::floating_point<T>;
-                    typename vector_form<Op, T>::plain_floats;
-                  }) {
+    if constexpr (std::floating_point<T> && has_plain_floats<vector_form<Op, T>>) {
       // The exact form takes over for twice as long each time, so failing often costs little.
       for (std::size_t turn = 4 * order::block_size; n - i >= order::block_size; turn *= 2) {
         scan_blocks<on_vectors, How, E>(total, in, out, i, std::min(n, i + turn), mode);
@@ -131,7 +92,7 @@ struct exact_kernel {
     } else {
       scan_blocks<on_vectors, How, E>(total, in, out, i, n, mode);
     }
-    state.jump(i < n ? scan_each<E>(total, in, out, i, n, mode.exclusive) : total, n);
+    state.jump(i < n ? scalar<E>::scan_each(total, in, out, i, n, mode.exclusive) : total, n);
   }
 
   /// The operators commute, so each lane can keep a total of its own, in either direction.
@@ -155,12 +116,7 @@ struct exact_kernel {
         total = Op{}(total, hn::GetLane(on_vectors::decode(totals.template fold<on_vectors>())));
       }
     }
-    for (; i + 4 < n; i += 4) {
-      const stepped<const T> four = in + i;
-      total = Op{}(total, kept_apart(Op{}(Op{}(four[0], four[1]), Op{}(four[2], four[3]))));
-    }
-    for (; i < n; ++i) total = Op{}(total, in[i]);
-    return *(tile.run = total);
+    return *(tile.run = i < n ? scalar<T>::fold_each(total, in, i, n) : total);
   }
 
   template <class E>
@@ -182,15 +138,15 @@ struct exact_kernel {
     template <class E>
     constexpr loops operator()(detail::element<E> /*type*/) const {
       if constexpr (std::same_as<E, T> && !vectorised) {
-        return {nullptr, nullptr, nullptr, scan_plainly<T>, fold};
+        return {nullptr, nullptr, nullptr, scalar<T>::scan, fold};
       } else if constexpr (std::same_as<E, T>) {
         // Scalar code on floats has branches, and on 64-bit integers is faster than gathering.
         loops own{scan<walk::forwards>, scan<walk::backwards>, nullptr, nullptr, fold};
         if constexpr (std::floating_point<T> || sizeof(T) == 4) own.gathering = scan<walk::gathers>;
-        if constexpr (detail::integer<T>) own.plain = scan_plainly<T>;
+        if constexpr (detail::integer<T>) own.plain = scalar<T>::scan;
         return own;
       } else if constexpr (std::integral<E> && sizeof(E) < 8) {
-        return {scan<walk::forwards, E>, scan<walk::backwards, E>, nullptr, scan_plainly<E>,
+        return {scan<walk::forwards, E>, scan<walk::backwards, E>, nullptr, scalar<E>::scan,
                 fold_narrow<E>};
       }
       return {};

@@ -4,11 +4,11 @@
 // Any other block takes the reference.
 #include "simd/targets.hpp"
 
-#include "simd/kernel.hpp"
+#include "simd/reference_kernel.hpp"
 
 #include "simd/each_target.hpp"
 
-#include "simd/walk-inl.hpp"
+#include "simd/block_loops-inl.hpp"
 
 #include "simd/moderate-inl.hpp"
 

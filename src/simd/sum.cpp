@@ -1,11 +1,11 @@
 // Kernels for real and complex floating-point sums, in order::sum.
 #include "simd/targets.hpp"
 
-#include "simd/kernel.hpp"
+#include "simd/reference_kernel.hpp"
 
 #include "simd/each_target.hpp"
 
-#include "simd/walk-inl.hpp"
+#include "simd/block_loops-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace upsweep::simd::HWY_NAMESPACE {

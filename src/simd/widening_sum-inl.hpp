@@ -1,11 +1,9 @@
 // The sum of narrow integers in 64 bits, without widening each of them that far.
-// Included once for each instruction set, after <hwy/highway.h>.
+// Included once for each instruction set, after walk-inl.hpp.
 
 #include <concepts>
 #include <cstdint>
 #include <type_traits>
-
-#include "simd/walk-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace upsweep::simd::HWY_NAMESPACE {

@@ -41,7 +41,7 @@ void scan_copy(In in, Out out, std::size_t n, const T* init, bool exclusive) {
   const C first = init != nullptr ? backend::template converted<C>(*init) : C();
   reader<T, C, In, Op>{in}(0, n, from.values);
   whole_array<canonical_t<Op, T>, C>::scan(threads(1), from.values, to.values, n,
-                               init != nullptr ? &first : nullptr, 1, exclusive);
+                                           init != nullptr ? &first : nullptr, 1, exclusive);
   writer<T, C, Out, Op>{out}(0, n, to.values);
 }
 
