@@ -47,6 +47,20 @@ TEST(Ranges, ADequeMayStartAndEndAnywhereInItsNodes) {
   }
 }
 
+TEST(Ranges, AShortViewHasTheBitsOfAnArray) {
+  for_each_isa([] {
+    for (const std::size_t n : {1, 17, 128, 129}) {
+      const auto x = random_values<float>(n, n);
+      std::deque<float> y(x.begin(), x.end());
+      upsweep::exclusive_scan(y, y, 0.1F);
+      EXPECT_TRUE(same_bits(std::vector(y.begin(), y.end()),
+                            shifted(in_order<float>(x, plus{}, 0.1F), 0.1F)));
+      upsweep::inclusive_scan(transformed(x, std::identity()), y, multiplies{});
+      EXPECT_TRUE(same_bits(std::vector(y.begin(), y.end()), in_order(x, multiplies{})));
+    }
+  });
+}
+
 TEST(Ranges, PartsOfADequeMayTouchButNotOverlap) {
   std::deque<int> x(1000, 1);
   const auto front = part(x.begin() + 3, 400);

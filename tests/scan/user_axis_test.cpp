@@ -60,12 +60,21 @@ void check_shapes() {
     for (const std::size_t inner : {1, 2, 13}) check_middle_axis<Op>(3, length, inner);
   }
   check_middle_axis<Op>(1, order::group_size + order::tile_size + 21, 2);
-  check_middle_axis<Op>(2, 70, 2100);
+  check_middle_axis<Op>(2, 35, 8300);
 }
 
 TEST(UserAxis, AnExactOperatorKeepsItsOperandsInOrder) { check_shapes<then>(); }
 
 TEST(UserAxis, ARoundingOperatorKeepsItsGrouping) { check_shapes<mix>(); }
+
+TEST(UserAxis, OneShortSliceMayHaveGaps) {
+  const std::vector x{1, 0, 2, 0, 3};
+  std::vector<int> y(3);
+  const auto add = [](int a, int b) { return a + b; };
+  upsweep::inclusive_scan(strided(x.data() + 4, {3, 1}, {-2, 1}), strided(y.data(), {3, 1}),
+                          axis(0), add);
+  EXPECT_EQ(y, (std::vector{3, 5, 6}));
+}
 
 TEST(UserAxis, ConcatenatesStrings) {
   std::vector<std::string> x(80, "a");

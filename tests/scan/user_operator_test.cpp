@@ -60,6 +60,22 @@ TEST(UserOperator, MultipliesMatrices) {
   }
 }
 
+// Threads join in only where the work repays them, so this operator takes its time.
+TEST(UserOperator, ThreadsShareACostlyExactOperator) {
+  const auto slow = [](std::uint32_t f, std::uint32_t g) {
+    for (volatile int k = 0; k < 8;) k = k + 1;
+    return (f >> 16 | 1) * (g >> 16 | 1) << 16 | ((f * (g >> 16 | 1) + g) & 0xffff);  // affine maps
+  };
+  const auto x = random_values<std::uint32_t>(long_enough, 4);
+  const auto expected = plain_loop<std::uint32_t>(x, slow, 0x30005);
+  for (const int count : {2, 5}) {
+    auto y = x;
+    upsweep::exclusive_scan(threads(count), y, y, 0x30005U, slow);
+    EXPECT_TRUE(same_bits(y, shifted(expected, 0x30005U)));
+    EXPECT_EQ(reduce(threads(count), x, slow, 0x30005U), expected.back());
+  }
+}
+
 TEST(UserOperator, KeepsTheRightOperand) {
   const auto x = random_values<int>(long_enough, 1);
   std::vector<int> y(x.size());

@@ -63,7 +63,7 @@ struct axis_scan {
       }
     }
     if constexpr (has_plain_order<Op, T>) {
-      generic_axis<T, Op, In, Out>(x, y, in_place, slices, op, init, exclusive).run(limit, kernels);
+      generic_axis<T, Op, In, Out>(x, y, in_place, op, init, exclusive).run(limit, slices, kernels);
     } else {
       run_along_axis(limit, slices, kernels);
     }
@@ -155,6 +155,13 @@ void scan_axis(threads limit, const strided<In>& x, const strided<Out>& y, axis 
                                                reinterpret_cast<const E*>(init), exclusive)) {
       return;
     }
+  }
+  if constexpr (has_plain_order<Op, T>) {
+    const bool in_place =
+        check_same_view_or_apart(x.layout().over(x.data()), y.layout().over(y.data()));
+    const generic_axis<T, Op, std::remove_const_t<In>, Out> scan(x.data(), y.data(), in_place, op,
+                                                                 init, exclusive);
+    if (scan.run_if_small(x.layout(), y.layout(), y.layout().dimension(along.index))) return;
   }
   detail::plan_and_scan(limit, x, y, along, op, init, exclusive);
 }

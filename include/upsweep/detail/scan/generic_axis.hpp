@@ -42,12 +42,10 @@ template <class T, class Op, class In, class Out>
 class generic_axis {
  public:
   /// An exclusive scan with no `init` starts with the identity, which joins no later output.
-  generic_axis(const In* x, Out* y, bool in_place, const slice_set& slices, const Op& op,
-               const T* init, bool exclusive)
+  generic_axis(const In* x, Out* y, bool in_place, const Op& op, const T* init, bool exclusive)
       : x_(x),
         y_(y),
         in_place_(in_place),
-        slices_(slices),
         order_(order::choose<T>(canonical<T>(op))),
         init_(init),
         opening_(exclusive ? init : nullptr) {
@@ -58,16 +56,24 @@ class generic_axis {
   }
 
   /// Adds these kernels to those for long slices, and runs the best.
-  [[gnu::always_inline]] void run(threads limit, axis_kernels& kernels) const {
-    const auto by_slice = [this](const panel& part) { scan_short_slices(part); };
-    const auto by_row = [this](const panel& part) { scan_rows(part); };
-    const std::size_t share = kernels.by_slice.share;
-    if constexpr (generic_backend<T, Op>::short_size > 0) {
-      if (slices_.length <= generic_backend<T, Op>::short_size) {
-        kernels.by_slice = {.run = by_slice, .share = share, .takes_sheets = true};
+  [[gnu::always_inline]] void run(threads limit, const slice_set& slices,
+                                  axis_kernels& kernels) const {
+    const auto by_slice = [&](const panel& part) {
+      for (std::size_t s = 0; s < part.sheets; ++s) {
+        const distances at = part.start.after(s, slices.between);
+        scan_slices(x_ + at.in[0], y_ + at.out, slices.length, part.width * slices.length,
+                    gaps_of(slices.step), gaps_of(slices.across));
       }
+    };
+    const auto by_row = [&](const panel& part) {
+      scan_sheets(x_ + part.start.in[0], y_ + part.start.out, slices.length, part.width,
+                  part.sheets * part.width * slices.length, gaps_of(slices.step),
+                  gaps_of(slices.between));
+    };
+    if (slices.length <= short_size) {
+      kernels.by_slice = {.run = by_slice, .share = kernels.by_slice.share, .takes_sheets = true};
     }
-    if (slices_.across.in[0] != 0) {
+    if (slices.across.in[0] != 0) {
       kernels.adjacent = {.run = by_row,
                           .share = row_share,
                           .least_width = 2,
@@ -75,62 +81,76 @@ class generic_axis {
                           .most_width = most_width,
                           .takes_sheets = true};
     }
-    run_along_axis(limit, slices_, kernels);
+    run_along_axis(limit, slices, kernels);
+  }
+
+  /// Runs a call that needs no planning, on arrays of one shape. Returns whether this is one: the
+  /// output is row-major and too small for threads, and the input is row-major or a single slice.
+  [[gnu::always_inline]] bool run_if_small(const layout& in, const layout& out,
+                                           std::size_t scanned) const {
+    const std::size_t length = out.shape[scanned];
+    const std::size_t count = out.count;
+    if (!out.row_major || length < 2 || count == 0 || count > small_size) return false;
+    const gaps step{in.strides[scanned], out.strides[scanned]};
+    const std::ptrdiff_t sheet = step.out * static_cast<std::ptrdiff_t>(length);
+    if (step.out > 1 && in.row_major) {
+      scan_sheets(x_, y_, length, step.out, count, step, {sheet, sheet});
+    } else if (length <= short_size && (in.row_major || count == length)) {
+      scan_slices(x_, y_, length, count, step, {sheet, sheet});
+    } else {
+      return false;
+    }
+    return true;
   }
 
  private:
   using loops = slice_loops<T, Op>;
 
-  const In* x_;
-  Out* y_;
-  bool in_place_;
-  const slice_set& slices_;
-  typename loops::order_type order_;
-  const T* init_;
-  const T* opening_;  // of an exclusive scan
+  struct gaps {
+    std::ptrdiff_t in, out;
+  };
 
-  /// Slices of at most generic_backend's short_size, one by one.
-  void scan_short_slices(const panel& part) const {
-    const std::size_t length = slices_.length;
-    distances step = slices_.step;
-    const auto for_each_slice = [&](const auto& scan) __attribute__((always_inline)) {
-      distances across = slices_.across;
-      const std::size_t width = part.width;
-      for (std::size_t s = 0; s < part.sheets; ++s) {
-        distances at = part.start.after(s, slices_.between);
-        for (std::size_t j = 0; j < width; ++j, at = at.after(1, across)) scan(at.in[0], at.out);
+  static gaps gaps_of(const distances& all) { return {all.in[0], all.out}; }
+
+  /// Slices of at most `short_size`, one by one, with `count` > 0 elements in all.
+  [[gnu::noinline]] void scan_slices(const In* x, Out* y, std::size_t length, std::size_t count,
+                                     gaps step, gaps across) const {
+    if constexpr (short_size == 0) {
+      return;
+    } else if (step.in == 1 && step.out == 1 && init_ == nullptr && opening_ == nullptr) {
+      for (;; x += across.in, y += across.out) {
+        loops::scan(order_, x, y, length, nullptr, nullptr);
+        if ((count -= length) == 0) return;
       }
-    };
-    if (step.in[0] == 1 && step.out == 1 && init_ == nullptr && opening_ == nullptr) {
-      for_each_slice([&, from = x_, to = y_ ](auto in, auto out) __attribute__((always_inline)) {
-        loops::scan(order_, from + in, to + out, length, nullptr, nullptr);
-      });
     } else {
-      for_each_slice([&](auto in, auto out) __attribute__((always_inline)) {
-        loops::scan(order_, slice_iterator<const In>{x_, in, step.in[0]},
-                    slice_iterator<Out>{y_, out, step.out}, length, init_, opening_);
-      });
+      for (;; x += across.in, y += across.out) {
+        loops::scan(order_, slice_iterator<const In>{x, 0, step.in},
+                    slice_iterator<Out>{y, 0, step.out}, length, init_, opening_);
+        if ((count -= length) == 0) return;
+      }
     }
   }
 
-  /// Adjacent slices, side by side.
-  void scan_rows(const panel& part) const {
+  /// Sheets of `width` adjacent slices, side by side, with `count` > 0 elements in all.
+  [[gnu::noinline]] void scan_sheets(const In* x, Out* y, std::size_t length, std::size_t width,
+                                     std::size_t count, gaps step, gaps between) const {
     [[maybe_unused]] const scope_for<Op, T> scope;
     const auto rows = [&] {
-      return side_by_side<T, Op, In, Out>{
-          order_,           part.width, slices_.length, slices_.step.in[0],
-          slices_.step.out, init_,      opening_};
+      return side_by_side<T, Op, In, Out>{order_,   width, length,  step.in,
+                                          step.out, init_, opening_};
     };
     auto plain = rows();  // its address stays here, so it can live in registers
-    for (std::size_t s = 0; s < part.sheets; ++s) {
-      const distances at = part.start.after(s, slices_.between);
-      if (plain.needs_no_state(in_place_)) {
-        plain.scan_without_state(x_ + at.in[0], y_ + at.out);
-      } else {
-        rows().scan_with_state(x_ + at.in[0], y_ + at.out);
-      }
+    for (;; x += between.in, y += between.out) {
+      plain.needs_no_state(in_place_) ? plain.scan_without_state(x, y)
+                                      : rows().scan_with_state(x, y);
+      if ((count -= width * length) == 0) return;
     }
   }
+
+  static constexpr std::size_t short_size = generic_backend<T, Op>::short_size;
+
+  // No kernel gives a second thread to this many elements.
+  static constexpr std::size_t small_size = order::tile_size;
 
   // The elements that repay a thread: 2 MiB are some 100 us, unless they own more memory.
   static constexpr std::size_t row_share =
@@ -149,6 +169,13 @@ class generic_axis {
   // one.
   static constexpr std::size_t unit =
       slices_in(loops::exact && std::is_trivially_copyable_v<T> ? 8192 : 0);
+
+  const In* x_;
+  Out* y_;
+  bool in_place_;
+  typename loops::order_type order_;
+  const T* init_;
+  const T* opening_;  // of an exclusive scan
 };
 
 }  // namespace upsweep::detail

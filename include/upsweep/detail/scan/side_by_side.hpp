@@ -45,12 +45,12 @@ struct side_by_side {
       } else {
         across([&](std::size_t j) { y[j] = read(x, j, 0); });
       }
-      for (std::size_t i = 1; i < length; ++i, y += out_step) {
-        pause_at(i);  // which also keeps GCC from jamming two rows into one slower loop
-        const In* from = row(x, i - lag, in_step);
-        Out* to = y + out_step;
-        across([&](std::size_t j) { to[j] = order.combine(y[j], read(from, j, i - lag)); });
-      }
+      std::size_t i = 1;
+      // Narrow rows would wait for the stores of the row before. Wide ones stream best one by one.
+      const bool narrow = rows_at_once > 1 && width * sizeof(T) <= 8 * simd::cache_line;
+      for (; narrow && i + rows_at_once <= length; i += rows_at_once)
+        plain_step<rows_at_once>(x, y, i, lag);
+      for (; i < length; ++i) plain_step<1>(x, y, i, lag);
     }
   }
 
@@ -129,24 +129,36 @@ struct side_by_side {
   // which then overflow the registers, 1.6 times as slow.
   static constexpr std::size_t rows_at_once = sizeof(T) <= 16 ? 3 : 1;
 
+  /// Makes `Rows` rows of outputs from row `i` on, with the inputs that are `lag` rows higher.
+  template <std::size_t Rows>
+  [[gnu::always_inline]] void plain_step(const In* x, T* y, std::size_t i, std::size_t lag) const {
+    pause_at(i, Rows);  // which also keeps GCC from jamming two steps into one slower loop
+    const In* const from = row(x, i - lag, in_step);
+    T* const above = row(y, i - 1, out_step);
+    across([&](std::size_t j) __attribute__((always_inline)) {
+      T so_far = above[j];
+#pragma GCC unroll 8
+      for (std::size_t k = 0; k < Rows; ++k) {
+        so_far = order.combine(so_far, read(row(from, k, in_step), j, i + k - lag));
+        row(above, k + 1, out_step)[j] = so_far;
+      }
+    });
+  }
+
   /// Takes `prefix` over `Rows` rows from row `i`, and writes the output before each of them `lag`
   /// rows higher. Only if `Carried` is there a row `before` the block.
   template <std::size_t Rows, bool Carried>
   [[gnu::always_inline]] void step(const In* x, Out* y, std::size_t i, std::size_t lag, T* prefix,
                                    const T* before) const {
-    const In* from[Rows];
-    Out* to[Rows];
-    for (std::size_t k = 0; k < Rows; ++k) {
-      from[k] = row(x, i + k, in_step);
-      to[k] = row(y, i + k - lag, out_step);
-    }
+    const In* const from = row(x, i, in_step);
+    Out* const to = row(y, i - lag, out_step);
     across([&](std::size_t j) __attribute__((always_inline)) {
       T so_far = prefix[j];  // not const, or GCC keeps a struct in memory
       T carry = Carried ? before[j] : so_far;
 #pragma GCC unroll 8
       for (std::size_t k = 0; k < Rows; ++k) {
-        T next = read(from[k], j, i + k);
-        loops::write(to[k] + j, Carried ? order.combine(carry, so_far) : so_far);
+        T next = read(row(from, k, in_step), j, i + k);
+        loops::write(row(to, k, out_step) + j, Carried ? order.combine(carry, so_far) : so_far);
         so_far = order.combine(so_far, next);
       }
       prefix[j] = std::move(so_far);
@@ -189,8 +201,9 @@ struct side_by_side {
     return first + static_cast<std::ptrdiff_t>(index) * step;
   }
 
-  static void pause_at(std::size_t index) {
-    if (index % order::tile_size == 0) [[unlikely]]
+  /// An interruption point once in a tile, for an index that advances by `stride`.
+  static void pause_at(std::size_t index, std::size_t stride = 1) {
+    if ((index + stride - 1) % order::tile_size < stride) [[unlikely]]
       parallel::interruption_point();
   }
 };
