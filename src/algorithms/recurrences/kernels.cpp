@@ -21,6 +21,7 @@ template <class T>
 constexpr kernels<T> kernel_table{
     map_kernels<T>::prepare_constant,
     {tile_kernels<T>::sweeps, tile_kernels<T, float>::sweeps},
+    map_kernels<T>::template pair_runs<false>,
     map_kernels<T>::enter_runs,
     point_kernels<T>::template horner<plain_lanes, 8, T*>,
     point_kernels<T>::template horner<wide_lanes, 4, wide_table<T, most_points>&>,

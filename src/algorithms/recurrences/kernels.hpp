@@ -34,6 +34,11 @@ struct wide_table {
     high[i] = value;
     if constexpr (std::same_as<T, double>) low[i] = 0;
   }
+
+  void set(std::size_t i, const order::twofold& value) {
+    high[i] = value.high;
+    low[i] = value.low;
+  }
 };
 
 /// order::recurrence::run_totals of several runs, field by field.
@@ -48,6 +53,15 @@ struct totals_table {
 
   rule::run_totals<T> operator[](std::size_t i) const {
     return {offset[i], response[i], {growth[i], peak[i], reach[i], scale[i]}};
+  }
+
+  void set(std::size_t i, const rule::run_totals<T>& totals) {
+    offset.set(i, totals.offset);
+    response.set(i, totals.response);
+    growth[i] = totals.watched.growth;
+    peak[i] = totals.watched.peak;
+    reach[i] = totals.watched.reach;
+    scale[i] = totals.watched.scale;
   }
 };
 
@@ -131,6 +145,9 @@ struct kernels {
   void (*prepare_constant)(T a, constant_runs<T>& runs);
 
   std::pair<tile_sweeps<T, T>, tile_sweeps<T, float>> sweeps;
+
+  /// Sets the blocks of a tile with varying coefficients, from its totals.
+  void (*pair_runs)(tile_maps<T>& tile);
 
   /// Sets `starts` for the runs before the first that hands over, and returns how many they are.
   /// Unless that is a whole tile, moves `state` from the tile's start to their end.

@@ -20,6 +20,9 @@ namespace {
 // From 30 to 90 us of work, which repays waking a thread.
 constexpr std::size_t tiles_per_thread = 16;
 
+// With longer strides, the runs of a vector compete for one cache set, and a copy is faster.
+constexpr std::ptrdiff_t most_unstaged_step = 4;
+
 /// Where regrouping whole runs ends: at the run with the handover, or after the last.
 template <class T>
 struct stop {
@@ -40,6 +43,7 @@ class tile_passes {
         arrays_(rows.diagonal != nullptr ? 3
                 : is_constant(task_.a)   ? 1
                                          : 2),
+        stages_(!is_cheaper_unstaged()),
         members_(team_for(limit, task_.size, tiles_per_thread * tile_size).count()),
         chunk_tiles_(members_ == 1 ? 1 : tiles_per_chunk(arrays_ * sizeof(Stored))),
         slots_(new (std::nothrow) slot[members_ * chunk_tiles_]),
@@ -82,6 +86,12 @@ class tile_passes {
     return bypasses_cache(size * sizeof(Stored), tile_size * sizeof(Stored));
   }
 
+  /// Staging would first copy the two inputs, which the slice kernels can read where they lie.
+  [[nodiscard]] bool is_cheaper_unstaged() const {
+    return std::same_as<T, Stored> && arrays_ == 2 && lies_in_arrays(rows_, task_.y.array) &&
+           task_.b.packed() == nullptr && std::abs(task_.b.array.step) <= most_unstaged_step;
+  }
+
   static bool is_dense(const any_array& array) {
     return array.as<Stored>() != nullptr && (array.step == 1 || array.step == -1);
   }
@@ -107,6 +117,13 @@ class tile_passes {
     const auto up_sweep = [&](index_range chunk, std::size_t i) {
       const std::size_t tile = chunk.first + i;
       slots[i].runs = std::min(runs_per_tile, runs_ - tile * runs_per_tile);
+      if constexpr (std::same_as<T, Stored>) {
+        if (!stages_) {
+          active_slice_kernels<T>().total_tile(slice_of(task_, task_.y.array, 0, task_.size),
+                                               tile * runs_per_tile, slots[i]);
+          return kernels_.pair_runs(slots[i]);
+        }
+      }
       const Stored* from[most_arrays] = {};
       for (std::size_t k = 0; k < arrays_; ++k) from[k] = view(k, tile, rooms + k * buffer_stride);
       sweeps_.up_sweep(from, slots[i], pending);
@@ -126,6 +143,10 @@ class tile_passes {
       if (kept_starts_ != nullptr)
         std::copy_n(starts, at.runs, kept_starts_ + tile * runs_per_tile);
       if (pending.one_pass) return;
+      if constexpr (std::same_as<T, Stored>) {
+        if (!stages_)
+          return loop_runs(task_, tile * runs_per_tile, tile * runs_per_tile + at.runs, starts);
+      }
       to.put(tile * tile_size, at.runs * run_size,
              [&](Stored* values) { sweeps_.down_sweep(at, starts, values, pending); });
     };
@@ -172,6 +193,7 @@ class tile_passes {
   const equations<Stored>& rows_;
   const problem<Stored>& task_;
   std::size_t arrays_;
+  bool stages_;
   std::size_t members_;
   std::size_t chunk_tiles_;
   std::unique_ptr<slot[]> slots_;
@@ -241,7 +263,7 @@ T solve_by_tiles(threads limit, const equations<T>& rows, const equations<Stored
     parallel::for_ranges(passes.team(), at.run, steps_between_polls / run_size,
                          [&](std::size_t first, std::size_t last) {
                            [[maybe_unused]] const simd::ieee_scope scope;
-                           loop_runs(task, std::max(first, head_runs), last, starts.get());
+                           loop_runs(task, first, last, starts.get() + first);
                          });
   } else if (task.y.in_place) {
     passes.run(stored.task.y, at.run);

@@ -11,14 +11,14 @@ inline constexpr std::size_t head_runs = rule::head_size / run_size;
 // staging tiles does.
 inline constexpr std::size_t most_short_runs = 128;
 
-/// The plain loop over each of the runs [first, last), from its entry in `starts`.
+/// The plain loop over each of the runs [first, last) that lie beyond the head. `starts` has the
+/// states that enter them, from run `first` on.
 template <class T>
 void loop_runs(const problem<T>& task, std::size_t first, std::size_t last, const T* starts) {
-  if (first >= last) return;
-  panel_rows<T> runs = slice_of(task, task.y.array, first * run_size, (first + 1) * run_size);
-  runs.across = distances{}.after(run_size, runs.step);
-  runs.width = last - first;
-  active_slice_kernels<T>().loop(runs, {starts + first, 1}, 1, {});
+  const std::size_t from = std::max(first, head_runs);
+  if (from >= last) return;
+  const panel_rows<T> rest = slice_of(task, task.y.array, from * run_size, last * run_size);
+  active_slice_kernels<T>().loop(rest.as_runs(last - from), {starts + (from - first), 1}, 1, {});
 }
 
 /// A short recurrence that is longer than the head, on one thread and with no heap. Returns false,
@@ -37,7 +37,7 @@ template <class T>
     return false;
   }
   if (y.in_place) y.write(0, rule::head_size, head);
-  loop_runs(task, head_runs, runs, starts);
+  loop_runs(task, 0, runs, starts);
   if (runs * run_size < task.size) {
     loop_down(slice_of(task, y.array, runs * run_size, task.size), starts[runs]);
   }

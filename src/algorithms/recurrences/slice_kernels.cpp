@@ -9,8 +9,10 @@
 #include "algorithms/recurrences/vectors-inl.hpp"
 #include "algorithms/recurrences/wide-inl.hpp"
 
+#include "algorithms/recurrences/bands-inl.hpp"
 #include "algorithms/recurrences/slice_lanes-inl.hpp"
 
+#include "algorithms/recurrences/loop_kernels-inl.hpp"
 #include "algorithms/recurrences/panel_kernels-inl.hpp"
 #include "algorithms/recurrences/row_kernels-inl.hpp"
 #include "algorithms/recurrences/run_kernels-inl.hpp"
@@ -19,10 +21,11 @@ HWY_BEFORE_NAMESPACE();
 namespace upsweep::detail::recurrence::HWY_NAMESPACE {
 
 template <class T>
-constexpr slice_kernels<T> slice_kernel_table{row_kernels<T>::loop, nullptr, nullptr};
+constexpr slice_kernels<T> slice_kernel_table{row_kernels<T>::loop, nullptr, nullptr, nullptr};
 
 template <regroupable T>
-constexpr slice_kernels<T> slice_kernel_table<T>{panel_kernels<T>::loop, panel_kernels<T>::regroup,
+constexpr slice_kernels<T> slice_kernel_table<T>{loop_kernels<T>::loop, panel_kernels<T>::regroup,
+                                                 run_kernels<T>::total_tile,
                                                  run_kernels<T>::enter_runs};
 
 }  // namespace upsweep::detail::recurrence::HWY_NAMESPACE

@@ -43,6 +43,11 @@ struct panel_rows {
     return {a + by.in[of_a], b + by.in[of_b], y + by.out, step, across, count, width};
   }
 
+  /// The first `runs` runs of the first slice, as slices.
+  [[nodiscard]] panel_rows as_runs(std::size_t runs) const {
+    return {a, b, y, step, distances{}.after(run_size, step), run_size, runs};
+  }
+
   /// Whether a row is contiguous. In an input it may be one value.
   [[nodiscard]] bool adjacent() const {
     return across.out == 1 && ((across.in[of_a] | across.in[of_b]) & ~1) == 0;
@@ -119,7 +124,11 @@ struct slice_kernels {
   bool (*regroup)(const panel_rows<T>& rows, std::size_t first, entering_states<T> initial,
                   panel_state<T>& state);
 
-  /// For one slice that is longer than the head: writes the head to `head`, and the state that
+  /// For one slice that is longer than the head: sets the totals of a tile that starts with run
+  /// `first`.
+  void (*total_tile)(const panel_rows<T>& slice, std::size_t first, tile_maps<T>& tile);
+
+  /// For such a slice: writes the head to `head`, and the state that
   /// enters each run to `starts`. Returns false if the slice hands over.
   bool (*enter_runs)(const panel_rows<T>& slice, T initial, T* head, std::ptrdiff_t head_step,
                      T* starts);

@@ -35,8 +35,9 @@ bool is_one_panel(const slice_set& slices) {
 template <class T>
 void run(threads limit, const axis_recurrence<T>& task) {
   const slice_set& slices = task.slices;
-  if (is_one_panel<T>(slices))
+  if (is_one_panel<T>(slices)) {
     return task.solve_panel({0, slices.width, {}, threads(1), slices.depth});
+  }
   const auto solve_panel = [&task](const panel& part) { task.solve_panel(part); };
   const bool regroups = regroupable<T> && slices.length > rule::head_size;
   // Half a vector of long slices keeps a thread busy.
@@ -46,7 +47,7 @@ void run(threads limit, const axis_recurrence<T>& task) {
                                     .unit = regroups ? 4U : 1U,
                                     .most_width = regroups ? most_lanes<T> : 0,
                                     .takes_sheets = true},
-                       .few_per_thread = complex_number<T> ? 0 : 2};
+                       .few_per_thread = complex_number<T> ? 0 : 4};
   const bool cached = slices.count * slices.length < uncached_bytes / sizeof(T);
   kernels.interleaved = kernels.by_slice;
   kernels.interleaved.least_width = 2;
@@ -54,8 +55,9 @@ void run(threads limit, const axis_recurrence<T>& task) {
   kernels.interleaved.most_width = regroups ? panel_state<T>::capacity : widest_bytes / sizeof(T);
   if constexpr (regroupable<T>) {
     kernels.adjacent = kernels.interleaved;
-    if (!regroups && slices.width >= 2 * most_lanes<T>)
+    if (!regroups && slices.width >= 2 * most_lanes<T>) {
       kernels.adjacent.share = cached_bytes_per_thread / sizeof(T);
+    }
   }
   share_panels(limit, slices, kernels);
 }

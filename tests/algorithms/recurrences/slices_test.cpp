@@ -106,12 +106,13 @@ void check_drawn_call(std::uint64_t seed, std::size_t length) {
   for (T& value : a.memory) value = drawn_number<T>(random, 0.95, 1);
   for (T& value : b.memory) value = drawn_number<T>(random, -1, 1);
   for (T& value : initial) value = initial_is_number ? T(2) : drawn_number<T>(random, -1, 1);
-  const Wide number = drawn_number<Wide>(random, 0.95, 1);
+  Wide number = drawn_number<Wide>(random, 0.95, 1);
   if constexpr (std::floating_point<T>) {  // what may hand over, and what does
     const std::size_t event = random.below(8);
     const T above_one[] = {T(1.0001), T(1.034), T(100)};
     const std::size_t time = random.below(length), channel = random.below(shape[2]);
     if (event < 3) a.at(0, time, channel) = above_one[event];
+    if (event < 2) number = Wide(above_one[event]) + (number - 1) / 1e6F;
     if (event == 3) b.at(0, time, channel) = order::recurrence::largest_state<T> * 64;
   }
 
