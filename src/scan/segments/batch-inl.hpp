@@ -1,34 +1,18 @@
 // The loops over a batch of short slices.
 //
 // A prefix does not depend on the lanes after it. So a slice is scanned in whole vectors from its
-// own start, and the next slice overwrites the excess. Values of 64 bits are too few to a vector
-// for that to beat a plain loop by much, so where their slices are equal, each takes a lane.
+// own start, and the next slice overwrites the excess.
 // Included once for each instruction set, after <hwy/highway.h>.
 
 #include "scan/segments/batch.hpp"
 #include "scan/segments/forms-inl.hpp"
 
+#include "scan/segments/lanes-inl.hpp"
+
 HWY_BEFORE_NAMESPACE();
 namespace upsweep::simd::HWY_NAMESPACE {
 
 // Each of these takes what it can from the start of a batch, and returns how many slices that was.
-
-template <class Form, class Scan, class Batch>
-HWY_INLINE std::size_t scan_in_lanes(const Scan& scan, const Batch& work, std::size_t length,
-                                     std::size_t count) {
-  const std::size_t group = Form::width * length, end = std::min(work.most, work.room);
-  std::size_t done = 0;
-  for (std::size_t at = 0; at + group <= end; at += group) {
-    scan.lanes(row_group<Form>{work.in + at, work.out + at, length});
-    done += Form::width;
-    if (const std::size_t left = count - done;
-        left - 1 < Form::width - 1 && count * length <= end) {
-      at -= group - left * length;  // the last group does some slices again
-      done -= Form::width - left;
-    }
-  }
-  return done;
-}
 
 template <class Form, class Scan, class Batch>
 HWY_INLINE std::size_t scan_one_vector_each(const Scan& scan, const Batch& work,
@@ -68,8 +52,7 @@ HWY_INLINE std::size_t scan_each(const Scan& scan, const Batch& work,
 
 /// A detail::batch_kernel, for the first `most` elements. `Scan<Form>` is made from `init`:
 ///   vectors(in, out, n)  does a slice, for n > 0 that is a multiple of the width;
-///   exactly(in, out, n)  does one for any n > 0;
-///   lanes(group)         does a row_group.
+///   exactly(in, out, n)  does one for any n > 0.
 template <template <class> class Scan, class Form, class Batch>
 HWY_INLINE std::size_t scan_batch(const detail::slice_run& given_slices, const Batch& given,
                                   std::size_t most) {
@@ -78,19 +61,13 @@ HWY_INLINE std::size_t scan_batch(const detail::slice_run& given_slices, const B
   const Batch work{given.in, given.out, most, given.room, given.init};
   const Scan<Form> scan(work.init);
   std::size_t done = 0;
-  if constexpr (Form::width > 1) {
+  if constexpr (Form::width > 2 && sizeof(typename Form::value_type) == 4) {
     using narrow = typename Form::narrowest;
-    const std::size_t length = slices.length;
-    if (slices.starts != nullptr) {
-      // Only scan_each() takes unequal slices.
-    } else if constexpr (sizeof(typename Form::value_type) == 8) {
-      if (length > 1) done = scan_in_lanes<Form>(scan, work, length, slices.count);
-      // The next batch can fill its lanes with what is left.
-      if (done > 0 && slices.count * length > most) return done;
-    } else if (length <= narrow::width) {
-      done = scan_one_vector_each<narrow>(Scan<narrow>(work.init), work, length);
-    } else if (Form::width > narrow::width && length <= Form::width) {
-      done = scan_one_vector_each<Form>(scan, work, length);
+    if (slices.starts == nullptr && slices.length <= narrow::width) {
+      done = scan_one_vector_each<narrow>(Scan<narrow>(work.init), work, slices.length);
+    } else if (slices.starts == nullptr && Form::width > narrow::width &&
+               slices.length <= Form::width) {
+      done = scan_one_vector_each<Form>(scan, work, slices.length);
     }
   }
   return done < slices.count ? scan_each<Form>(scan, work, slices, done) : done;

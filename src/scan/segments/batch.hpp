@@ -23,23 +23,63 @@ struct batch {
 template <class E, class C = E>
 using batch_kernel = std::size_t (*)(const slice_run&, const batch<E, C>&);
 
-/// The kernel of the active instruction set, or null. Each source file has its own orders.
-template <class Op, class T>
-batch_kernel<T> exact_batch_kernel();
-template <class Op, class T>
-batch_kernel<T> batch_kernel_for(order::any<T, Op>) {
-  return exact_batch_kernel<Op, T>();
-}
-template <class T>
-batch_kernel<T> batch_kernel_for(order::sum<T>);
-batch_kernel<double> batch_kernel_for(order::product<double>);
-batch_kernel<double> batch_kernel_for(order::log_sum);
-template <class Order>
-batch_kernel<typename Order::value_type> batch_kernel_for(Order) {
-  return nullptr;
+/// Element i of row j is at `first + j * across + i`.
+template <class E>
+struct rows_at {
+  E* first;
+  std::ptrdiff_t across;
+};
+
+/// `count` > 0 rows, of at most a tile. `out` may be `in`.
+template <class E, class C = E>
+struct row_batch {
+  rows_at<const E> in;
+  rows_at<E> out;
+  std::size_t length;
+  std::size_t count;
+  const C* init;
+};
+
+/// Writes the inclusive scans of all the rows, or writes nothing and returns false.
+template <class E, class C = E>
+using row_kernel = bool (*)(const row_batch<E, C>&);
+
+// A multiple of this many rows leaves no lane idle.
+inline constexpr std::size_t most_lanes = 8;
+
+/// Whether a row_kernel beats a batch_kernel on values of C. That is quick on a row that is one
+/// vector, and on one of two blocks or more it beats idle lanes.
+template <class C>
+constexpr bool suits_lanes(std::size_t count, std::size_t length) {
+  constexpr std::size_t lanes = 32 / sizeof(C);
+  if (2 * count < most_lanes || (sizeof(C) == 4 && length <= lanes)) return false;
+  return length < 2 * order::block_size || 3 * (-count % lanes) <= count;
 }
 
-/// The product of floats, which it widens and narrows itself.
-batch_kernel<float, double> float_product_batch_kernel();
+/// Either may be null.
+template <class E, class C = E>
+struct batch_kernels {
+  batch_kernel<E, C> slices = nullptr;
+  row_kernel<E, C> rows = nullptr;
+};
+
+/// The kernels of the active instruction set. Each source file has its own orders.
+template <class Op, class T>
+batch_kernels<T> exact_batch_kernels();
+template <class Op, class T>
+batch_kernels<T> batch_kernels_for(order::any<T, Op>) {
+  return exact_batch_kernels<Op, T>();
+}
+template <class T>
+batch_kernels<T> batch_kernels_for(order::sum<T>);
+batch_kernels<double> batch_kernels_for(order::product<double>);
+batch_kernels<double> batch_kernels_for(order::log_sum);
+template <class Order>
+batch_kernels<typename Order::value_type> batch_kernels_for(Order) {
+  return {};
+}
+
+/// The product of floats, which they widen and narrow themselves.
+batch_kernels<float, double> float_product_batch_kernels();
 
 }  // namespace upsweep::detail

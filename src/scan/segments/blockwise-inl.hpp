@@ -35,10 +35,60 @@ struct sklansky_vectors {
   }
 };
 
-/// A Scan for scan_batch(). `Carry<Form>` is made from `init`, and has:
+/// A block of each row of a row_group. `map` turns its prefixes into outputs.
+template <class Form>
+class lanes_block {
+  using V = typename Form::V;
+
+ public:
+  HWY_INLINE lanes_block() : network_(Form::all(0)) {}
+
+  /// Takes the whole squares among `left` columns from `at`. After a whole block, returns its
+  /// total.
+  template <class Group, class Map>
+  HWY_INLINE V take_squares(Group& rows, std::size_t at, std::size_t left, const Map& map) {
+    V prefix = Form::all(0);
+#pragma GCC unroll 8
+    for (std::size_t i = 0; i < order::block_size; i += Group::side) {
+      if (i + Group::side > left) return Form::all(0);
+      auto values = rows.load(at + i);
+#pragma GCC unroll 4
+      for (std::size_t k = 0; k < Group::side; ++k) {
+        values.column[k] = map(prefix = network_.push(values.column[k], i + k));
+      }
+      rows.store(at + i, values);
+    }
+    return prefix;
+  }
+
+  template <class Group, class Map>
+  HWY_INLINE void finish(Group& rows, const Map& map) {
+    rows.finish([&](V column, std::size_t j) HWY_ATTR {
+      return map(network_.push(column, Group::side == 2 ? j & ~std::size_t{1} : j));
+    });
+  }
+
+ private:
+  sklansky_vectors<Form, 1> network_;
+};
+
+/// A Scan for scan_in_lanes(), for rows of at most a block and no `init`, which need no carry.
+template <class Form>
+struct one_block_scan {
+  explicit one_block_scan(const void* /*init*/) {}
+
+  template <class Group>
+  HWY_INLINE void lanes(Group& rows, std::size_t length) const {
+    const auto as_it_is = [](typename Form::V prefix) HWY_ATTR { return prefix; };
+    lanes_block<Form> block;
+    block.take_squares(rows, 0, length, as_it_is);
+    block.finish(rows, as_it_is);
+  }
+};
+
+/// A Scan for scan_batch() and scan_in_lanes(). `Carry<Form>` is made from `init`, and has:
 ///   neutral()        a run that changes nothing;
 ///   output(partial)  what a partial of the tile becomes;
-///   idle()           whether that is the partial itself;
 ///   tidy(run)        a step between blocks, which may move some of `run` into the carry.
 template <template <class> class Carry, class Form>
 class blockwise_scan {
@@ -76,32 +126,18 @@ class blockwise_scan {
     copy_few(copy, out + whole, n - whole);
   }
 
-  HWY_INLINE void lanes(const row_group<Form>& rows) const {
+  template <class Group>
+  HWY_INLINE void lanes(Group& rows, std::size_t length) const {
     Carry<Form> carry = start_;
-    V run = neutral(), prefix = run, output = run;
-    sklansky_vectors<Form, 1> block(run);
+    V run = neutral();
+    lanes_block<Form> block;
     const auto carried = [&](V v) HWY_ATTR { return carry.output(Form::combine(run, v)); };
     for (std::size_t at = 0;; at += size) {
-      const std::size_t left = rows.length - at;
-      const bool bare = at == 0 && carry.idle();
-#pragma GCC unroll 8
-      for (std::size_t i = 0; i < size; i += 2) {
-        if (i + 2 > left) break;
-        rows.prefetch(at + i);
-        const auto [first, second] = rows.load(at + i);
-        V before = block.push(first, i);
-        output = prefix = block.push(second, i + 1);
-        if (!bare) before = carried(before), output = carried(prefix);
-        rows.store(at + i, before, output);
-      }
-      if (left <= size) break;
-      carry.tidy(run = Form::combine(run, prefix));
+      const V total = block.take_squares(rows, at, length - at, carried);
+      if (length - at <= size) break;
+      carry.tidy(run = Form::combine(run, total));
     }
-    if (rows.length % 2 != 0) {  // the last column goes with the one before it
-      const std::size_t last = rows.length - 1;
-      rows.store(last - 1, output,
-                 carried(block.push(rows.load(last - 1).right, last & (size - 2))));
-    }
+    block.finish(rows, carried);
   }
 
  private:
@@ -136,6 +172,14 @@ class blockwise_scan {
 
   Carry<Form> start_;
 };
+
+/// A detail::row_kernel.
+template <template <class> class Scan, class Form, class Rows>
+HWY_INLINE bool scan_blocks_in_lanes(const Rows& rows) {
+  return rows.init == nullptr && rows.length <= order::block_size
+             ? scan_in_lanes<one_block_scan, Form>(rows)
+             : scan_in_lanes<Scan, Form>(rows);
+}
 
 }  // namespace upsweep::simd::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();

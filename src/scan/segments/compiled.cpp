@@ -35,9 +35,9 @@ void scan_any_slice(ports<T>& io, std::size_t length) {
 template <class Op, class T>
 slice_kernels<T> slice_kernels_for() {
   using Order = order::order_of<T, Op>;
-  slice_kernels<T> kernels{batch_kernel_for(Order{}), nullptr, scan_any_slice<Order, T>};
+  slice_kernels<T> kernels{batch_kernels_for(Order{}), {}, scan_any_slice<Order, T>};
   if constexpr (std::same_as<Order, order::product<double>>) {
-    kernels.short_floats = float_product_batch_kernel();
+    kernels.floats = float_product_batch_kernels();
   }
   return kernels;
 }
@@ -64,10 +64,44 @@ template <class T>
               });
 }
 
+/// Scans rows in lanes where they are, if they are stored as E, and drops those that are done.
+template <class E, class T>
+void scan_rows_as_stored(row_kernel<E, T> kernel, const segment_job<T>& job, row_set& rows) {
+  const E* const in = job.in.array.template as<E>();
+  E* const out = job.out.array.template as<E>();
+  if (kernel == nullptr || in == nullptr || out == nullptr || job.in.lift != nullptr ||
+      rows.in.step != 1 || rows.out.step != 1 || job.output != segment_output::inclusive) {
+    return;
+  }
+  // A kernel may check its rows first, so they should stay in the level 1 cache.
+  const std::size_t most = (order::tile_size / most_lanes / rows.length + 1) * most_lanes;
+  while (rows.count >= most_lanes / 2) {
+    const std::size_t count = rows.count < most + most_lanes / 2 ? rows.count : most;
+    if (!kernel({{in + rows.in.start, rows.in.across},
+                 {out + rows.out.start, rows.out.across},
+                 rows.length,
+                 count,
+                 job.init})) {
+      return;
+    }
+    rows.in.start += static_cast<std::ptrdiff_t>(count) * rows.in.across;
+    rows.out.start += static_cast<std::ptrdiff_t>(count) * rows.out.across;
+    rows.count -= count;
+  }
+}
+
 template <class T>
 [[gnu::noinline]] void scan_row_run(const slice_kernels<T>& kernels, const segment_job<T>& job,
-                                    const row_set& rows) {
+                                    row_set& rows) {
   [[maybe_unused]] const arithmetic_scope<T> scope;
+  // scan_slices() would copy these, and chooses a kernel for the rest.
+  const auto length = static_cast<std::ptrdiff_t>(rows.length);
+  if (rows.in.across != length || rows.out.across != length ||
+      job.in.array.data == job.out.array.data) {
+    if constexpr (std::same_as<T, double>) scan_rows_as_stored(kernels.floats.rows, job, rows);
+    scan_rows_as_stored(kernels.values.rows, job, rows);
+    if (rows.count == 0) return;
+  }
   flat_rows in{rows.in, rows.length}, out{rows.out, rows.length};
   if ((out.places.step < 0) != (out.places.across < 0)) {  // from the last row, they may join up
     for (row_places* places : {&in.places, &out.places}) {
@@ -102,7 +136,7 @@ void compiled_segments<Op, T, true>::run(const segment_job<T>& job, const segmen
 }
 
 template <class Op, class T>
-void compiled_segments<Op, T, true>::run(const segment_job<T>& job, const row_set& rows) {
+void compiled_segments<Op, T, true>::run(const segment_job<T>& job, row_set&& rows) {
   scan_row_run(slice_kernels_for<Op, T>(), job, rows);
 }
 
@@ -111,18 +145,28 @@ bool scan_slices_directly(const slice_run& slices, std::size_t n, const E* in, E
                           const E* init, bool exclusive) {
   if constexpr (batches_as_stored<Op, E>) {
     using C = compute_t<Op, E>;
-    batch_kernel<E, C> kernel = nullptr;
+    batch_kernels<E, C> kernels;
     if constexpr (std::same_as<E, C>) {
-      kernel = batch_kernel_for(order::order_of<C, Op>{});
+      kernels = batch_kernels_for(order::order_of<C, Op>{});
     } else {
-      kernel = float_product_batch_kernel();
+      kernels = float_product_batch_kernels();
     }
-    if (kernel == nullptr) return false;
+    if (kernels.slices == nullptr) return false;
     [[maybe_unused]] const arithmetic_scope<C> scope;
     const C first = init != nullptr ? *init : C();
-    slice_run left{slices.starts, slices.length, slices.count};
-    return n == scan_directly(kernel, left, in, out, n, init != nullptr ? &first : nullptr,
-                              exclusive ? &first : nullptr);
+    const C* const start = init != nullptr ? &first : nullptr;
+    const C* const opening = exclusive ? start : nullptr;
+    const auto across = static_cast<std::ptrdiff_t>(slices.length);
+    if (slices.starts == nullptr && !exclusive && kernels.rows != nullptr &&
+        suits_lanes<C>(slices.count, slices.length) &&
+        kernels.rows({{in, across}, {out, across}, slices.length, slices.count, start})) {
+      return true;
+    }
+    if (in == out) return false;
+    if (!exclusive && !costly<Op, C>)
+      return kernels.slices(slices, {in, out, n, n, start}) == slices.count;
+    slice_run left = slices;
+    return scan_directly(kernels, left, in, out, n, start, opening) == n;
   }
   return false;
 }

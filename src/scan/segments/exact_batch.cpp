@@ -10,10 +10,18 @@
 HWY_BEFORE_NAMESPACE();
 namespace upsweep::simd::HWY_NAMESPACE {
 
-/// Whether `value` is neither NaN nor -0.0.
+template <class Op, class T>
+concept has_plain_form = vectorises<Op, T> && std::floating_point<T> && requires {
+  typename vector_form<Op, T>::plain_floats;
+};
+
+template <class Op, class T>
+using plain_form = in_vectors<typename vector_form<Op, T>::plain_floats, T>;
+
+/// Whether the value, if there is one, is neither NaN nor -0.0.
 template <class T>
-HWY_INLINE bool is_plain(T value) {
-  return !std::isnan(value) && !(value == 0 && std::signbit(value));
+HWY_INLINE bool is_plain(const T* value) {
+  return value == nullptr || !(std::isnan(*value) || (*value == 0 && std::signbit(*value)));
 }
 
 /// True only if all `n` values are plain. It takes two steps a vector: NaN shows in their sum, and
@@ -23,7 +31,10 @@ HWY_INLINE bool are_plain(const T* x, std::size_t n) {
   using D = hn::CappedTag<T, 32 / sizeof(T)>;
   using words = hn::Repartition<std::int32_t, D>;
   constexpr std::size_t width = hn::MaxLanes(D());
-  if (n < 2 * width) return std::all_of(x, x + n, is_plain<T>);
+  if (n < 2 * width) {
+    while (n > 0 && is_plain(x + n - 1)) --n;
+    return n == 0;
+  }
   auto sum = hn::Zero(D());
   auto least = hn::Zero(words());
   const auto take = [&](const T* at) HWY_ATTR {
@@ -52,17 +63,19 @@ struct exact_batch {
           start_(Form::all(init_)) {}
 
     HWY_INLINE void vectors(const T* in, T* out, std::size_t n) const {
-      prefetch_ahead(in);
-      auto run = Form::combine(start_, Form::prefixes(in));
-      Form::store(run, out);
-      if (n == Form::width) return;
-      run = Form::last(run);
-      for (std::size_t i = Form::width;;) {
-        if (Form::width > 1) prefetch_ahead(in + i);
-        const auto prefixes = Form::prefixes(in + i);
-        Form::store(Form::combine(run, prefixes), out + i);
-        if ((i += Form::width) == n) break;
-        run = Form::combine(run, Form::last(prefixes));
+      auto run = start_;
+      std::size_t i = 0;
+      if constexpr (Form::width == 1) {
+        do out[i] = run = Op{}(run, in[i]);
+        while (++i < n);
+      } else {
+        // Each output is the one a vector earlier, combined with the window of inputs since then.
+        typename Form::window window(Form::all(operator_traits<Op, T>::identity()));
+        do {
+          prefetch_ahead(in + i);
+          run = Form::combine(run, window.push(Form::load(in + i)));
+          Form::store(run, out + i);
+        } while ((i += Form::width) < n);
       }
     }
 
@@ -72,17 +85,17 @@ struct exact_batch {
       for (T total = i > 0 ? out[i - 1] : init_; i < n; ++i) out[i] = total = Op{}(total, in[i]);
     }
 
-    HWY_INLINE void lanes(const row_group<Form>& rows) const {
+    template <class Group>
+    HWY_INLINE void lanes(Group& rows, std::size_t length) const {
       auto run = start_;
-      for (std::size_t j = 0; j + 2 <= rows.length; j += 2) {
-        rows.prefetch(j);
-        const auto [first, second] = rows.load(j);
-        const auto before = Form::combine(run, first);
-        rows.store(j, before, run = Form::combine(before, second));
+      for (std::size_t j = 0; j + Group::side <= length; j += Group::side) {
+        auto values = rows.load(j);
+#pragma GCC unroll 4
+        for (auto& column : values.column) column = run = Form::combine(run, column);
+        rows.store(j, values);
       }
-      if (const std::size_t j = rows.length - 2; j % 2 != 0) {
-        rows.store(j, run, Form::combine(run, rows.load(j).right));
-      }
+      rows.finish([&](auto column, std::size_t)
+                      HWY_ATTR { return run = Form::combine(run, column); });
     }
 
    private:
@@ -92,16 +105,39 @@ struct exact_batch {
 
   static HWY_FLATTEN std::size_t run(const detail::slice_run& slices,
                                      const detail::batch<T>& work) {
-    if constexpr (vectorises<Op, T> && std::floating_point<T> &&
-                  requires { typename vector_form<Op, T>::plain_floats; }) {
-      using plain = typename vector_form<Op, T>::plain_floats;
-      const bool plain_init = work.init == nullptr || is_plain(*work.init);
-      if (plain_init && are_plain(work.in, work.most)) {
-        return scan_batch<slice_scan, in_vectors<plain, T>>(slices, work, work.most);
+    if constexpr (has_plain_form<Op, T>) {
+      if (is_plain(work.init) && are_plain(work.in, work.most)) {
+        return scan_batch<slice_scan, plain_form<Op, T>>(slices, work, work.most);
       }
     }
     return scan_batch<slice_scan, form_for<Op, T>>(slices, work, work.most);
   }
+
+  static HWY_FLATTEN bool run_rows(const detail::row_batch<T>& given) {
+    if constexpr (has_plain_form<Op, T>) {
+      return is_plain(given.init) &&
+             all_inputs(given,
+                        [](const T* x, std::size_t n) HWY_ATTR { return are_plain(x, n); }) &&
+             scan_in_lanes<slice_scan, plain_form<Op, T>>(given);
+    } else if constexpr (vectorises<Op, T>) {
+      return scan_in_lanes<slice_scan, form_for<Op, T>>(given);
+    } else {
+      const detail::row_batch<T> rows = given;  // which no store can alias
+      const T start = rows.init != nullptr ? *rows.init : operator_traits<Op, T>::identity();
+      const auto length = static_cast<std::ptrdiff_t>(rows.length);
+      for (std::ptrdiff_t j = 0; j < static_cast<std::ptrdiff_t>(rows.count); ++j) {
+        const T* const in = rows.in.first + j * rows.in.across;
+        T* const out = rows.out.first + j * rows.out.across;
+        T total = start;
+        for (std::ptrdiff_t i = 0; i < length; ++i) {
+          out[i] = total = Op{}(total, in[i]);
+        }
+      }
+      return true;
+    }
+  }
+
+  static constexpr detail::batch_kernels<T> table{run, run_rows};
 };
 
 }  // namespace upsweep::simd::HWY_NAMESPACE
@@ -111,17 +147,17 @@ HWY_AFTER_NAMESPACE();
 namespace upsweep::detail {
 
 template <class Op, class T>
-batch_kernel<T> exact_batch_kernel() {
+batch_kernels<T> exact_batch_kernels() {
   using namespace simd;
   using Order = order::any<T, Op>;
   if constexpr (has_kernel<Op, T> && exact_on<Op, T>) {
-    return UPSWEEP_DISPATCH(exact_batch<Order>::run);
+    return *UPSWEEP_DISPATCH(exact_batch<Order>::table);
   }
-  return nullptr;
+  return {};
 }
 
 // NOLINTNEXTLINE(bugprone-macro-parentheses): the arguments are types
-#define UPSWEEP_INSTANTIATE(Op, T) template batch_kernel<T> exact_batch_kernel<Op, T>();
+#define UPSWEEP_INSTANTIATE(Op, T) template batch_kernels<T> exact_batch_kernels<Op, T>();
 UPSWEEP_KERNELS(UPSWEEP_INSTANTIATE)
 
 }  // namespace upsweep::detail

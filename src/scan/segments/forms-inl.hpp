@@ -1,4 +1,4 @@
-// The forms in which a kernel for short slices holds values: along one slice, or across several.
+// The forms in which a kernel for short slices holds values.
 // Included once for each instruction set, after <hwy/highway.h>.
 
 #include "simd/operators-inl.hpp"
@@ -15,6 +15,8 @@ struct in_vectors {
   using stored = hn::Rebind<E, D>;
   using V = hn::Vec<D>;
   using narrowest = in_vectors<On, C, E, 16>;
+
+  using window = sliding_window<On, shuffles<V, C>, V>;
 
   static constexpr std::size_t width = hn::MaxLanes(D());
 
@@ -40,9 +42,8 @@ struct in_vectors {
     }
   }
 
-  static HWY_INLINE V prefixes(const E* from) {
-    return scan_lanes<On>(widen(hn::LoadU(stored(), from)));
-  }
+  static HWY_INLINE V load(const E* from) { return widen(hn::LoadU(stored(), from)); }
+  static HWY_INLINE V prefixes(const E* from) { return scan_lanes<On>(load(from)); }
   static HWY_INLINE void store(V v, E* to) { hn::StoreU(narrow(v), stored(), to); }
 };
 
@@ -65,65 +66,6 @@ struct in_scalars {
 template <class Op, class C>
 using form_for =
     std::conditional_t<vectorises<Op, C>, in_vectors<vector_operator<Op, C>, C>, in_scalars<Op, C>>;
-
-/// Consecutive rows of `length` >= 2, one in each lane of a Form of 64-bit values. Two columns are
-/// transposed at a time, which takes no move between the halves of a vector.
-template <class Form>
-struct row_group {
-  using E = typename Form::stored_type;
-  using V = typename Form::V;
-  using pair = hn::CappedTag<E, 2>;
-
-  struct columns {
-    V left, right;
-  };
-
-  const E* in;
-  E* out;
-  std::size_t length;
-
-#if HWY_TARGET != HWY_SCALAR
-  /// Columns j and j + 1.
-  [[nodiscard]] HWY_INLINE columns load(std::size_t j) const {
-    return transposed({load_pairs(in + j), load_pairs(in + length + j)});
-  }
-
-  HWY_INLINE void store(std::size_t j, V left, V right) const {
-    const columns rows = transposed({left, right});
-    store_pairs(rows.left, out + j);
-    store_pairs(rows.right, out + length + j);
-  }
-
-  /// Asks for a later group's share of column j, and of the next.
-  HWY_INLINE void prefetch(std::size_t j) const { prefetch_ahead(in + j * Form::width); }
-
- private:
-  static HWY_INLINE columns transposed(columns c) {
-    const typename Form::D d;
-    return {hn::InterleaveLower(d, c.left, c.right), hn::InterleaveUpper(d, c.left, c.right)};
-  }
-
-  /// Two elements of every other row.
-  HWY_INLINE V load_pairs(const E* from) const {
-    if constexpr (Form::width == 2) {
-      return Form::widen(hn::LoadU(pair(), from));
-    } else {
-      return Form::widen(hn::Combine(typename Form::stored(), hn::LoadU(pair(), from + 2 * length),
-                                     hn::LoadU(pair(), from)));
-    }
-  }
-
-  HWY_INLINE void store_pairs(V v, E* to) const {
-    const auto narrowed = Form::narrow(v);
-    if constexpr (Form::width == 2) {
-      hn::StoreU(narrowed, pair(), to);
-    } else {
-      hn::StoreU(hn::LowerHalf(pair(), narrowed), pair(), to);
-      hn::StoreU(hn::UpperHalf(pair(), narrowed), pair(), to + 2 * length);
-    }
-  }
-#endif
-};
 
 }  // namespace upsweep::simd::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();

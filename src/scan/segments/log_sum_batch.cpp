@@ -111,9 +111,9 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace upsweep::detail {
 
-batch_kernel<double> batch_kernel_for(order::log_sum) {
+batch_kernels<double> batch_kernels_for(order::log_sum) {
   using namespace simd;
-  return UPSWEEP_DISPATCH(log_sum_batch::run);
+  return {UPSWEEP_DISPATCH(log_sum_batch::run)};
 }
 
 }  // namespace upsweep::detail

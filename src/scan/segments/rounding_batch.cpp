@@ -24,7 +24,6 @@ class sum_carry {
   [[nodiscard]] HWY_INLINE V output(V partial) const {
     return HWY_LIKELY(idle_) ? partial : Form::combine(init_, partial);
   }
-  [[nodiscard]] bool idle() const { return idle_; }
   HWY_INLINE void tidy(V& /*run*/) {}
 
  private:
@@ -60,8 +59,6 @@ class product_carry {
   [[nodiscard]] HWY_INLINE V output(V partial) const {
     return HWY_LIKELY(idle_) ? partial : hn::Mul(hn::Mul(scale_, partial), power_);
   }
-
-  [[nodiscard]] bool idle() const { return idle_; }
 
   /// Each lane of `run` is normal or zero.
   HWY_INLINE void tidy(V& run) {
@@ -100,9 +97,20 @@ template <class Form>
 using product_scan = blockwise_scan<product_carry, Form>;
 
 template <class T>
-HWY_FLATTEN std::size_t sum_batch(const detail::slice_run& slices, const detail::batch<T>& work) {
-  return scan_batch<sum_scan, form_for<plus, T>>(slices, work, work.most);
-}
+struct sum_batch {
+  static HWY_FLATTEN std::size_t run(const detail::slice_run& slices,
+                                     const detail::batch<T>& work) {
+    return scan_batch<sum_scan, form_for<plus, T>>(slices, work, work.most);
+  }
+
+  static HWY_FLATTEN bool run_rows([[maybe_unused]] const detail::row_batch<T>& rows) {
+    if constexpr (vectorises<plus, T>)
+      return scan_blocks_in_lanes<sum_scan, form_for<plus, T>>(rows);
+    return false;
+  }
+
+  static constexpr detail::batch_kernels<T> table{run, run_rows};
+};
 
 /// How many factors come before the first that is neither zero nor within factor_range.
 template <class E>
@@ -140,11 +148,25 @@ HWY_INLINE std::size_t moderate_factors(const E* x, std::size_t n) {
 }
 
 template <class E>
-HWY_FLATTEN std::size_t product_batch(const detail::slice_run& slices,
-                                      const detail::batch<E, double>& work) {
+struct product_batch {
   using form = in_vectors<vector_operator<multiplies, double>, double, E>;
-  return scan_batch<product_scan, form>(slices, work, moderate_factors(work.in, work.most));
-}
+
+  static HWY_FLATTEN std::size_t run(const detail::slice_run& slices,
+                                     const detail::batch<E, double>& work) {
+    return scan_batch<product_scan, form>(slices, work, moderate_factors(work.in, work.most));
+  }
+
+  static HWY_FLATTEN bool run_rows([[maybe_unused]] const detail::row_batch<E, double>& rows) {
+    if constexpr (form::width > 1) {
+      return all_inputs(rows, [](const E* x, std::size_t n)
+                                  HWY_ATTR { return moderate_factors(x, n) == n; }) &&
+             scan_blocks_in_lanes<product_scan, form>(rows);
+    }
+    return false;
+  }
+
+  static constexpr detail::batch_kernels<E, double> table{run, run_rows};
+};
 
 }  // namespace upsweep::simd::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
@@ -153,24 +175,24 @@ HWY_AFTER_NAMESPACE();
 namespace upsweep::detail {
 
 template <class T>
-batch_kernel<T> batch_kernel_for(order::sum<T>) {
+batch_kernels<T> batch_kernels_for(order::sum<T>) {
   using namespace simd;
-  return UPSWEEP_DISPATCH(sum_batch<T>);
+  return *UPSWEEP_DISPATCH(sum_batch<T>::table);
 }
 
-template batch_kernel<float> batch_kernel_for(order::sum<float>);
-template batch_kernel<double> batch_kernel_for(order::sum<double>);
-template batch_kernel<std::complex<float>> batch_kernel_for(order::sum<std::complex<float>>);
-template batch_kernel<std::complex<double>> batch_kernel_for(order::sum<std::complex<double>>);
+template batch_kernels<float> batch_kernels_for(order::sum<float>);
+template batch_kernels<double> batch_kernels_for(order::sum<double>);
+template batch_kernels<std::complex<float>> batch_kernels_for(order::sum<std::complex<float>>);
+template batch_kernels<std::complex<double>> batch_kernels_for(order::sum<std::complex<double>>);
 
-batch_kernel<double> batch_kernel_for(order::product<double>) {
+batch_kernels<double> batch_kernels_for(order::product<double>) {
   using namespace simd;
-  return UPSWEEP_DISPATCH(product_batch<double>);
+  return *UPSWEEP_DISPATCH(product_batch<double>::table);
 }
 
-batch_kernel<float, double> float_product_batch_kernel() {
+batch_kernels<float, double> float_product_batch_kernels() {
   using namespace simd;
-  return UPSWEEP_DISPATCH(product_batch<float>);
+  return *UPSWEEP_DISPATCH(product_batch<float>::table);
 }
 
 }  // namespace upsweep::detail

@@ -15,10 +15,28 @@ namespace upsweep::detail {
 /// An operator's kernels for slices of C.
 template <class C>
 struct slice_kernels {
-  batch_kernel<C> short_slices;
-  batch_kernel<float, C> short_floats;               // for arrays of floats, if C is wider
+  batch_kernels<C> values;
+  batch_kernels<float, C> floats;                    // for arrays of floats, if C is wider
   void (*any_slice)(ports<C>&, std::size_t length);  // what those leave
 };
+
+/// A batch_kernel that puts equal slices in lanes where it can.
+template <class E, class C>
+std::size_t take_batch(const batch_kernels<E, C>& kernels, const slice_run& slices,
+                       const batch<E, C>& work) {
+  const std::size_t most = std::min(work.most, work.room);
+  if (slices.starts == nullptr && kernels.rows != nullptr &&
+      most_lanes / 2 * slices.length <= most) {
+    std::size_t count = most / slices.length;
+    if (count < slices.count && count > most_lanes) count -= count % most_lanes;
+    const auto across = static_cast<std::ptrdiff_t>(slices.length);
+    if (suits_lanes<C>(count, slices.length) &&
+        kernels.rows({{work.in, across}, {work.out, across}, slices.length, count, work.init})) {
+      return count;
+    }
+  }
+  return kernels.slices(slices, work);
+}
 
 /// Does the first of `slices`, and any more that the batch kernel takes with it. Returns how many.
 template <class C>
@@ -29,11 +47,11 @@ std::size_t scan_some(const slice_kernels<C>& kernels, ports<C>& io, const slice
   const std::size_t first_length = slices.before(1);
   scratch<C, port_strip + order::block_size> scanned;
   std::size_t done = 0;
-  if (kernels.short_slices != nullptr && first_length <= port_strip) {
+  if (kernels.values.slices != nullptr && first_length <= port_strip) {
     const std::size_t room = std::min(io.in.want(first_length), port_strip + order::block_size);
     const std::size_t most = std::min({room, port_strip, slices.before(slices.count)});
     C* const to = reduces ? scanned.values : io.out.next + (exclusive ? 1 : 0);
-    done = kernels.short_slices(slices, {io.in.next, to, most, room, job.init});
+    done = take_batch(kernels.values, slices, {io.in.next, to, most, room, job.init});
   }
   if (done == 0) {
     kernels.any_slice(io, first_length);
@@ -72,19 +90,16 @@ template <class C, class Feed>
 /// takes slices. Drops those, and returns how many elements they had. The scan is exclusive if
 /// there is an `opening`, which is each slice's first output.
 template <class E, class C>
-[[gnu::always_inline]] inline std::size_t scan_directly(batch_kernel<E, C> kernel,
-                                                        slice_run& slices, const E* in, E* out,
-                                                        std::size_t room, const C* init,
-                                                        const C* opening) {
+std::size_t scan_directly(const batch_kernels<E, C>& kernels, slice_run& slices, const E* in,
+                          E* out, std::size_t room, const C* init, const C* opening) {
   const std::size_t shift = opening != nullptr ? 1 : 0;
   const std::size_t total = slices.before(slices.count);
   std::size_t at = 0;
   while (at < total) {
     const std::size_t most = std::min(order::tile_size, total - at);
     const std::size_t done =
-        kernel(slices, {in + at, out + at + shift, most, room - at - shift, init});
+        take_batch(kernels, slices, {in + at, out + at + shift, most, room - at - shift, init});
     if (done == 0) return at;
-    if (done == slices.count && opening == nullptr) break;
     const std::size_t taken = slices.before(done);
     if (opening != nullptr) {
       const slice_run own{slices.starts, slices.length, done};  // which no store can alias
@@ -104,9 +119,9 @@ void scan_slices(const slice_kernels<C>& kernels, const segment_job<C>& job, ind
                  std::size_t first_output, bool bypass_cache, const Feed& feed) {
   const any_array &in = job.in.array, &out = job.out.array;
   const bool floats =
-      kernels.short_floats != nullptr && in.as<float>() != nullptr && out.as<float>() != nullptr;
+      kernels.floats.slices != nullptr && in.as<float>() != nullptr && out.as<float>() != nullptr;
   const bool values =
-      kernels.short_slices != nullptr && in.as<C>() != nullptr && out.as<C>() != nullptr;
+      kernels.values.slices != nullptr && in.as<C>() != nullptr && out.as<C>() != nullptr;
   if (!(floats || values) || in.step != 1 || out.step != 1 || job.in.lift != nullptr ||
       in.data == out.data || job.output == segment_output::total || bypass_cache) {
     return scan_through_ports(kernels, job, elements, first_output, bypass_cache, feed);
@@ -115,15 +130,15 @@ void scan_slices(const slice_kernels<C>& kernels, const segment_job<C>& job, ind
   const std::size_t end = at + elements.count;
   const C* const opening = job.output == segment_output::exclusive ? &job.empty : nullptr;
   feed([&](slice_run slices) {
-    const auto take = [&]<class E>(batch_kernel<E, C> kernel) {
-      at += scan_directly(kernel, slices, in.as<E>() + at, out.as<E>() + at, end - at, job.init,
+    const auto take = [&]<class E>(const batch_kernels<E, C>& chosen) {
+      at += scan_directly(chosen, slices, in.as<E>() + at, out.as<E>() + at, end - at, job.init,
                           opening);
     };
     while (true) {
       if constexpr (std::same_as<C, double>) {
-        if (floats) take(kernels.short_floats);
+        if (floats) take(kernels.floats);
       }
-      if (values) take(kernels.short_slices);
+      if (values) take(kernels.values);
       if (slices.count == 0) return;
       const slice_run one{nullptr, slices.before(1), 1};
       scan_through_ports(kernels, job, {at, one.length}, at, false,

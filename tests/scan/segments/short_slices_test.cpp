@@ -70,7 +70,7 @@ void check_rows(Op op, Out start, const Values& values) {
   for (std::size_t turn = 0; turn < 200; ++turn) {
     const std::size_t edges[] = {63, 64, 65, 255, 256, 257, 700};
     const std::size_t length = turn % 40 < 33 ? turn % 40 + 1 : edges[turn % 40 - 33];
-    const std::size_t rows = 2 + random.below(turn % 7 == 0 ? 5000 / length : 4);
+    const std::size_t rows = 2 + random.below(turn % 7 == 0 ? 5000 / length : 12);
     const std::size_t from = turn < 80 ? 0 : random.below(6), to = turn < 80 ? 0 : random.below(6);
     const bool exclusive = turn >= 40 && random.below(2) == 0;
     const auto init = exclusive || random.below(2) == 0 ? std::optional(start) : std::nullopt;

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <iterator>
 #include <memory>
+#include <utility>
 
 #include <upsweep/detail/scan/compiled_backend.hpp>
 #include <upsweep/detail/scan/segments/table.hpp>
@@ -71,7 +72,7 @@ struct compiled_segments<Op, T, true> {
                   std::size_t last);
 
   /// Scans each row as a segment. The job's source and sink are indexed by distance.
-  static void run(const segment_job<T>& job, const row_set& rows);
+  static void run(const segment_job<T>& job, row_set&& rows);
 };
 
 /// The kernels read across the ends of slices, so cannot give a lift its index.
@@ -81,14 +82,14 @@ concept has_slice_kernel = compiled_on<Op, T> && !lifts_by_index<Op, E>;
 /// Does the slices that `where` describes, with partials of T.
 template <class T, class Op, class In, class Out, class... Where>
 [[gnu::always_inline]] inline void run_compiled_slices(segment_output output, In in, Out out,
-                                                       const T* init, const Where&... where) {
+                                                       const T* init, Where&&... where) {
   using C = compute_t<Op, T>;
   const reader<T, C, In, Op> from{in};
   const writer<T, C, Out, Op> to{out};
   const C empty = init != nullptr ? compiled_backend<T, Op>::template converted<C>(*init)
                                   : static_cast<C>(traits_of<Op, T>::identity());
   compiled_segments<canonical_t<Op, T>, C>::run(
-      {output, from, to, init != nullptr ? &empty : nullptr, empty}, where...);
+      {output, from, to, init != nullptr ? &empty : nullptr, empty}, std::forward<Where>(where)...);
 }
 
 /// A kernel for short slices takes Op's elements as they are stored.
@@ -96,8 +97,8 @@ template <class Op, class E>
 concept batches_as_stored = has_kernel<Op, E> ||
     (std::same_as<Op, multiplies>&& std::same_as<E, float>);
 
-/// Scans slices of `n` > 0 elements into another array. An exclusive scan needs `init`. Returns
-/// false, with the output partly written, if the kernel leaves any slice.
+/// Scans slices of `n` > 0 elements. An exclusive scan needs `init`. Returns false if the kernels
+/// leave any slice; the input is then as it was, even if it is the output.
 template <class Op, class E>
 bool scan_slices_directly(const slice_run& slices, std::size_t n, const E* in, E* out,
                           const E* init, bool exclusive);
@@ -115,8 +116,8 @@ template <class T, class Op, class In, class Out>
     if (n == 0 || n > order::tile_size || (exclusive && init == nullptr)) return false;
     const auto* from = reinterpret_cast<const E*>(std::to_address(in));
     auto* to = reinterpret_cast<E*>(std::to_address(out));
-    return from != to && scan_slices_directly<canonical_t<Op, T>>(
-                             slices, n, from, to, reinterpret_cast<const E*>(init), exclusive);
+    return scan_slices_directly<canonical_t<Op, T>>(slices, n, from, to,
+                                                    reinterpret_cast<const E*>(init), exclusive);
   }
   return false;
 }
