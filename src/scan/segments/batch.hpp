@@ -65,21 +65,18 @@ struct batch_kernels {
 
 /// The kernels of the active instruction set. Each source file has its own orders.
 template <class Op, class T>
-batch_kernels<T> exact_batch_kernels();
+const batch_kernels<T>* exact_batch_kernels();
 template <class Op, class T>
-batch_kernels<T> batch_kernels_for(order::any<T, Op>) {
-  return exact_batch_kernels<Op, T>();
+const batch_kernels<T>& batch_kernels_for(order::any<T, Op>) {
+  return *exact_batch_kernels<Op, T>();
 }
 template <class T>
-batch_kernels<T> batch_kernels_for(order::sum<T>);
-batch_kernels<double> batch_kernels_for(order::product<double>);
-batch_kernels<double> batch_kernels_for(order::log_sum);
-template <class Order>
-batch_kernels<typename Order::value_type> batch_kernels_for(Order) {
-  return {};
-}
+const batch_kernels<T>& batch_kernels_for(order::sum<T>);
+const batch_kernels<double>& batch_kernels_for(order::product<double>);
+const batch_kernels<double>& batch_kernels_for(order::log_sum);
+const batch_kernels<std::complex<double>>& batch_kernels_for(order::product<std::complex<double>>);
 
 /// The product of floats, which they widen and narrow themselves.
-batch_kernels<float, double> float_product_batch_kernels();
+const batch_kernels<float, double>& float_product_batch_kernels();
 
 }  // namespace upsweep::detail

@@ -145,12 +145,14 @@ bool scan_slices_directly(const slice_run& slices, std::size_t n, const E* in, E
                           const E* init, bool exclusive) {
   if constexpr (batches_as_stored<Op, E>) {
     using C = compute_t<Op, E>;
-    batch_kernels<E, C> kernels;
-    if constexpr (std::same_as<E, C>) {
-      kernels = batch_kernels_for(order::order_of<C, Op>{});
-    } else {
-      kernels = float_product_batch_kernels();
+    const batch_kernels<E, C>& kernels = []() -> auto& {
+      if constexpr (std::same_as<E, C>) {
+        return batch_kernels_for(order::order_of<C, Op>{});
+      } else {
+        return float_product_batch_kernels();
+      }
     }
+    ();
     if (kernels.slices == nullptr) return false;
     [[maybe_unused]] const arithmetic_scope<C> scope;
     const C first = init != nullptr ? *init : C();

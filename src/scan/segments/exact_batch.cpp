@@ -147,17 +147,17 @@ HWY_AFTER_NAMESPACE();
 namespace upsweep::detail {
 
 template <class Op, class T>
-batch_kernels<T> exact_batch_kernels() {
+const batch_kernels<T>* exact_batch_kernels() {
   using namespace simd;
   using Order = order::any<T, Op>;
   if constexpr (has_kernel<Op, T> && exact_on<Op, T>) {
-    return *UPSWEEP_DISPATCH(exact_batch<Order>::table);
+    return UPSWEEP_DISPATCH(exact_batch<Order>::table);
   }
-  return {};
+  return nullptr;
 }
 
 // NOLINTNEXTLINE(bugprone-macro-parentheses): the arguments are types
-#define UPSWEEP_INSTANTIATE(Op, T) template batch_kernels<T> exact_batch_kernels<Op, T>();
+#define UPSWEEP_INSTANTIATE(Op, T) template const batch_kernels<T>* exact_batch_kernels<Op, T>();
 UPSWEEP_KERNELS(UPSWEEP_INSTANTIATE)
 
 }  // namespace upsweep::detail

@@ -103,6 +103,8 @@ struct log_sum_batch {
     for (std::size_t i = 0; i < n; ++i) out[i] = algebra::lower(all.get(i));
     return count;
   }
+
+  static constexpr detail::batch_kernels<double> table{run};
 };
 
 }  // namespace upsweep::simd::HWY_NAMESPACE
@@ -111,9 +113,9 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace upsweep::detail {
 
-batch_kernels<double> batch_kernels_for(order::log_sum) {
+const batch_kernels<double>& batch_kernels_for(order::log_sum) {
   using namespace simd;
-  return {UPSWEEP_DISPATCH(log_sum_batch::run)};
+  return *UPSWEEP_DISPATCH(log_sum_batch::table);
 }
 
 }  // namespace upsweep::detail

@@ -1,4 +1,4 @@
-// Many short slices, for floating-point sums and real products.
+// Many short slices, for floating-point sums and products.
 #include "simd/targets.hpp"
 
 #include "scan/segments/batch.hpp"
@@ -6,6 +6,9 @@
 #include "simd/each_target.hpp"
 
 #include "scan/segments/blockwise-inl.hpp"
+#include "scan/segments/factors-inl.hpp"
+
+#include "scan/segments/complex_product-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace upsweep::simd::HWY_NAMESPACE {
@@ -112,54 +115,20 @@ struct sum_batch {
   static constexpr detail::batch_kernels<T> table{run, run_rows};
 };
 
-/// How many factors come before the first that is neither zero nor within factor_range.
-template <class E>
-HWY_INLINE std::size_t moderate_factors(const E* x, std::size_t n) {
-  using U = hwy::MakeUnsigned<E>;
-  // With the sign shifted out, the bits order the magnitudes; less one, they put zero last.
-  const auto doubled = [](E value) { return static_cast<U>(detail::bit_cast<U>(value) << 1); };
-  const U least = doubled(static_cast<E>(order::power_of_two(-factor_range))) - 1;
-  const U greatest = doubled(static_cast<E>(order::power_of_two(factor_range)));
-  std::size_t i = 0;
-#if HWY_TARGET != HWY_SCALAR
-  constexpr std::size_t piece = 128;  // repays one test of the bounds
-  const hn::CappedTag<U, 32 / sizeof(U)> d;
-  const hn::Repartition<std::uint32_t, decltype(d)> words;  // the high ones decide
-  const std::size_t step = hn::Lanes(d);
-  constexpr U low_word = sizeof(U) == 8 ? 0xffffffff : 0;
-  const auto floor = hn::BitCast(words, hn::Set(d, least & ~low_word));
-  const auto ceiling = hn::BitCast(words, hn::Set(d, (greatest - 1) | low_word));
-  for (auto low = floor, high = ceiling; i < n && n >= step; i = std::min(n, i + piece)) {
-    const auto take = [&](std::size_t at) HWY_ATTR {
-      const auto bits = hn::BitCast(d, hn::LoadU(hn::Rebind<E, decltype(d)>(), x + at));
-      const auto size = hn::Add(bits, bits);
-      low = hn::Min(low, hn::BitCast(words, hn::Sub(size, hn::Set(d, 1))));
-      high = hn::Max(high, hn::BitCast(words, size));
-    };
-    const std::size_t end = std::min(n, i + piece);
-#pragma GCC unroll 2
-    for (std::size_t at = i; at + step < end; at += step) take(at);
-    take(end - step);
-    if (!hn::AllTrue(words, hn::And(hn::Eq(low, floor), hn::Eq(high, ceiling)))) break;
-  }
-#endif
-  while (i < n && doubled(x[i]) < greatest && static_cast<U>(doubled(x[i]) - 1) >= least) ++i;
-  return i;
-}
-
 template <class E>
 struct product_batch {
   using form = in_vectors<vector_operator<multiplies, double>, double, E>;
 
   static HWY_FLATTEN std::size_t run(const detail::slice_run& slices,
                                      const detail::batch<E, double>& work) {
-    return scan_batch<product_scan, form>(slices, work, moderate_factors(work.in, work.most));
+    return scan_batch<product_scan, form>(slices, work,
+                                          moderate_factors<factor_range>(work.in, work.most));
   }
 
   static HWY_FLATTEN bool run_rows([[maybe_unused]] const detail::row_batch<E, double>& rows) {
     if constexpr (form::width > 1) {
       return all_inputs(rows, [](const E* x, std::size_t n)
-                                  HWY_ATTR { return moderate_factors(x, n) == n; }) &&
+                                  HWY_ATTR { return moderate_factors<factor_range>(x, n) == n; }) &&
              scan_blocks_in_lanes<product_scan, form>(rows);
     }
     return false;
@@ -175,22 +144,29 @@ HWY_AFTER_NAMESPACE();
 namespace upsweep::detail {
 
 template <class T>
-batch_kernels<T> batch_kernels_for(order::sum<T>) {
+const batch_kernels<T>& batch_kernels_for(order::sum<T>) {
   using namespace simd;
   return *UPSWEEP_DISPATCH(sum_batch<T>::table);
 }
 
-template batch_kernels<float> batch_kernels_for(order::sum<float>);
-template batch_kernels<double> batch_kernels_for(order::sum<double>);
-template batch_kernels<std::complex<float>> batch_kernels_for(order::sum<std::complex<float>>);
-template batch_kernels<std::complex<double>> batch_kernels_for(order::sum<std::complex<double>>);
+template const batch_kernels<float>& batch_kernels_for(order::sum<float>);
+template const batch_kernels<double>& batch_kernels_for(order::sum<double>);
+template const batch_kernels<std::complex<float>>& batch_kernels_for(
+    order::sum<std::complex<float>>);
+template const batch_kernels<std::complex<double>>& batch_kernels_for(
+    order::sum<std::complex<double>>);
 
-batch_kernels<double> batch_kernels_for(order::product<double>) {
+const batch_kernels<double>& batch_kernels_for(order::product<double>) {
   using namespace simd;
   return *UPSWEEP_DISPATCH(product_batch<double>::table);
 }
 
-batch_kernels<float, double> float_product_batch_kernels() {
+const batch_kernels<std::complex<double>>& batch_kernels_for(order::product<std::complex<double>>) {
+  using namespace simd;
+  return *UPSWEEP_DISPATCH(complex_product_batch::table);
+}
+
+const batch_kernels<float, double>& float_product_batch_kernels() {
   using namespace simd;
   return *UPSWEEP_DISPATCH(product_batch<float>::table);
 }

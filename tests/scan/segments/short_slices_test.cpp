@@ -177,6 +177,21 @@ TEST(ShortSlices, ProductsLeaveTheRangeAndComeBack) {
   }
 }
 
+TEST(ShortSlices, ComplexProducts) {
+  using complex = std::complex<double>;
+  for (const int drift : {0, -6, 28, -40}) {
+    SCOPED_TRACE(drift);
+    check_slices(multiplies{}, complex(0.6, drift < 0 ? 1e-300 : -0.7), [drift](std::size_t n) {
+      auto x = samples<complex>(n);
+      for (std::size_t i = 0; i < n; ++i) {
+        x[i] *= std::ldexp(1.0, i / 50 % 2 == 0 ? drift : -drift);
+        if (i % 37 == 5) x[i].real(i % 2 == 0 ? -0.0 : 0.0);
+      }
+      return x;
+    });
+  }
+}
+
 TEST(ShortSlices, LogSumExp) {
   check_slices(log_sum_exp{}, 0.5, [](std::size_t n) {
     auto x = random_values<double>(n, n, -30, 30);

@@ -80,15 +80,7 @@ struct axis_scan {
 
   void scan_slices(const panel& part) const {
     if constexpr (has_slice_kernel<Op, T, In>) {
-      const std::size_t length = slices.length;
-      const auto row = static_cast<std::ptrdiff_t>(length);
-      if (part.width == slices.count && slices.step.in[0] == 1 && slices.step.out == 1 &&
-          slices.across.in[0] == row && slices.across.out == row &&
-          scan_few_slices<T, Op>({nullptr, length, part.width}, part.width * length, x, y, init,
-                                 exclusive)) {
-        return;
-      }
-      if (length <= short_slice && part.width > 1) {
+      if (slices.length <= short_slice && part.width > 1) {
         return run_compiled_slices<T, Op>(
             exclusive ? segment_output::exclusive : segment_output::inclusive, x, y, init,
             row_set{part.width,
@@ -141,6 +133,24 @@ template <class In, class Out, class Op, class T>
   scan{x.data(), y.data(), in_place, slices, op, init, exclusive}.run(limit);
 }
 
+/// scan_few_slices(), if the slices are the rows of two like arrays, which are the same or apart.
+template <class T, class Op, class In, class Out>
+[[gnu::always_inline]] inline bool scan_few_rows(const strided<In>& x, const strided<Out>& y,
+                                                 axis along, const T* init, bool exclusive) {
+  const layout &in = x.layout(), &out = y.layout();
+  const std::size_t k = out.position_of(along.index), n = out.count;
+  if (k >= out.shape.size() || !in.row_major || !out.row_major || !(in.shape == out.shape))
+    return false;
+  std::size_t rows = 1;
+  for (std::size_t outer = 0; outer < k; ++outer) rows *= out.shape[outer];
+  const byte_range from{reinterpret_cast<std::uintptr_t>(x.data()), n * sizeof(In)};
+  const byte_range to{reinterpret_cast<std::uintptr_t>(y.data()), n * sizeof(Out)};
+  return rows > 1 && rows * out.shape[k] == n &&
+         (apart(from, to) || static_cast<const void*>(x.data()) == y.data()) &&
+         scan_few_slices<T, Op>({nullptr, out.shape[k], rows}, n, x.data(), y.data(), init,
+                                exclusive);
+}
+
 template <class In, class Out, class Op, class T>
 void scan_axis(threads limit, const strided<In>& x, const strided<Out>& y, axis along, Op op,
                const T* init, bool exclusive) {
@@ -162,6 +172,9 @@ void scan_axis(threads limit, const strided<In>& x, const strided<Out>& y, axis 
     const generic_axis<T, Op, std::remove_const_t<In>, Out> scan(x.data(), y.data(), in_place, op,
                                                                  init, exclusive);
     if (scan.run_if_small(x.layout(), y.layout(), y.layout().dimension(along.index))) return;
+  }
+  if constexpr (has_slice_kernel<Op, T, std::remove_const_t<In>>) {
+    if (detail::scan_few_rows<T, Op>(x, y, along, init, exclusive)) return;
   }
   detail::plan_and_scan(limit, x, y, along, op, init, exclusive);
 }
