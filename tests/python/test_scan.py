@@ -35,6 +35,19 @@ def test_every_type_in_every_layout(op):
             assert_same(scan(x, axis), reference(op, x, axis), rounds)
 
 
+@pytest.mark.parametrize("op", ["sum", "prod", "max", "min"])
+def test_every_type_in_the_shapes_that_have_kernels_of_their_own(op):
+    shapes = [(1, 5003, 1), (700, 7, 1), (3, 1100, 1), (1, 3, 1500), (1, 1300, 3), (40, 19, 6)]
+    layouts = itertools.cycle(["C", "Fortran", "C", "reversed", "strided"])
+    for dtype, shape, reverse in itertools.product(types_for(op), shapes, [False, True]):
+        x, turn = laid_out(sample(dtype, shape, op), next(layouts)), -1 if reverse else 1
+        expected = reference(op, x[:, ::turn], 1)[:, ::turn]
+        assert_same(SCANS[op][0](x, 1, reverse=reverse), expected)
+        assert_same(SCANS[op][0](x[0, :, 0], reverse=reverse), expected[0, :, 0])
+        if expected.dtype == x.dtype:
+            assert_same(SCANS[op][0](x, 1, out=x, reverse=reverse), expected)
+
+
 @given(st.data())
 def test_any_shape_axis_and_options(data):
     op = data.draw(st.sampled_from(list(SCANS)))
