@@ -38,10 +38,12 @@ struct band {
         out_step(job.out.step),
         count(job.last - row) {}
 
-  /// A patch with too few rows reads the last again.
-  [[nodiscard]] HWY_INLINE const E* input(std::size_t r) const {
-    return reinterpret_cast<const E*>(in + static_cast<std::ptrdiff_t>(std::min(r, count - 1)) *
-                                               in_step);
+  /// The bytes down to input row `r`. A patch with too few rows reads the last again.
+  [[nodiscard]] HWY_INLINE std::ptrdiff_t input_offset(std::size_t r) const {
+    return static_cast<std::ptrdiff_t>(r == 0 || r < count ? r : count - 1) * in_step;
+  }
+  [[nodiscard]] HWY_INLINE const E* input(std::ptrdiff_t offset = 0) const {
+    return reinterpret_cast<const E*>(in + offset);
   }
   [[nodiscard]] HWY_INLINE E* output(std::size_t r) const {
     return reinterpret_cast<E*>(out + static_cast<std::ptrdiff_t>(r) * out_step);
@@ -64,15 +66,18 @@ template <std::size_t Count, std::size_t Rows, class Access, class E, class Scan
 HWY_INLINE std::size_t take_across(band<E> rows, std::size_t patches, std::ptrdiff_t ahead,
                                    const Scan& scan) {
   constexpr std::size_t size = Access::size;
+  std::ptrdiff_t offsets[Rows];
+#pragma GCC unroll 4
+  for (std::size_t r = 0; r < Rows; ++r) offsets[r] = rows.input_offset(r);
   for (; patches > 0; --patches, rows.move_right(Count * size)) {
     typename Access::values patch[Count][Rows];
     for_patch<Count, Rows>(Rows, [&](std::size_t r, std::size_t k) UPSWEEP_INLINE_LAMBDA {
-      patch[k][r] = Access::load(rows.input(r) + k * size);
+      patch[k][r] = Access::load(rows.input(offsets[r]) + k * size);
     });
     if (HWY_UNLIKELY(!scan(patch))) break;
     if (HWY_UNLIKELY(ahead != 0)) {
       for_patch<Count, Rows>(rows.count, [&](std::size_t r, std::size_t k) UPSWEEP_INLINE_LAMBDA {
-        if (k % 2 == 0) prefetch_ahead(rows.input(r) + k * size, ahead);
+        if (k % 2 == 0) prefetch_ahead(rows.input(offsets[r]) + k * size, ahead);
         Access::store_past_cache(patch[k][r], rows.output(r) + k * size);
       });
     } else {

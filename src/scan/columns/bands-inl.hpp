@@ -129,7 +129,8 @@ class band_scan {
       const auto load = [&](const band<E>& from) UPSWEEP_INLINE_LAMBDA {
         access::for_count(edge.count, [&](auto way) UPSWEEP_INLINE_LAMBDA {
 #pragma GCC unroll 4
-          for (std::size_t r = 0; r < band_rows; ++r) patch[0][r] = way.load(from.input(r));
+          for (std::size_t r = 0; r < band_rows; ++r)
+            patch[0][r] = way.load(from.input(from.input_offset(r)));
         });
       };
       // NOLINTNEXTLINE(bugprone-branch-clone): in the first, the compiler knows that no row repeats

@@ -15,6 +15,7 @@
 namespace upsweep::detail {
 namespace {
 
+using simd::band_rows;
 using simd::cache_line;
 using simd::column_job;
 using simd::column_kernel;
@@ -125,7 +126,8 @@ template <class E, class C>
 [[gnu::always_inline]] inline void scan_in_situ(const column_kernel& kernel, const column_set& set,
                                                 const E* x, E* y, const C* init, const C* first) {
   column_job job = set.job(set.inputs.in(x), set.outputs.from(0, set.shift()).in(y), init);
-  column_room state(job.length > band_rows || init != nullptr ? kernel.state_size(job.width) : 0);
+  const bool one_band = job.length <= band_rows && init == nullptr && !set.streams;
+  column_room state(one_band ? 0 : kernel.state_size(job.width));
   job.state = state.data();
   if (set.exclusive) fill_first_rows(y, set.outputs, set.sheets, set.width, first);
   if (set.width * sizeof(E) >= simd::wide_row_bytes &&
@@ -134,7 +136,8 @@ template <class E, class C>
       job.head = simd::elements_to_line(y + set.outputs.start) * parts_in<C>;
     }
     if (set.streams && set.keeps_phase<E>(cache_line)) {
-      job.ahead = job.length <= band_rows ? simd::prefetch_distance / 2 : std::ptrdiff_t{band_rows} * job.in.step;
+      job.ahead = job.length <= band_rows ? simd::prefetch_distance / 2
+                                          : std::ptrdiff_t{band_rows} * job.in.step;
     }
   }
   kernel.run(job);
@@ -257,9 +260,9 @@ struct column_scan {
 };
 
 template <class C, class E>
-[[gnu::always_inline]] inline bool scan_small(const column_kernel& kernel, const layout& in,
-                                              const E* x, const layout& out, E* y,
-                                              std::size_t scanned, const E* init, bool exclusive) {
+[[gnu::noinline]] bool scan_small(const column_kernel& kernel, const layout& in, const E* x,
+                                  const layout& out, E* y, std::size_t scanned, const E* init,
+                                  bool exclusive) {
   if (!in.row_major || !out.row_major || in.shape.size() != out.shape.size()) return false;
   std::size_t outer = 1;
   for (std::size_t k = 0; k < out.shape.size(); ++k) {

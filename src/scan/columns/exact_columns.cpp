@@ -68,41 +68,34 @@ struct exact_scan {
                                   : operator_traits<Op, T>::identity();
   }
 
-  /// The first band of a sheet, which for few rows is all.
-  static HWY_NOINLINE void across_top(const column_job& job, std::size_t sheet, std::size_t body) {
+  /// Rows [row, end) of the body, two at a time.
+  static HWY_INLINE void across(const column_job& job, std::size_t sheet, std::size_t row,
+                                std::size_t end, std::size_t body) {
+    // The row above is read back from the output, unless it was streamed or is another job's.
+    const bool uses_state = job.ahead != 0 || job.last - job.first < job.length;
+    T* const state = static_cast<T*>(job.state) + job.head;
     const auto first = whole::all(start(job));
-    T* kept = job.length > band_rows ? static_cast<T*>(job.state) + job.head : nullptr;
-    take_across<2, band_rows, whole>(
-        band<T>(job, sheet, 0, job.head), body / (2 * size), job.ahead,
-        [&](auto& patch) UPSWEEP_INLINE_LAMBDA {
-          for_patch<2, band_rows>(
-              band_rows, [&](std::size_t r, std::size_t k) UPSWEEP_INLINE_LAMBDA {
-                patch[k][r] = whole::combine(r == 0 ? first : patch[k][r - 1], patch[k][r]);
-              });
-          if (kept != nullptr) {
-            for (std::size_t k = 0; k < 2; ++k, kept += size)
-              whole::store(patch[k][band_rows - 1], kept);
-          }
-          return true;
-        });
-  }
-
-  /// Rows [row, end) below that, two at a time.
-  static HWY_NOINLINE void across(const column_job& job, std::size_t sheet, std::size_t row,
-                                  std::size_t end, std::size_t body) {
     for (band<T> rows(job, sheet, row, job.head);; rows.move_down(2)) {
-      T* totals = static_cast<T*>(job.state) + job.head;
-      take_across<4, 2, whole>(rows, body / (4 * size), job.ahead,
-                               [&](auto& patch) UPSWEEP_INLINE_LAMBDA {
+      T* above = row == 0 || uses_state ? state : reinterpret_cast<T*>(rows.out - rows.out_step);
+      const auto scan = [&](auto& patch) UPSWEEP_INLINE_LAMBDA {
+        typename whole::V totals[] = {first, first, first, first};
+        if (row > 0) {
 #pragma GCC unroll 4
-                                 for (auto& v : patch) {
-                                   v[0] = whole::combine(whole::load(totals), v[0]);
-                                   v[1] = whole::combine(v[0], v[1]);
-                                   whole::store(v[1], totals);
-                                   totals += size;
-                                 }
-                                 return true;
-                               });
+          for (std::size_t k = 0; k < 4; ++k) totals[k] = whole::load(above + k * size);
+        }
+#pragma GCC unroll 4
+        for (std::size_t k = 0; k < 4; ++k) {
+          patch[k][0] = whole::combine(totals[k], patch[k][0]);
+          patch[k][1] = whole::combine(patch[k][0], patch[k][1]);
+        }
+        if (HWY_UNLIKELY(uses_state)) {
+#pragma GCC unroll 4
+          for (std::size_t k = 0; k < 4; ++k) whole::store(patch[k][1], above + k * size);
+        }
+        above += 4 * size;
+        return true;
+      };
+      take_across<4, 2, whole>(rows, body / (4 * size), job.ahead, scan);
       if ((row += 2) >= end) break;
     }
   }
@@ -119,8 +112,8 @@ struct exact_scan {
     auto left = above != nullptr ? on::load(above) : on::all(first);
     auto right = above != nullptr ? on::load(above + second) : left;
     for (;; rows.move_down(1)) {
-      left = on::combine(left, on::load(rows.input(0)));
-      right = on::combine(right, on::load(rows.input(0) + second));
+      left = on::combine(left, on::load(rows.input()));
+      right = on::combine(right, on::load(rows.input() + second));
       on::store(left, rows.output(0));
       on::store(right, rows.output(0) + second);
       if (rows.count == 1) break;
@@ -142,18 +135,13 @@ struct exact_scan {
   }
 
   static void run(column_job& job) {
-    const std::size_t unit =
-        std::max((job.length > band_rows ? 4 : 2) * size, cache_line / sizeof(T));
-    const std::size_t body = (job.width - job.head) & -unit;
+    const std::size_t body = (job.width - job.head) / (4 * size) * (4 * size);
     // With no body to keep up with, edges may as well run further.
     const std::size_t span_mask = (body > 0 ? 1 : 4) * order::block_size - 1;
     for (std::size_t sheet = 0; sheet < job.sheets; ++sheet) {
       for (std::size_t row = job.first, end = 0; row < job.last; row = end) {
         end = std::min((row | span_mask) + 1, job.last);
-        if (body > 0) {
-          if (row == 0) across_top(job, sheet, body);
-          if (end > band_rows) across(job, sheet, std::max(row, band_rows), end, body);
-        }
+        if (body > 0) across(job, sheet, row, end, body);
         if (job.head > 0) take_edge(job, sheet, row, end, 0, job.head);
         if (job.head + body < job.width)
           take_edge(job, sheet, row, end, job.head + body, job.width);

@@ -7,7 +7,9 @@
 
 namespace upsweep::simd {
 
-using detail::band_rows;
+/// The most rows that a kernel holds in registers. With their outputs they are eight runs of
+/// memory, which fit the ways of a level 1 cache at any pitch.
+inline constexpr std::size_t band_rows = 4;
 
 // From this many bytes in a row, memory sets the pace. Aligned stores then repay a ragged edge, and
 // two rows at a time were 20% faster than four, whose accesses alias in the level 1 cache.
@@ -37,7 +39,7 @@ struct column_job {
   std::size_t last;
   std::size_t length;
   const void* init[2];  // of the even and the odd columns, or null
-  void* state;          // starts a cache line; not needed for one band with no init
+  void* state;          // starts a cache line
 
   /// The columns before the first aligned output, where that is the same in every row.
   std::size_t head = 0;

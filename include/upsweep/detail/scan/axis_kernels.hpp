@@ -58,9 +58,7 @@ struct axis_scan {
           .run = by_band, .share = slice_share, .unit = band_size, .most_width = band_size};
     }
     if constexpr (scans_columns<Op, T, In>) {
-      if (slices.across.in[0] != 0) {
-        kernels.adjacent = column_offer<Op, T>(by_row, slices, init != nullptr);
-      }
+      if (slices.across.in[0] != 0) kernels.adjacent = column_offer<Op, T>(by_row, slices);
     }
     if constexpr (has_plain_order<Op, T>) {
       generic_axis<T, Op, In, Out>(x, y, in_place, op, init, exclusive).run(limit, slices, kernels);

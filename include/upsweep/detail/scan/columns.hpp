@@ -48,14 +48,10 @@ template <class Op, class E>
 bool scan_small_columns(const layout& in, const E* x, const layout& out, E* y, std::size_t scanned,
                         const E* init, bool exclusive);
 
-/// The rows that a kernel holds in registers. With its outputs they are eight runs of memory, which
-/// fit the ways of a level 1 cache at any pitch.
-inline constexpr std::size_t band_rows = 4;
-
 /// What the planner needs to know of `run`, which calls scan_columns().
 template <class Op, class T>
 [[gnu::always_inline]] inline axis_kernel column_offer(function_ref<void(const panel&)> run,
-                                                       const slice_set& slices, bool has_init) {
+                                                       const slice_set& slices) {
   constexpr std::size_t bytes = std::max<std::size_t>(sizeof(T), 4);
   // A thread is repaid by 50 us of arithmetic. Wide rows go at the speed of the caches, where lines
   // that move between cores cost more than a second thread gains, until they are several MiB.
@@ -63,12 +59,11 @@ template <class Op, class T>
   const std::size_t share = costly<Op, T> ? 8192 : wide ? (std::size_t{4} << 20) / bytes : 1 << 17;
   // A panel's rows are long enough to stream, and its state stays in the level 2 cache: half the
   // greatest width was 15% slower, and twice no faster.
-  const bool needs_state = slices.length > band_rows || has_init;
   return {.run = run,
           .share = share,
           .least_width = 2,
           .unit = 256 / bytes,
-          .most_width = needs_state ? 8192 / bytes : 0,
+          .most_width = 8192 / bytes,
           .takes_sheets = true};
 }
 
