@@ -2,6 +2,7 @@
 #include <cmath>
 #include <complex>
 #include <optional>
+#include <span>
 
 #include <upsweep/scan/axis.hpp>
 
@@ -146,6 +147,19 @@ TEST(Columns, AcrossTilesAndGroups) {
     check_columns(c, random_values<double>(c.size(), 3, 0.999, 1.001), multiplies{}, 0.1);
     check_columns(c, random_values<float>(c.size(), 4, 1, 1.0003), multiplies{}, 0.1);
   }
+}
+
+TEST(Columns, AnOutputThatSeemsJustAfterItsInput) {
+  const std::vector<std::size_t> shape{22, 512};
+  std::vector<float> expected(shape[0] * shape[1]);
+  auto room = random_values<float>(2 * expected.size() + 4, 1);
+  const strided x(room.data(), shape);
+  upsweep::inclusive_scan(x.flipped(1), strided(expected.data(), shape).flipped(1), axis(0));
+  for_each_isa([&] {
+    const auto y = std::span(room).last(expected.size());
+    upsweep::inclusive_scan(x, strided(y.data(), shape), axis(0));
+    EXPECT_TRUE(same_bits(std::vector(y.begin(), y.end()), expected));
+  });
 }
 
 TEST(Columns, OutputsThatBypassTheCache) {

@@ -78,44 +78,37 @@ class band_scan {
   [[nodiscard]] HWY_INLINE bool has_init() const { return job_.init[0] != nullptr; }
 
   HWY_INLINE bool take_body(std::size_t sheet, band_place& at, std::size_t end) {
-    constexpr std::size_t count = Algebra::cheap ? 2 : 1;
     for (; at.row < end; at = {at.row + band_rows, 0}) {
-      if (Algebra::cheap && at.row == 0 && !has_init()) {
-        at.stripe = across<count, band_rows, Algebra::cheap>(sheet, 0, at.stripe);
-      } else {
-        if constexpr (steps::compensated) {
-          if (cuts_.body * sizeof(P) >= wide_row_bytes && job_.length > band_rows) {
-            at.stripe = across<4, 2>(sheet, at.row, 0);
-            if (at.row + 2 < end) across<4, 2>(sheet, at.row + 2, 0);
-            if (at.stripe == cuts_.body) continue;
-          }
-        }
-        at.stripe = across<count, band_rows>(sheet, at.row, at.stripe);
-      }
+      at.stripe = Algebra::cheap && at.row == 0 && !has_init()
+                      ? across<Algebra::cheap>(sheet, 0, at.stripe)
+                      : across<false>(sheet, at.row, at.stripe);
       if (at.stripe < cuts_.body) return false;
     }
     return true;
   }
 
-  /// Takes the body's patches in one band, from `stripe` on, and returns where it stopped. Few rows
-  /// are all at the Top, which has no steps to choose.
-  template <std::size_t Count, std::size_t Rows, bool Top = false>
+  /// Takes one band of the body from `stripe` on, and returns where it stopped. Few rows are all at
+  /// the Top, which has no steps to choose.
+  template <bool Top>
   HWY_NOINLINE std::size_t across(std::size_t sheet, std::size_t row, std::size_t stripe) {
+    constexpr std::size_t count = Algebra::cheap ? 2 : 1;
     const plan band_steps =
-        steps::template plan_for<Rows>(Top ? 0 : row, !Top && has_init(), row + Rows < job_.length);
-    const std::size_t patches = (cuts_.body - stripe) / Count;
+        steps::plan_for(Top ? 0 : row, !Top && has_init(), row + band_rows < job_.length);
+    const band<E> rows(job_, sheet, Top ? 0 : row, cuts_.first + stripe * access::size);
+    // Only a sum never stops, and so can go either way.
+    const bool leftwards = steps::compensated && job_.leftwards;
+    const std::size_t patches = (cuts_.body - stripe) / count;
     Algebra algebra = algebra_;
-    P* carries = steps::carries_of(state_, stripe);
-    std::size_t next = stripe;
-    const std::size_t left = take_across<Count, Rows, access>(
-        band<E>(job_, sheet, row, cuts_.first + stripe * access::size), patches,
-        Algebra::cheap ? job_.ahead : 0, [&](auto& patch) UPSWEEP_INLINE_LAMBDA {
-          P* const own = carries;
-          carries = Count > 1 ? steps::carries_of(own, Count) : steps::carries_of(state_, ++next);
-          return steps::scan(algebra, patch, own, band_steps);
-        });
+    std::size_t next = leftwards ? cuts_.body - count : stripe;
+    const auto scan = [&](auto& patch) UPSWEEP_INLINE_LAMBDA {
+      P* const carries = steps::carries_of(state_, next / count * count);
+      next += leftwards ? -count : count;
+      return steps::scan(algebra, patch, carries, band_steps);
+    };
+    const std::size_t left = take_across<count, band_rows, access>(
+        rows, patches, leftwards, Algebra::cheap ? job_.ahead : 0, scan);
     algebra_ = algebra;
-    return stripe + (patches - left) * Count;
+    return cuts_.body - left * count;
   }
 
   /// Goes down one stripe from `row`, and returns where it stopped: short of `end` if unsound.
@@ -135,8 +128,7 @@ class band_scan {
       };
       // NOLINTNEXTLINE(bugprone-branch-clone): in the first, the compiler knows that no row repeats
       HWY_LIKELY(rows.count >= band_rows) ? load(rows) : load(rows);
-      const plan band_steps =
-          steps::template plan_for<band_rows>(row, has_init(), row + band_rows < job_.length);
+      const plan band_steps = steps::plan_for(row, has_init(), row + band_rows < job_.length);
       if (HWY_UNLIKELY(!steps::scan(algebra, patch, carries, band_steps))) break;
       access::for_count(edge.count, [&](auto way) UPSWEEP_INLINE_LAMBDA {
         for_patch<1, band_rows>(rows.count, [&](std::size_t r, std::size_t) UPSWEEP_INLINE_LAMBDA {

@@ -21,6 +21,17 @@ using simd::column_job;
 using simd::column_kernel;
 using simd::row_array;
 
+// From this many bytes in a row, aligned stores repay a ragged edge before them.
+constexpr std::size_t wide_row_bytes = 1024;
+
+/// A load waits for a recent store whose address looks the same within 4 KiB. If `out` seems to be
+/// a few lines after `in`, as in two arrays from one heap, going leftwards avoids that, as in
+/// memmove.
+bool seems_just_after(const void* out, const void* in) {
+  const auto gap = reinterpret_cast<std::uintptr_t>(out) - reinterpret_cast<std::uintptr_t>(in);
+  return (gap - 1) % 4096 < 4 * cache_line;
+}
+
 // The size of a buffer. Two stay in the level 1 cache, with what is copied to and from them.
 constexpr std::size_t piece_bytes = 4096;
 
@@ -49,11 +60,12 @@ struct row_places {
   std::ptrdiff_t start;
   std::ptrdiff_t step;
   std::ptrdiff_t between;
+  std::ptrdiff_t across = 1;
 
   [[nodiscard]] row_places from(std::size_t sheet, std::size_t row, std::size_t column = 0) const {
     const auto as_signed = [](std::size_t n) { return static_cast<std::ptrdiff_t>(n); };
-    return {start + as_signed(sheet) * between + as_signed(row) * step + as_signed(column), step,
-            between};
+    return {start + as_signed(sheet) * between + as_signed(row) * step + as_signed(column) * across,
+            step, between, across};
   }
 
   template <class E>
@@ -72,7 +84,7 @@ struct panel_size {
 /// Calls `copy(distance in the array, count, distance in the buffer)` on runs that cover a piece.
 void for_each_run(panel_size piece, row_places array, row_places buffer,
                   function_ref<void(std::ptrdiff_t, std::size_t, std::ptrdiff_t)> copy) {
-  const bool joins_rows = array.step == buffer.step;
+  const bool joins_rows = array.across == 1 && array.step == buffer.step;
   const bool joins_sheets = joins_rows && array.between == buffer.between;
   const std::size_t rows = joins_rows ? piece.rows : 1;
   const std::size_t sheets = joins_sheets ? piece.sheets : 1;
@@ -82,6 +94,21 @@ void for_each_run(panel_size piece, row_places array, row_places buffer,
       copy(array.from(s, r).start, sheets * rows * piece.width, buffer.from(s, r).start);
     }
   }
+}
+
+/// Calls `copy(port, first, count, those done)` for `n` elements of a source or a sink that are
+/// `across` apart from distance `at` on: at once if it is an array, and otherwise one by one.
+template <class Port, class Copy>
+void for_each_spaced(Port port, std::ptrdiff_t at, std::size_t n, std::ptrdiff_t across,
+                     const Copy& copy) {
+  std::size_t count = n;
+  if (port.array.data != nullptr) {
+    port.array = {port.array.address(at), port.array.type, across};
+    at = 0;
+  } else if (across != 1) {
+    count = 1;
+  }
+  for (std::size_t done = 0; done < n; done += count, at += across) copy(port, at, count, done);
 }
 
 /// What a kernel is to scan.
@@ -130,7 +157,7 @@ template <class E, class C>
   column_room state(one_band ? 0 : kernel.state_size(job.width));
   job.state = state.data();
   if (set.exclusive) fill_first_rows(y, set.outputs, set.sheets, set.width, first);
-  if (set.width * sizeof(E) >= simd::wide_row_bytes &&
+  if (set.width * sizeof(E) >= wide_row_bytes &&
       reinterpret_cast<std::uintptr_t>(y) % sizeof(E) == 0) {
     if (set.keeps_phase<E>(cache_line / 2)) {
       job.head = simd::elements_to_line(y + set.outputs.start) * parts_in<C>;
@@ -139,6 +166,7 @@ template <class E, class C>
       job.ahead = job.length <= band_rows ? simd::prefetch_distance / 2
                                           : std::ptrdiff_t{band_rows} * job.in.step;
     }
+    job.leftwards = job.ahead == 0 && seems_just_after(job.out.data, job.in.data);
   }
   kernel.run(job);
   if (set.streams) simd::finish_streaming();
@@ -164,13 +192,14 @@ struct column_scan {
   template <class E>
   [[nodiscard]] column_set columns() const {
     const std::size_t bytes = slices.count * slices.length * sizeof(E);
-    return {{part.start.in[0], slices.step.in[0], slices.between.in[0]},
-            {part.start.out, slices.step.out, slices.between.out},
+    return {{part.start.in[0], slices.step.in[0], slices.between.in[0], slices.across.in[0]},
+            {part.start.out, slices.step.out, slices.between.out, slices.across.out},
             part.sheets,
             slices.length,
             part.width,
             call.first != nullptr,
-            !call.out.in_place && bypasses_cache(bytes, slices.width * sizeof(E))};
+            !call.out.in_place && slices.across.out == 1 &&
+                bypasses_cache(bytes, slices.width * sizeof(E))};
   }
 
   void scan_pieces(const column_kernel& kernel, const column_set& set) const {
@@ -194,14 +223,22 @@ struct column_scan {
     const row_places in_buffer = buffer_for(set.inputs);
     const row_places out_buffer = buffer_for(set.outputs);
 
-    const C* const x = call.in.packed();
-    C* const y = call.out.in_place && set.exclusive ? nullptr : call.out.packed();
+    const C* const x = set.inputs.across == 1 ? call.in.packed() : nullptr;
+    C* const y = (call.out.in_place && set.exclusive) || set.outputs.across != 1
+                     ? nullptr
+                     : call.out.packed();
     const bool bypass_cache = set.streams;
     const auto load = [&](std::ptrdiff_t at, std::size_t n, std::ptrdiff_t to) {
-      call.in.copy(at, n, loaded + to);
+      for_each_spaced(call.in, at, n, set.inputs.across,
+                      [&](auto& in, auto first, auto count, auto done) {
+                        in.copy(first, count, loaded + to + done);
+                      });
     };
     const auto store = [&](std::ptrdiff_t at, std::size_t n, std::ptrdiff_t from) {
-      call.out.write(at, n, scanned + from, bypass_cache);
+      for_each_spaced(call.out, at, n, set.outputs.across,
+                      [&](auto& out, auto first, auto count, auto done) {
+                        out.write(first, count, scanned + from + done, bypass_cache);
+                      });
     };
 
     column_job job = set.job({}, {}, call.init);
@@ -253,6 +290,7 @@ struct column_scan {
     const E* const x = call.in.array.template as<E>();
     E* const y = call.out.array.template as<E>();
     if (x == nullptr || y == nullptr || call.in.lift != nullptr) return false;
+    if (slices.across.in[0] != 1 || slices.across.out != 1) return false;
     if (call.out.in_place && call.first != nullptr) return false;
     scan_in_situ(kernel, columns<E>(), x, y, call.init, call.first);
     return true;

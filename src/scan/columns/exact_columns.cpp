@@ -95,7 +95,7 @@ struct exact_scan {
         above += 4 * size;
         return true;
       };
-      take_across<4, 2, whole>(rows, body / (4 * size), job.ahead, scan);
+      take_across<4, 2, whole>(rows, body / (4 * size), false, job.ahead, scan);
       if ((row += 2) >= end) break;
     }
   }

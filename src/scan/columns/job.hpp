@@ -11,10 +11,6 @@ namespace upsweep::simd {
 /// memory, which fit the ways of a level 1 cache at any pitch.
 inline constexpr std::size_t band_rows = 4;
 
-// From this many bytes in a row, memory sets the pace. Aligned stores then repay a ragged edge, and
-// two rows at a time were 20% faster than four, whose accesses alias in the level 1 cache.
-inline constexpr std::size_t wide_row_bytes = 1024;
-
 /// Rows of contiguous elements in memory. Distances are in bytes.
 struct row_array {
   char* data;  // the job's first row, in its first sheet
@@ -46,6 +42,8 @@ struct column_job {
   /// Unless this is 0, the cache lines from `head` on are streamed, and the input is prefetched by
   /// this many bytes.
   std::ptrdiff_t ahead = 0;
+  /// Whether it would be faster to take a band from right to left.
+  bool leftwards = false;
   /// The kernel's note of the form of its state.
   bool rescaled = false;
 };

@@ -33,27 +33,25 @@ struct lane_algebra {
   static constexpr bool sound() { return true; }
 };
 
-/// The order's steps on a patch of Rows by Count stripes, and the carries that join the patches.
+/// The order's steps on a patch, which is a stripe or two of a band, and the carries that join the
+/// patches.
 template <class Algebra>
 struct patch_order {
   using P = typename Algebra::partial;
 
   static constexpr bool compensated = Algebra::groups == grouping::compensated;
 
-  /// In the order in which they join an element. A serial block keeps its prefix as `left_quarter`.
-  /// Only a sum has `lost`, and patches of two rows.
-  static constexpr unsigned left_pair = 0, left_quarter = 1, left_half = 2, blocks = 3, tiles = 4,
-                            lost = 5, before = compensated ? 6 : 5;
-  static constexpr unsigned lowest = compensated ? left_pair : left_quarter;
-  static constexpr std::size_t levels = before + 1 - lowest;
+  /// The levels, in the order in which they join an element. A serial block keeps its prefix as
+  /// `left_quarter`, and only a sum has `lost`.
+  static constexpr unsigned left_quarter = 0, left_half = 1, blocks = 2, tiles = 3, lost = 4;
+  static constexpr unsigned before = compensated ? 5 : 4;
+  static constexpr std::size_t levels = before + 1;
 
   /// A pair of stripes has its carries together, so that each level is a line of the cache.
   static HWY_INLINE P* carries_of(void* state, std::size_t stripe) {
     return static_cast<P*>(state) + stripe / 2 * 2 * levels + stripe % 2;
   }
-  static HWY_INLINE P& carry(P* carries, std::size_t which, std::size_t stripe = 0) {
-    return carries_of(carries, stripe)[2 * (which - lowest)];
-  }
+  static HWY_INLINE P& carry(P* carries, std::size_t level) { return carries[2 * level]; }
 
   /// What happens to each patch of a band: some levels join it, its last row is kept as another,
   /// and then the rest join it. A set of levels has a bit for each.
@@ -65,16 +63,15 @@ struct patch_order {
     bool keeps;
   };
 
-  /// For Rows from `index` on. A level with nothing in it is left out.
-  template <std::size_t Rows>
+  /// For the band from row `index`. A level with nothing in it is left out.
   static HWY_INLINE plan plan_for(std::size_t index, bool has_init, bool goes_on) {
-    static_assert(order::block_size == 16 && (Rows == 2 || Rows == 4));
+    static_assert(order::block_size == 16 && band_rows == 4);
     constexpr bool serial = Algebra::groups == grouping::serial_blocks;
     // Sklansky: each set bit of the index joins the half that it skips, and the lowest clear one
     // keeps the half that has just ended.
-    const auto in_block = static_cast<unsigned>(index % order::block_size / 2);
+    const auto in_block = static_cast<unsigned>(index % order::block_size / band_rows);
     unsigned joins = serial ? 0 : in_block;
-    unsigned kept = std::countr_one(in_block | (Rows / 2 - 1));
+    unsigned kept = std::countr_one(in_block);
     if (serial && kept != blocks) kept = left_quarter;
     joins |= index % order::tile_size >= order::block_size ? 1U << blocks : 0;
     if (HWY_UNLIKELY(has_init || index >= order::tile_size)) {
@@ -87,17 +84,17 @@ struct patch_order {
   }
 
   /// Turns elements into outputs, unless the algebra is no longer sound.
-  template <std::size_t Count, std::size_t Rows>
-  static HWY_INLINE bool scan(Algebra& algebra, typename Algebra::V (&values)[Count][Rows],
+  template <std::size_t Count>
+  static HWY_INLINE bool scan(Algebra& algebra, typename Algebra::V (&values)[Count][band_rows],
                               P* carries, const plan& steps) {
-    P patch[Count][Rows];
-    const auto each = [](const auto& f) UPSWEEP_INLINE_LAMBDA { for_patch<Count, Rows>(Rows, f); };
+    P patch[Count][band_rows];
+    const auto each = [](const auto& f)
+                          UPSWEEP_INLINE_LAMBDA { for_patch<Count, band_rows>(band_rows, f); };
     const auto join = [&](unsigned set) UPSWEEP_INLINE_LAMBDA {
       for (; set != 0; set &= set - 1) {
         P* const lefts = &carry(carries, std::countr_zero(set));
-        each([&](std::size_t r, std::size_t k) UPSWEEP_INLINE_LAMBDA {
-          patch[k][r] = algebra.combine(*carries_of(lefts, k), patch[k][r]);
-        });
+        each([&](std::size_t r, std::size_t k)
+                 UPSWEEP_INLINE_LAMBDA { patch[k][r] = algebra.combine(lefts[k], patch[k][r]); });
       }
     };
     each([&](std::size_t r, std::size_t k)
@@ -109,21 +106,18 @@ struct patch_order {
         static_assert(Count == 1);
         if (steps.continues_block) v[0] = algebra.combine(carry(carries, left_quarter), v[0]);
 #pragma GCC unroll 4
-        for (std::size_t r = 1; r < Rows; ++r) v[r] = algebra.combine(v[r - 1], v[r]);
+        for (std::size_t r = 1; r < band_rows; ++r) v[r] = algebra.combine(v[r - 1], v[r]);
       } else {
         v[1] = algebra.combine(v[0], v[1]);
-        if constexpr (Rows == 4) {
-          v[3] = algebra.combine(v[1], algebra.combine(v[2], v[3]));
-          v[2] = algebra.combine(v[1], v[2]);
-        }
+        v[3] = algebra.combine(v[1], algebra.combine(v[2], v[3]));
+        v[2] = algebra.combine(v[1], v[2]);
       }
     }
     join(steps.early);
     if (steps.keeps) {
       P* const kept = &carry(carries, steps.kept);
 #pragma GCC unroll 4
-      for (std::size_t k = 0; k < Count; ++k)
-        *carries_of(kept, k) = algebra.tidy(patch[k][Rows - 1]);
+      for (std::size_t k = 0; k < Count; ++k) kept[k] = algebra.tidy(patch[k][band_rows - 1]);
     }
     join(steps.late);
     each([&](std::size_t r, std::size_t k)

@@ -85,7 +85,11 @@ struct scaled_lanes : lane_algebra<E, double> {
   static HWY_INLINE V lower(const partial& p) {
     const V second = within(p.exponent, -1000, 1000);
     const V first = within(hn::Sub(p.exponent, second), -700, 700);
-    return hn::Mul(hn::Mul(p.mantissa, power_of_two(first)), power_of_two(second));
+    // A product that underflows is slow on many processors, so one that is sure to takes a zero.
+    const auto vanishes = hn::And(hn::Lt(p.exponent, all(-1100)),
+                                  hn::Lt(hn::Abs(p.mantissa), all(detail::highest<double>)));
+    return hn::Mul(hn::Mul(p.mantissa, power_of_two(first)),
+                   hn::IfThenZeroElse(vanishes, power_of_two(second)));
   }
 
  private:

@@ -58,7 +58,11 @@ struct axis_scan {
           .run = by_band, .share = slice_share, .unit = band_size, .most_width = band_size};
     }
     if constexpr (scans_columns<Op, T, In>) {
-      if (slices.across.in[0] != 0) kernels.adjacent = column_offer<Op, T>(by_row, slices);
+      kernels.adjacent = column_offer<Op, T>(by_row, slices);
+      if (slices.width >= least_spaced_columns &&
+          std::abs(slices.across.in[0]) < std::abs(slices.step.in[0])) {
+        kernels.interleaved = kernels.adjacent;
+      }
     }
     if constexpr (has_plain_order<Op, T>) {
       generic_axis<T, Op, In, Out>(x, y, in_place, op, init, exclusive).run(limit, slices, kernels);

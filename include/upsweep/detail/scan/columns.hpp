@@ -1,4 +1,4 @@
-// The compiled scans of adjacent slices, which go down the columns of a panel side by side.
+// The compiled scans of neighbouring slices, which go down the columns of a panel side by side.
 #pragma once
 
 #include <algorithm>
@@ -48,6 +48,9 @@ template <class Op, class E>
 bool scan_small_columns(const layout& in, const E* x, const layout& out, E* y, std::size_t scanned,
                         const E* init, bool exclusive);
 
+// Rows that are not contiguous are copied one at a time, which this many columns repay.
+inline constexpr std::size_t least_spaced_columns = 32;
+
 /// What the planner needs to know of `run`, which calls scan_columns().
 template <class Op, class T>
 [[gnu::always_inline]] inline axis_kernel column_offer(function_ref<void(const panel&)> run,
@@ -55,8 +58,10 @@ template <class Op, class T>
   constexpr std::size_t bytes = std::max<std::size_t>(sizeof(T), 4);
   // A thread is repaid by 50 us of arithmetic. Wide rows go at the speed of the caches, where lines
   // that move between cores cost more than a second thread gains, until they are several MiB.
-  const bool wide = slices.width * bytes >= 256 && sizeof(T) == sizeof(compute_t<Op, T>);
-  const std::size_t share = costly<Op, T> ? 8192 : wide ? (std::size_t{4} << 20) / bytes : 1 << 17;
+  const bool wide = slices.width * bytes >= 256;
+  const std::size_t share = costly<Op, T> ? 8192
+                            : wide        ? (std::size_t{4} << 20) / sizeof(compute_t<Op, T>)
+                                          : std::size_t{1} << 17;
   // A panel's rows are long enough to stream, and its state stays in the level 2 cache: half the
   // greatest width was 15% slower, and twice no faster.
   return {.run = run,
