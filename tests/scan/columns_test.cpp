@@ -2,7 +2,6 @@
 #include <cmath>
 #include <complex>
 #include <optional>
-#include <span>
 
 #include <upsweep/scan/axis.hpp>
 
@@ -109,6 +108,16 @@ auto with_specials(int range) {
   };
 }
 
+template <class Draw>
+auto in_pairs(Draw draw) {
+  return [=](std::size_t n, std::uint64_t seed) {
+    const auto parts = draw(2 * n, seed);
+    std::vector<std::complex<typename decltype(parts)::value_type>> x(n);
+    for (std::size_t i = 0; i < n; ++i) x[i] = {parts[i], parts[n + i]};
+    return x;
+  };
+}
+
 TEST(Columns, ExactOperators) {
   check_edges(plus{}, 3, uniform<int>());
   check_edges(plus{}, std::int64_t{3}, uniform<std::int8_t>());
@@ -120,12 +129,7 @@ TEST(Columns, ExactOperators) {
 TEST(Columns, Sums) {
   check_edges(plus{}, 0.1F, uniform<float>());
   check_edges(plus{}, 0.0, with_specials<double>(9));
-  check_edges(plus{}, std::complex(0.1F, 7.0F), [](std::size_t n, std::uint64_t seed) {
-    const auto parts = random_values<float>(2 * n, seed);
-    std::vector<std::complex<float>> x(n);
-    for (std::size_t i = 0; i < n; ++i) x[i] = {parts[i], parts[n + i]};
-    return x;
-  });
+  check_edges(plus{}, std::complex(0.1F, 7.0F), in_pairs(uniform<float>()));
 }
 
 TEST(Columns, ProductsInAndOutOfRange) {
@@ -134,6 +138,9 @@ TEST(Columns, ProductsInAndOutOfRange) {
   check_edges(multiplies{}, 0.3, with_specials<double>(1022));
   check_edges(multiplies{}, 1e-310, with_specials<double>(140));
   check_edges(multiplies{}, 1e300, uniform<double>(1e-12, 2e-12));
+  for (const int range : {70, 1022}) {
+    check_edges(multiplies{}, std::complex(0.3, 0.9), in_pairs(with_specials<double>(range)));
+  }
 }
 
 TEST(Columns, LogSumExp) { check_edges(log_sum_exp{}, 0.3, with_specials<double>(11)); }
@@ -147,19 +154,6 @@ TEST(Columns, AcrossTilesAndGroups) {
     check_columns(c, random_values<double>(c.size(), 3, 0.999, 1.001), multiplies{}, 0.1);
     check_columns(c, random_values<float>(c.size(), 4, 1, 1.0003), multiplies{}, 0.1);
   }
-}
-
-TEST(Columns, AnOutputThatSeemsJustAfterItsInput) {
-  const std::vector<std::size_t> shape{22, 512};
-  std::vector<float> expected(shape[0] * shape[1]);
-  auto room = random_values<float>(2 * expected.size() + 4, 1);
-  const strided x(room.data(), shape);
-  upsweep::inclusive_scan(x.flipped(1), strided(expected.data(), shape).flipped(1), axis(0));
-  for_each_isa([&] {
-    const auto y = std::span(room).last(expected.size());
-    upsweep::inclusive_scan(x, strided(y.data(), shape), axis(0));
-    EXPECT_TRUE(same_bits(std::vector(y.begin(), y.end()), expected));
-  });
 }
 
 TEST(Columns, OutputsThatBypassTheCache) {

@@ -49,9 +49,9 @@ struct band {
     return reinterpret_cast<E*>(out + static_cast<std::ptrdiff_t>(r) * out_step);
   }
 
-  HWY_INLINE void move_right(std::ptrdiff_t columns) {
-    in += columns * std::ptrdiff_t{sizeof(E)};
-    out += columns * std::ptrdiff_t{sizeof(E)};
+  HWY_INLINE void move_right(std::size_t columns) {
+    in += columns * sizeof(E);
+    out += columns * sizeof(E);
   }
   HWY_INLINE void move_down(std::size_t rows) {
     in += static_cast<std::ptrdiff_t>(rows) * in_step;
@@ -61,18 +61,15 @@ struct band {
 };
 
 /// Takes `patches` of Rows by Count vectors. `scan(patch)` turns inputs into outputs, or returns
-/// false to stop. Returns how many are left. See column_job for `leftwards` and `ahead`.
+/// false to stop. Returns how many are left. See column_job for `ahead`.
 template <std::size_t Count, std::size_t Rows, class Access, class E, class Scan>
-HWY_INLINE std::size_t take_across(band<E> rows, std::size_t patches, bool leftwards,
-                                   std::ptrdiff_t ahead, const Scan& scan) {
+HWY_INLINE std::size_t take_across(band<E> rows, std::size_t patches, std::ptrdiff_t ahead,
+                                   const Scan& scan) {
   constexpr std::size_t size = Access::size;
   std::ptrdiff_t offsets[Rows];
 #pragma GCC unroll 4
   for (std::size_t r = 0; r < Rows; ++r) offsets[r] = rows.input_offset(r);
-  constexpr std::ptrdiff_t width = Count * size;
-  if (leftwards) rows.move_right(static_cast<std::ptrdiff_t>(patches - 1) * width);
-  const std::ptrdiff_t onwards = leftwards ? -width : width;
-  for (; patches > 0; --patches, rows.move_right(onwards)) {
+  for (; patches > 0; --patches, rows.move_right(Count * size)) {
     typename Access::values patch[Count][Rows];
     for_patch<Count, Rows>(Rows, [&](std::size_t r, std::size_t k) UPSWEEP_INLINE_LAMBDA {
       patch[k][r] = Access::load(rows.input(offsets[r]) + k * size);

@@ -95,18 +95,16 @@ class band_scan {
     const plan band_steps =
         steps::plan_for(Top ? 0 : row, !Top && has_init(), row + band_rows < job_.length);
     const band<E> rows(job_, sheet, Top ? 0 : row, cuts_.first + stripe * access::size);
-    // Only a sum never stops, and so can go either way.
-    const bool leftwards = steps::compensated && job_.leftwards;
     const std::size_t patches = (cuts_.body - stripe) / count;
     Algebra algebra = algebra_;
-    std::size_t next = leftwards ? cuts_.body - count : stripe;
+    P* carries = steps::carries_of(state_, stripe);
     const auto scan = [&](auto& patch) UPSWEEP_INLINE_LAMBDA {
-      P* const carries = steps::carries_of(state_, next / count * count);
-      next += leftwards ? -count : count;
-      return steps::scan(algebra, patch, carries, band_steps);
+      P* const own = carries;
+      carries = count == 2 ? steps::carries_of(own, 2) : steps::carries_of(state_, ++stripe);
+      return steps::scan(algebra, patch, own, band_steps);
     };
-    const std::size_t left = take_across<count, band_rows, access>(
-        rows, patches, leftwards, Algebra::cheap ? job_.ahead : 0, scan);
+    const std::size_t left =
+        take_across<count, band_rows, access>(rows, patches, Algebra::cheap ? job_.ahead : 0, scan);
     algebra_ = algebra;
     return cuts_.body - left * count;
   }

@@ -24,14 +24,6 @@ using simd::row_array;
 // From this many bytes in a row, aligned stores repay a ragged edge before them.
 constexpr std::size_t wide_row_bytes = 1024;
 
-/// A load waits for a recent store whose address looks the same within 4 KiB. If `out` seems to be
-/// a few lines after `in`, as in two arrays from one heap, going leftwards avoids that, as in
-/// memmove.
-bool seems_just_after(const void* out, const void* in) {
-  const auto gap = reinterpret_cast<std::uintptr_t>(out) - reinterpret_cast<std::uintptr_t>(in);
-  return (gap - 1) % 4096 < 4 * cache_line;
-}
-
 // The size of a buffer. Two stay in the level 1 cache, with what is copied to and from them.
 constexpr std::size_t piece_bytes = 4096;
 
@@ -166,19 +158,18 @@ template <class E, class C>
       job.ahead = job.length <= band_rows ? simd::prefetch_distance / 2
                                           : std::ptrdiff_t{band_rows} * job.in.step;
     }
-    job.leftwards = job.ahead == 0 && seems_just_after(job.out.data, job.in.data);
   }
   kernel.run(job);
   if (set.streams) simd::finish_streaming();
 }
 
-/// The kernel for Op on elements of E, or on their parts.
+/// The kernel for Op on elements of E. A complex sum is the sums of its parts.
 template <class Op, class E>
 const column_kernel& kernel_on() {
   if constexpr (exact_on<Op, E>) {
     return *simd::exact_columns<Op, E>();
   } else {
-    return *simd::rounding_columns<Op, part_t<E>>();
+    return *simd::rounding_columns<Op, std::conditional_t<std::same_as<Op, plus>, part_t<E>, E>>();
   }
 }
 
@@ -326,7 +317,7 @@ template <class C, class E>
 
 template <class Op, class C>
 void scan_columns(const slice_set& slices, const panel& part, const column_call<C>& call) {
-  if constexpr (has_column_kernel<Op, C>) {
+  if constexpr (has_kernel<Op, C>) {
     [[maybe_unused]] const arithmetic_scope<C> scope;
     const column_scan<C> scan{slices, part, call};
     if constexpr (std::same_as<Op, multiplies> && std::same_as<C, double>) {

@@ -95,7 +95,7 @@ struct exact_scan {
         above += 4 * size;
         return true;
       };
-      take_across<4, 2, whole>(rows, body / (4 * size), false, job.ahead, scan);
+      take_across<4, 2, whole>(rows, body / (4 * size), job.ahead, scan);
       if ((row += 2) >= end) break;
     }
   }
@@ -164,7 +164,7 @@ namespace upsweep::simd {
 
 template <class Op, class E>
 const column_kernel* exact_columns() {
-  if constexpr (detail::has_column_kernel<Op, E> && exact_on<Op, E>) {
+  if constexpr (detail::has_kernel<Op, E> && exact_on<Op, E>) {
     using signature = E(Op);
     return UPSWEEP_DISPATCH(exact_column_kernel<signature>);
   } else {

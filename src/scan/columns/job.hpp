@@ -42,8 +42,6 @@ struct column_job {
   /// Unless this is 0, the cache lines from `head` on are streamed, and the input is prefetched by
   /// this many bytes.
   std::ptrdiff_t ahead = 0;
-  /// Whether it would be faster to take a band from right to left.
-  bool leftwards = false;
   /// The kernel's note of the form of its state.
   bool rescaled = false;
 };

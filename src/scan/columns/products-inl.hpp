@@ -7,7 +7,7 @@ namespace upsweep::simd::HWY_NAMESPACE {
 
 /// An output has at most four factors and five carries. It and all on its way stay normal, or are
 /// truly zero, if a factor is a float or within 2^128 of one, and a carry is within 2^64.
-template <class E>
+template <class E, int FactorRange = 128>
 class unscaled_lanes : public lane_algebra<E, double> {
  public:
   using V = vector<double>;
@@ -18,12 +18,12 @@ class unscaled_lanes : public lane_algebra<E, double> {
   static HWY_INLINE V combine(V a, V b) { return hn::Mul(a, b); }
 
   HWY_INLINE V lift(V v) {
-    if constexpr (std::same_as<E, double>) factors_ = hn::Or(factors_, above(0x1p-128, v));
+    if constexpr (std::same_as<E, double>) factors_ = hn::Or(factors_, above(FactorRange, v));
     return v;
   }
 
   HWY_INLINE V tidy(V v) {
-    carries_ = hn::Or(carries_, above(0x1p-64, v));
+    carries_ = hn::Or(carries_, above(carry_range, v));
     return v;
   }
 
@@ -31,7 +31,7 @@ class unscaled_lanes : public lane_algebra<E, double> {
     const auto beyond = [](std::uint64_t range, bits seen) UPSWEEP_INLINE_LAMBDA {
       return hn::And(seen, hn::Set(words(), (0x800 - 2 * range) << order::fraction_bits));
     };
-    const bits found = hn::Or(beyond(128, factors_), beyond(64, carries_));
+    const bits found = hn::Or(beyond(FactorRange, factors_), beyond(carry_range, carries_));
     return hn::AllTrue(words(), hn::Eq(found, hn::Zero(words())));
   }
 
@@ -39,8 +39,11 @@ class unscaled_lanes : public lane_algebra<E, double> {
   using words = tag<std::uint64_t>;
   using bits = vector<std::uint64_t>;
 
-  /// Has in its exponent field how far that of `v` is above that of `least`; 0 for a zero.
-  static HWY_INLINE bits above(double least, V v) {
+  static constexpr int carry_range = 64;
+
+  /// Has in its exponent field how far that of `v` is above `-range`; 0 for a zero.
+  static HWY_INLINE bits above(int range, V v) {
+    const double least = order::power_of_two(-range);
     const bits raw = hn::BitCast(words(), v);
     const auto zeros = hn::RebindMask(words(), hn::Eq(v, hn::Zero(tag<double>())));
     return hn::IfThenZeroElse(zeros, hn::Sub(raw, hn::Set(words(), order::to_bits(least))));
@@ -108,10 +111,11 @@ struct scaled_lanes : lane_algebra<E, double> {
   }
 };
 
-template <class E>
+/// The kernel: Unscaled while that is sound, and then Scaled.
+template <class Unscaled, class Scaled>
 struct product_columns {
-  using unscaled = band_scan<unscaled_lanes<E>>;
-  using scaled = band_scan<scaled_lanes<E>>;
+  using unscaled = band_scan<Unscaled>;
+  using scaled = band_scan<Scaled>;
   using cuts = typename unscaled::cuts;
 
   static constexpr std::size_t state_per_column =
@@ -139,12 +143,15 @@ struct product_columns {
     auto* const to = reinterpret_cast<typename scaled::P*>(from + count);
     const bool has_state = job.length > band_rows || job.init[0] != nullptr;
     for (std::size_t k = 0; has_state && !job.rescaled && k < count; ++k) {
-      to[k] = scaled_lanes<E>::lift(from[k]);
+      to[k] = Scaled::lift(from[k]);
     }
     job.rescaled = true;
     scaled(job, row, to).advance(sheet, at);
   }
 };
+
+template <class Unscaled, class Scaled, class Both = product_columns<Unscaled, Scaled>>
+constexpr column_kernel product_kernel_of{Both::run, Both::state_per_column};
 
 }  // namespace upsweep::simd::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();

@@ -11,6 +11,8 @@
 
 #include "scan/columns/products-inl.hpp"
 
+#include "scan/columns/complex_products-inl.hpp"
+
 HWY_BEFORE_NAMESPACE();
 namespace upsweep::simd::HWY_NAMESPACE {
 
@@ -77,8 +79,11 @@ constexpr column_kernel rounding_column_kernel = column_kernel_of<log_sum_lanes>
 template <class E>
 constexpr column_kernel rounding_column_kernel<E(plus)> = column_kernel_of<sum_lanes<E>>;
 template <class E>
-constexpr column_kernel rounding_column_kernel<E(multiplies)>{product_columns<E>::run,
-                                                              product_columns<E>::state_per_column};
+constexpr column_kernel rounding_column_kernel<E(multiplies)> =
+    product_kernel_of<unscaled_lanes<E>, scaled_lanes<E>>;
+template <class T>
+constexpr column_kernel rounding_column_kernel<std::complex<T>(multiplies)> =
+    complex_product_columns;
 
 }  // namespace upsweep::simd::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
@@ -96,6 +101,7 @@ template const column_kernel* rounding_columns<plus, float>();
 template const column_kernel* rounding_columns<plus, double>();
 template const column_kernel* rounding_columns<multiplies, float>();
 template const column_kernel* rounding_columns<multiplies, double>();
+template const column_kernel* rounding_columns<multiplies, std::complex<double>>();
 template const column_kernel* rounding_columns<log_sum_exp, double>();
 
 }  // namespace upsweep::simd

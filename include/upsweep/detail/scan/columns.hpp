@@ -6,17 +6,25 @@
 
 #include <upsweep/detail/scan/axis_planner.hpp>
 #include <upsweep/detail/scan/compiled.hpp>
+#include <upsweep/simd/isa.hpp>
 
 namespace upsweep::detail {
 
-/// Op is canonical, C is what it is computed in, and each part of a C can have a lane to itself.
-template <class Op, class C>
-concept has_column_kernel = has_kernel<Op, C> &&(!complex_number<C> || std::same_as<Op, plus>);
-
 /// Whether scan_columns() has Op on T. It reads across slices, so cannot give a lift its index.
 template <class Op, class T, class In>
-concept scans_columns = compiled_on<Op, T> &&
-    has_column_kernel<canonical_t<Op, T>, compute_t<Op, T>> && !lifts_by_index<Op, In>;
+concept scans_columns = compiled_on<Op, T> && !lifts_by_index<Op, In>;
+
+template <class Op, class T>
+concept multiplies_complex = complex_number<T> && std::same_as<canonical_t<Op, T>, multiplies>;
+
+/// Whether it takes these slices. Longer complex products are better off with the kernel for one
+/// slice, which stays fast when they leave the range of a double.
+template <class Op, class T>
+bool takes_columns(const slice_set& slices, const T* init) {
+  constexpr std::size_t longest = 256;
+  return !multiplies_complex<Op, T> ||
+         (slices.length <= longest && init == nullptr && active_isa() != isa::scalar);
+}
 
 /// The arguments of a call. `in` and `out` are indexed by distance.
 template <class C>
@@ -35,7 +43,7 @@ void scan_columns(const slice_set& slices, const panel& part, const column_call<
 template <class Op, class T, class In, class Out>
 concept scans_in_situ =
     scans_columns<Op, T, In> && std::same_as<In, T> && std::same_as<Out, T> && !lifts<Op, T> &&
-    !lowers<Op, T> &&
+    !lowers<Op, T> && !multiplies_complex<Op, T> &&
     (sizeof(T) == sizeof(compute_t<Op, T>) ||
      (std::same_as<T, float> && std::same_as<canonical_t<Op, T>, multiplies>));
 
@@ -59,9 +67,9 @@ template <class Op, class T>
   // A thread is repaid by 50 us of arithmetic. Wide rows go at the speed of the caches, where lines
   // that move between cores cost more than a second thread gains, until they are several MiB.
   const bool wide = slices.width * bytes >= 256;
-  const std::size_t share = costly<Op, T> ? 8192
-                            : wide        ? (std::size_t{4} << 20) / sizeof(compute_t<Op, T>)
-                                          : std::size_t{1} << 17;
+  const std::size_t share = costly<Op, T> && !complex_number<T> ? 8192
+                            : wide ? (std::size_t{4} << 20) / sizeof(compute_t<Op, T>)
+                                   : std::size_t{1} << 17;
   // A panel's rows are long enough to stream, and its state stays in the level 2 cache: half the
   // greatest width was 15% slower, and twice no faster.
   return {.run = run,
