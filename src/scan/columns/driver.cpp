@@ -24,7 +24,8 @@ using simd::row_array;
 // From this many bytes in a row, aligned stores repay a ragged edge before them.
 constexpr std::size_t wide_row_bytes = 1024;
 
-// The size of a buffer. Two stay in the level 1 cache, with what is copied to and from them.
+// The size of a buffer, unless a band is more, and of its rows at most. It stays in the level 1
+// cache, and its rows are long enough for the processor to prefetch.
 constexpr std::size_t piece_bytes = 4096;
 
 template <class C>
@@ -265,7 +266,7 @@ struct column_scan {
 
   [[gnu::noinline]] void scan_through_buffers(const column_kernel& kernel) const {
     const column_set all = columns<C>();
-    const std::size_t most = all.streams ? all.width : piece_bytes / band_rows / sizeof(C);
+    const std::size_t most = all.streams ? all.width : piece_bytes / sizeof(C);
     for (std::size_t column = 0; column < all.width; column += most) {
       column_set some = all;
       some.inputs = all.inputs.from(0, 0, column);

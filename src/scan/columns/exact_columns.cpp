@@ -15,6 +15,14 @@
 HWY_BEFORE_NAMESPACE();
 namespace upsweep::simd::HWY_NAMESPACE {
 
+/// Highway has no product of 64-bit lanes. One from halves suits columns, which hide its latency.
+template <class Op, class T>
+concept multiplies_by_halves = HWY_TARGET != HWY_SCALAR&& std::same_as<Op, multiplies> &&
+                               sizeof(T) == 8;
+
+template <class Op, class T>
+concept fills_vectors = vectorises<Op, T> || multiplies_by_halves<Op, T>;
+
 /// Op on one column, where it has no vector form.
 template <class Op, class T, std::size_t Lanes>
 struct exact_lanes {
@@ -30,7 +38,7 @@ struct exact_lanes {
 };
 
 template <class Op, class T, std::size_t Lanes>
-requires vectorises<Op, T>
+requires fills_vectors<Op, T>
 struct exact_lanes<Op, T, Lanes> {
   using D = hn::CappedTag<T, Lanes>;
   using V = hn::Vec<D>;
@@ -51,6 +59,14 @@ struct exact_lanes<Op, T, Lanes> {
       const V one_way = hn::Max(a, b);
       const V other_way = hn::Max(b, a);
       return hn::Sub(hn::Or(one_way, other_way), hn::Xor(one_way, other_way));
+    } else if constexpr (multiplies_by_halves<Op, T>) {
+      const auto low_product = [](V x, V y) UPSWEEP_INLINE_LAMBDA {
+        const hn::Repartition<std::uint32_t, D> halves;
+        return hn::MulEven(hn::BitCast(halves, x), hn::BitCast(halves, y));
+      };
+      const V crossed =
+          hn::Add(low_product(hn::ShiftRight<32>(a), b), low_product(a, hn::ShiftRight<32>(b)));
+      return hn::Add(low_product(a, b), hn::ShiftLeft<32>(crossed));
     } else {
       return vector_form<Op, T>::combine(a, b);
     }
@@ -59,7 +75,7 @@ struct exact_lanes<Op, T, Lanes> {
 
 template <class Op, class T>
 struct exact_scan {
-  static constexpr std::size_t size = vectorises<Op, T> ? lanes<T> : 1;
+  static constexpr std::size_t size = fills_vectors<Op, T> ? lanes<T> : 1;
   using whole = exact_lanes<Op, T, size>;
 
   /// What comes before the first row.

@@ -65,10 +65,10 @@ template <class Op, class T>
                                                        const slice_set& slices) {
   constexpr std::size_t bytes = std::max<std::size_t>(sizeof(T), 4);
   // A thread is repaid by 50 us of arithmetic. Wide rows go at the speed of the caches, where lines
-  // that move between cores cost more than a second thread gains, until they are several MiB.
+  // that move between cores cost more than a second thread gains, until they are 12 MiB.
   const bool wide = slices.width * bytes >= 256;
   const std::size_t share = costly<Op, T> && !complex_number<T> ? 8192
-                            : wide ? (std::size_t{4} << 20) / sizeof(compute_t<Op, T>)
+                            : wide ? (std::size_t{6} << 20) / sizeof(compute_t<Op, T>)
                                    : std::size_t{1} << 17;
   // A panel's rows are long enough to stream, and its state stays in the level 2 cache: half the
   // greatest width was 15% slower, and twice no faster.
