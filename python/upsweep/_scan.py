@@ -138,7 +138,7 @@ def _checked_scan(
 
     y, scratch = np.asarray(computed), computed is not out
     rest = (along, y, bool(reverse), bool(include_initial), limit, scratch)
-    part = slice(None) if not include_initial else slice(1, None)
+    part = slice(None) if not include_initial else slice(-1) if reverse else slice(1, None)
     scanned = y[(*[slice(None)] * along, part)]
     if x.ndim != y.ndim or _core.scan_into(op, x, *rest, None) is None:
         first_write = None

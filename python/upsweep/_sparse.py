@@ -62,7 +62,7 @@ def _plain_casts(entries: DType, x: DType) -> tuple[DType | None, DType]:
     """The type to compute a short product in, if no cast needs a check, and that of its result."""
     result, working = common_types(None, False, entries, x)
     if result.kind == "b":
-        return np.dtype(np.uint8), result  # it counts the terms that are true
+        return np.dtype(np.uint32), result  # it counts the terms that are true
     plain = working == result and holds_all(working, entries) and holds_all(working, x)
     return working if plain else None, result
 
