@@ -18,7 +18,7 @@ void scan_any_slice(ports<T>& io, std::size_t length) {
   order::accumulator<Order> state({}, job.init);
   *io.out.next = job.empty;
   for (std::size_t count = 0; length > 0; length -= count) {
-    count = std::min(length, port_strip);
+    count = std::min(length, port_strip<T>);
     io.in.want(count);
     T* const shifted = io.out.next + (job.output == segment_output::exclusive ? 1 : 0);
     kernel.scan(state, io.in.next, shifted, count);
@@ -45,8 +45,8 @@ slice_kernels<T> slice_kernels_for() {
 /// Whether to write an output of `whole` elements past the caches.
 template <class T>
 bool streams(const segment_job<T>& job, std::size_t whole) {
-  return bypasses_cache(whole * sizeof(T), port_strip * sizeof(T)) && job.out.packed() != nullptr &&
-         job.out.array.data != job.in.array.data;
+  return bypasses_cache(whole * sizeof(T), port_strip<T> * sizeof(T)) &&
+         job.out.packed() != nullptr && job.out.array.data != job.in.array.data;
 }
 
 template <class T>

@@ -41,7 +41,7 @@ struct complex_product_batch {
   static HWY_INLINE bool can_carry(V v) {
     T value;
     form::store(v, &value);
-    return moderate_factors<carry_range>(parts(&value), 2) == 2;
+    return moderate_factors<true>(parts(&value), 2, carry_range) == 2;
   }
 
   /// Returns false if a carry leaves its range.
@@ -70,7 +70,7 @@ struct complex_product_batch {
 
   static HWY_FLATTEN std::size_t run(const detail::slice_run& slices,
                                      const detail::batch<T>& work) {
-    const std::size_t most = moderate_factors<part_range>(parts(work.in), 2 * work.most) / 2;
+    const std::size_t most = moderate_factors<true>(parts(work.in), 2 * work.most, part_range) / 2;
     std::size_t done = 0;
     for (; done < slices.count && slices.before(done + 1) <= most; ++done) {
       const std::size_t at = slices.before(done),

@@ -16,7 +16,7 @@ struct log_sum_batch {
   using algebra = order::log_sum::algebra;
   using partial_type = algebra::partial_type;
 
-  static constexpr std::size_t capacity = 256;  // keeps the frame near 8 KiB
+  static constexpr std::size_t capacity = 128;  // keeps the frame near 4 KiB
   static constexpr std::size_t block = order::block_size;
 
   /// Comes before the first of anything, and changes no output.

@@ -14,7 +14,9 @@
 namespace upsweep::detail {
 
 // Values pass through the ports in strips of this many, so that reads and writes overlap.
-inline constexpr std::size_t port_strip = 256;
+// Ports are on the stack, of which a thread may have as little as 32 KiB.
+template <class T>
+inline constexpr std::size_t port_strip = sizeof(T) <= 8 ? 256 : 128;
 
 template <class T>
 class input_port {
@@ -35,9 +37,8 @@ class input_port {
   const T* next;
 
  private:
-  // Ports are on the stack, of which a thread may have as little as 32 KiB.
   static constexpr std::size_t capacity = 4096 / sizeof(T);
-  static_assert(capacity >= port_strip);
+  static_assert(capacity >= port_strip<T>);
 
   [[gnu::noinline]] void refill() {
     const auto kept = static_cast<std::size_t>(end_ - next);
@@ -67,7 +68,7 @@ class output_port {
   /// Takes `count` values at `next`, where a strip, a block and one more may always be stored.
   void advance(std::size_t count) {
     next += count;
-    if (next >= room_.values + port_strip + 2 * line) flush();
+    if (next >= room_.values + port_strip<T> + 2 * line) flush();
   }
 
   void finish() {
@@ -99,7 +100,7 @@ class output_port {
   const sink<T>& sink_;
   std::size_t index_;  // of the first value held
   bool bypass_cache_;
-  scratch<T, 2 * port_strip + 4 * line + order::block_size> room_;
+  scratch<T, 2 * port_strip<T> + 4 * line + order::block_size> room_;
 };
 
 template <class T>

@@ -34,9 +34,12 @@ class sum_carry {
   bool idle_;
 };
 
-// Scaling by a power of two changes no rounding, so a product may go unscaled while it is normal.
-// With factors within 2^56 of one and a run within 2^32, a block's partials are within 2^928.
-inline constexpr int factor_range = 56;
+/// Scaling by a power of two changes no rounding, so a product may go unscaled while it is normal.
+/// With factors within this power of two of one, a block of slices of `length` has prefixes within
+/// 2^896. With a run within 2^32, its partials are within 2^928.
+inline int factor_range(std::size_t length) {
+  return 896 / static_cast<int>(std::min(length, order::block_size));
+}
 
 /// The exponent that `init` and the run have shed goes back in two halves. The first rides on
 /// init's mantissa, and can leave the normal range only where the second gives zero or infinity.
@@ -63,11 +66,12 @@ class product_carry {
     return HWY_LIKELY(idle_) ? partial : hn::Mul(hn::Mul(scale_, partial), power_);
   }
 
-  /// Each lane of `run` is normal or zero.
+  /// No lane of `run` is subnormal. One that is zero, infinite or NaN stays so.
   HWY_INLINE void tidy(V& run) {
-    const auto field = hn::ShiftRight<order::fraction_bits>(hn::BitCast(U(), hn::Abs(run)));
+    auto field = hn::ShiftRight<order::fraction_bits>(hn::BitCast(U(), hn::Abs(run)));
     const auto distance = hn::Sub(field, hn::Set(U(), order::exponent_bias - 32));
     if (HWY_LIKELY(hn::AllTrue(U(), hn::Eq(hn::ShiftRight<6>(distance), hn::Zero(U()))))) return;
+    field = hn::Min(field, hn::Set(U(), 2 * order::exponent_bias - 1));
     run = hn::Mul(run, power_with(hn::Sub(hn::Set(U(), 2 * order::exponent_bias), field)));
     exponent_ =
         hn::Add(exponent_, hn::Sub(hn::BitCast(I(), field), hn::Set(I(), order::exponent_bias)));
@@ -121,15 +125,16 @@ struct product_batch {
 
   static HWY_FLATTEN std::size_t run(const detail::slice_run& slices,
                                      const detail::batch<E, double>& work) {
+    const int range = factor_range(slices.starts != nullptr ? order::block_size : slices.length);
     return scan_batch<product_scan, form>(slices, work,
-                                          moderate_factors<factor_range>(work.in, work.most));
+                                          moderate_factors(work.in, work.most, range));
   }
 
   static HWY_FLATTEN bool run_rows([[maybe_unused]] const detail::row_batch<E, double>& rows) {
     if constexpr (form::width > 1) {
-      return all_inputs(rows, [](const E* x, std::size_t n)
-                                  HWY_ATTR { return moderate_factors<factor_range>(x, n) == n; }) &&
-             scan_blocks_in_lanes<product_scan, form>(rows);
+      const auto moderate = [range = factor_range(rows.length)](const E* x, std::size_t n)
+                                HWY_ATTR { return moderate_factors(x, n, range) == n; };
+      return all_inputs(rows, moderate) && scan_blocks_in_lanes<product_scan, form>(rows);
     }
     return false;
   }

@@ -45,11 +45,11 @@ std::size_t scan_some(const slice_kernels<C>& kernels, ports<C>& io, const slice
   const bool reduces = job.output == segment_output::total;
   const bool exclusive = job.output == segment_output::exclusive;
   const std::size_t first_length = slices.before(1);
-  scratch<C, port_strip + order::block_size> scanned;
+  scratch<C, port_strip<C> + order::block_size> scanned;
   std::size_t done = 0;
-  if (kernels.values.slices != nullptr && first_length <= port_strip) {
-    const std::size_t room = std::min(io.in.want(first_length), port_strip + order::block_size);
-    const std::size_t most = std::min({room, port_strip, slices.before(slices.count)});
+  if (kernels.values.slices != nullptr && first_length <= port_strip<C>) {
+    const std::size_t room = std::min(io.in.want(first_length), port_strip<C> + order::block_size);
+    const std::size_t most = std::min({room, port_strip<C>, slices.before(slices.count)});
     C* const to = reduces ? scanned.values : io.out.next + (exclusive ? 1 : 0);
     done = take_batch(kernels.values, slices, {io.in.next, to, most, room, job.init});
   }
@@ -140,11 +140,14 @@ void scan_slices(const slice_kernels<C>& kernels, const segment_job<C>& job, ind
       }
       if (values) take(kernels.values);
       if (slices.count == 0) return;
-      const slice_run one{nullptr, slices.before(1), 1};
-      scan_through_ports(kernels, job, {at, one.length}, at, false,
-                         [&](const auto& only) { only(one); });
-      at += one.length;
-      slices.drop(1);
+      // Slices like this one may follow, and a tile of them repays the ports.
+      slice_run some{slices.starts, slices.length, 1};
+      while (some.count < slices.count && slices.before(some.count) < order::tile_size)
+        ++some.count;
+      const index_range covered{at, slices.before(some.count)};
+      scan_through_ports(kernels, job, covered, at, false, [&](const auto& all) { all(some); });
+      at += covered.count;
+      slices.drop(some.count);
     }
   });
 }

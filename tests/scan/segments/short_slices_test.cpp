@@ -88,7 +88,8 @@ void check_rows(Op op, Out start, const Values& values) {
     spread_rows in(x, length, from);
     for_each_isa([&] {
       spread_rows out(std::vector<Out>(x.size()), length, to);
-      scan(in.view(), out.view());
+      const auto call = [&] { scan(in.view(), out.view()); };
+      turn % 8 == 0 ? on_a_small_stack(call) : call();
       EXPECT_TRUE(same_bits(out.memory, expected.memory));
       if constexpr (std::same_as<decltype(in), decltype(out)>) {
         out = spread_rows(x, length, to);
@@ -140,7 +141,7 @@ auto wandering_factors(int drift) {
   return [drift](std::size_t n) {
     random_bits random(n);
     auto x = samples<T>(n);
-    const T specials[] = {0, -0.0, INFINITY, std::numeric_limits<T>::denorm_min(), T(1e30)};
+    const T specials[] = {0, -0.0, -INFINITY, std::numeric_limits<T>::denorm_min(), T(1e30)};
     for (std::size_t i = 0; i < n; ++i) {
       const int size = drift - static_cast<int>(random.below(4));
       x[i] = std::ldexp(x[i], i / (20 + n % 50) % 2 == 0 ? size : -size);
@@ -170,7 +171,7 @@ TEST(ShortSlices, ExactOperators) {
 }
 
 TEST(ShortSlices, ProductsLeaveTheRangeAndComeBack) {
-  for (const int drift : {2, -40, 55, -55, 60}) {
+  for (const int drift : {2, -40, 55, -55, 60, -120, 220}) {
     SCOPED_TRACE(drift);
     check_slices(multiplies{}, drift > 0 ? 3e-300 : 7e300, wandering_factors<double>(drift));
     check_slices(multiplies{}, 3.0F, wandering_factors<float>(drift));
