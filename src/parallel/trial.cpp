@@ -12,10 +12,8 @@ namespace {
 // The work that repays a thread: waking one costs its caller 15 us, and it comes 40 us later.
 constexpr std::chrono::microseconds least_share{100};
 
-// Work as fast as this is bound by the cache. While its input fits one core's, moving that to
-// another core's cost up to a quarter more than it saved.
+// Work as fast as this is bound by the cache.
 constexpr std::size_t cache_bytes_per_nanosecond = 12;
-constexpr std::size_t cache_bytes = std::size_t{12} << 20;
 
 }  // namespace
 
@@ -27,7 +25,7 @@ team_work begin_alone(threads limit, std::size_t n, std::size_t element_bytes, s
   // In integers, which leave the caller's floating-point flags alone.
   const std::size_t shares = taken * ((n - trial) / trial) / least_share;
   const bool cache_bound =
-      n * element_bytes < cache_bytes &&
+      n * element_bytes < cached_bytes &&
       taken < std::chrono::nanoseconds(trial * element_bytes / cache_bytes_per_nanosecond);
   const threads team = team_for(limit, cache_bound ? 1 : shares, 1);
   if (team.count() > 1) return {{trial, n - trial}, team};

@@ -21,13 +21,14 @@ struct compiled_job {
   using tile_type = typename Order::tile;
   using scope = arithmetic_scope<T>;
 
-  /// The threads that `n` elements repay. Waking one takes 15 us, so they need some 150 us of work.
-  /// But sums and exact operators on `plain` arrays run as fast as the caches, and cores that share
-  /// none pass lines more slowly than that: below 8 MiB, two were up to 40% slower than one.
+  // A costly operator repays a thread within a few tiles, which must then be several chunks.
+  static constexpr std::size_t chunk_size = costly<Op, T> ? order::tile_size : chunk_of<T>;
+
+  /// The threads that `n` elements repay. Waking one takes 15 us, so each needs some 100 us of
+  /// work. Sums and exact operators on `plain` arrays run as fast as the caches.
   static threads team_of(threads limit, std::size_t n, bool plain) {
-    if constexpr (costly<Op, T>) return team_for(limit, n, 2 * order::tile_size);
-    if (simd::stages<Order> && plain && n * sizeof(T) < (std::size_t{12} << 20)) return threads(1);
-    return team_for(limit, n, 32 * order::tile_size);
+    if (simd::stages<Order> && plain && n * sizeof(T) < cached_bytes) return threads(1);
+    return team_for(limit, n, (costly<Op, T> ? 4 : 48) * order::tile_size);
   }
 
   [[gnu::noinline]] static void scan_alone(state_type& state, const source<T>& in,
@@ -58,8 +59,8 @@ struct compiled_job {
     const std::uint64_t origin = state.position;
     scan_alone(state, in, out, mode, 0, tiles.first);
     scan_tiles<scope>(
-        team, state, tiles, chunk_of<T>, [&] { return stage_for<Order>(in, out, mode, origin); },
-        nullptr, kernel_strip);
+        team, state, tiles, chunk_size, [&] { return stage_for<Order>(in, out, mode, origin); },
+        nullptr, strip_of<Order>);
     scan_alone(state, in, out, mode, tiles.end(), n);
   }
 
@@ -81,8 +82,8 @@ struct compiled_job {
     };
     fold.advance(state, 0, tiles.first);
     scan_tiles<scope>(
-        team, state, tiles, chunk_of<T>,
-        [&] { return folding_stage<decltype(up_sweep)>{up_sweep}; }, totals, order::tile_size);
+        team, state, tiles, chunk_size, [&] { return folding_stage<decltype(up_sweep)>{up_sweep}; },
+        totals, order::tile_size);
     fold.advance(state, tiles.end(), n);
   }
 };

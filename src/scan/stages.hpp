@@ -11,8 +11,11 @@
 
 namespace upsweep::detail {
 
-// The sweeps alternate by this many elements. A sum of 256 MiB took 15% longer with 256.
-inline constexpr std::size_t kernel_strip = 1024;
+/// The sweeps alternate by this many elements: often, so that reads and writes overlap, but each
+/// turn costs some 20 ns. Of 1 to 8 KiB, these were the fastest on sums of 256 MiB.
+template <class Order>
+inline constexpr std::size_t strip_of = (Order::exact ? 2048 : 4096) /
+                                        sizeof(typename Order::value_type);
 
 template <class T>
 inline constexpr std::size_t chunk_of = tiles_per_chunk(sizeof(T)) * order::tile_size;
@@ -32,13 +35,29 @@ class staging {
 
   T up_sweep(typename Order::tile& /*tile*/, std::size_t first, std::size_t at) {
     if (at % order::tile_size == 0) alone_ = state_type();
-    up_.scan(alone_, first, at, kernel_strip, true);
+    up_.scan(alone_, first, at, strip_of<Order>, true);
     return *alone_.last;
   }
 
   void down_sweep(state_type& state, index_range chunk, std::size_t to) {
-    down_.scan(state, to - kernel_strip, chunk.first + to - kernel_strip, kernel_strip,
-               to == chunk.count);
+    const auto write = [&](state_type& from, std::size_t at, std::size_t n) {
+      down_.scan(from, at, chunk.first + at, n, at + n == chunk.count);
+    };
+    const std::size_t at = to - strip_of<Order>, shift = down_.until_line(chunk.first);
+    if (shift == 0) return write(state, at, strip_of<Order>);
+    // A line that is left half streamed is slow, so the strips move to the starts of lines. The
+    // first and last blocks of a tile then overlap them, and write a few outputs again.
+    const simd::stepped<const T> partials = staged_.array;
+    if (at % order::tile_size == 0) {
+      state_type first = state;
+      write(first, at, order::block_size);
+      simd::pass_over(state, partials[at + shift - 1], shift);
+    }
+    if (to % order::tile_size != 0) return write(state, at + shift, strip_of<Order>);
+    write(state, at + shift, strip_of<Order> - order::block_size);
+    state.position -= shift + 1;
+    simd::pass_over(state, partials[to - order::block_size - 1], 1);
+    write(state, to - order::block_size, order::block_size);
   }
 
  private:
@@ -66,12 +85,12 @@ class rescanning {
         down_(simd::kernel_for(Order{}).scan_for, in, out, mode, origin) {}
 
   auto up_sweep(typename Order::tile& tile, std::size_t first, std::size_t at) {
-    return up_(tile, at % order::tile_size, first, kernel_strip);
+    return up_(tile, at % order::tile_size, first, strip_of<Order>);
   }
 
   void down_sweep(order::accumulator<Order>& state, index_range chunk, std::size_t to) {
-    const std::size_t first = chunk.first + to - kernel_strip;
-    down_.scan(state, first, first, kernel_strip, to == chunk.count);
+    const std::size_t first = chunk.first + to - strip_of<Order>;
+    down_.scan(state, first, first, strip_of<Order>, to == chunk.count);
   }
 
  private:

@@ -91,7 +91,7 @@ class strip_scanner {
       const auto first = reinterpret_cast<std::uintptr_t>(out.array.data);
       const std::size_t size = out.array.type.size;
       line_start_ = (out.array.step > 0 ? -first : first + size) % simd::cache_line / size;
-      writable = (origin + line_start_) * size % simd::stream_alignment == 0;
+      writable = first % size == 0 && (origin + line_start_) * size % simd::stream_alignment == 0;
     }
     const any_array strip(room_.values);
     for (const bool converts_out : {false, true}) {
@@ -106,6 +106,11 @@ class strip_scanner {
   strip_scanner(const strip_scanner&) = delete;
   ~strip_scanner() {
     if (mode_.bypass_cache) simd::finish_streaming();
+  }
+
+  /// If the kernel streams by itself, the outputs from `first` up to the start of a cache line.
+  [[nodiscard]] std::size_t until_line(std::size_t first) const {
+    return mode_.bypass_cache && !converts_out_ ? (line_start_ - first) % line_multiple : 0;
   }
 
   /// Takes the `n` inputs from `from` to the outputs from `first`. Unless this run `ends`, the next

@@ -7,7 +7,6 @@
 #include <cstdint>
 #include <type_traits>
 
-#include <upsweep/detail/simd/prefetch.hpp>
 #include <upsweep/order/sizes.hpp>
 
 #include "simd/store-inl.hpp"
@@ -65,24 +64,6 @@ struct block {
   static constexpr std::size_t vectors = order::block_size / moves::size;
 
   vector_type v[vectors];
-
-  /// Loads a block, and prefetches those further on.
-  static HWY_INLINE block load(const T* from) requires(!Backwards) {
-    block loaded;
-#pragma GCC unroll 16
-    for (std::size_t k = 0; k < vectors; ++k) {
-      if (k * sizeof(vector_type) % cache_line == 0) prefetch_ahead(from + k * moves::size);
-      loaded.v[k] = hn::LoadU(D(), from + k * moves::size);
-    }
-    return loaded;
-  }
-
-  /// Stores `map` of each vector.
-  template <class Map>
-  HWY_INLINE void store(T* to, const Map& map) const requires(!Backwards) {
-#pragma GCC unroll 16
-    for (std::size_t k = 0; k < vectors; ++k) hn::StoreU(map(v[k]), D(), to + k * moves::size);
-  }
 
   /// Replaces each vector with `map` of it, in order.
   template <class Map>

@@ -33,17 +33,18 @@ struct exact_loops {
   template <bool Exclusive>
   [[gnu::always_inline]] static T loop(T total, stepped<const E> in, stepped<T> out, std::size_t i,
                                        std::size_t end) {
-    auto from = static_cast<std::ptrdiff_t>(i) * in.step,
-         to = static_cast<std::ptrdiff_t>(i) * out.step;
+    auto from = static_cast<std::ptrdiff_t>(i) * in.step;
+    auto to = static_cast<std::ptrdiff_t>(i) * out.step;
 #pragma GCC unroll 2
-    for (; i + 1 < end; i += 2, from += 2 * in.step, to += 2 * out.step) {
+    for (std::size_t pairs = (end - i) / 2; pairs > 0;
+         --pairs, from += 2 * in.step, to += 2 * out.step) {
       const T first = read(in.data[from]), middle = Op{}(total, first);
       const T next = Op{}(total, kept_apart(Op{}(first, read(in.data[from + in.step]))));
       out.data[to] = Exclusive ? total : middle;
       out.data[to + out.step] = Exclusive ? middle : next;
       total = next;
     }
-    if (i == end) return total;
+    if ((end - i) % 2 == 0) return total;
     const T next = Op{}(total, read(in.data[from]));
     out.data[to] = Exclusive ? total : next;
     return next;

@@ -115,6 +115,8 @@ struct walker {
   static HWY_INLINE hn::Vec<stored> gather(stepped<const E> from) {
     if constexpr (Count == 1) {
       return hn::Set(stored(), from[0]);
+    } else if constexpr (Count == 2) {  // as a shuffle, GCC would undo the broadcasts
+      return hn::OddEven(gather<1>(from + 1), gather<1>(from));
     } else {
       return shuffles<hn::Vec<stored>, E>::template halves<Count / 2>(
           gather<Count / 2>(from), gather<Count / 2>(from + Count / 2));

@@ -1,5 +1,5 @@
 // Each loop of the compiled kernels, and the strips around them, against the scalar order.
-#include <bit>
+#include <array>
 #include <cmath>
 #include <span>
 
@@ -42,11 +42,15 @@ void check_walks(const std::vector<E>& x, int rounds = 150) {
       const std::size_t n = round < 12 ? x.size() : 2 + random.below(2U << random.below(10));
       const std::size_t cut = 1 + random.below(std::min<std::size_t>(n - 1, 40));
       const bool exclusive = round / 6 % 2 == 1, starts = exclusive || random.below(2) == 0;
-      const bool in_place = in_step == out_step && random.below(2) == 0;
-      const std::size_t whole = random.below(2) << 30;  // which bypasses the cache
+      const bool in_place = in_step == out_step && round >= 12 && random.below(2) == 0;
+      const std::size_t whole = (round < 12 ? 1 : random.below(2))
+                                << 30;  // which bypasses the cache
       const threads limit(2);
       SCOPED_TRACE(round);
-      const std::size_t offset = random.below(16);
+      // Mostly so that the blocks can be streamed as they are.
+      const std::size_t offset = round < 12 && round != 6
+                                     ? (n * (out_step < 0 ? 3 : 0)) % 4 + 4 * random.below(4)
+                                     : random.below(16);
       spaced<E> in(n, in_step, random.below(16)), out(n, out_step, offset),
           want(n, out_step, offset);
       const spaced<E>& from = in_place ? out : in;
@@ -149,8 +153,29 @@ TEST(Kernels, LogSumExp) {
 }
 
 TEST(Kernels, OnThreads) {
-  check_walks<multiplies>(random_values<float>(order::group_size + 9000, 1, 0.99, 1.01), 12);
-  check_walks<plus>(turns<double>(enough_for_a_team<std::complex<double>>), 12);
+  check_walks<multiplies>(random_values<float>(2 * order::group_size, 1, 0.99, 1.01), 12);
+  check_walks<plus>(random_values<double>(enough_for_a_team<double>, 2), 12);
+  auto odd = random_values<std::uint64_t>(enough_for_a_team<std::uint64_t>, 3);
+  for (auto& value : odd) value |= 1;
+  check_walks<multiplies>(odd, 2);
+  auto rising = random_values<double>(enough_for_a_team<double>, 4, -9000, 0);
+  for (std::size_t i = 0; i < rising.size(); ++i) rising[i] += static_cast<double>(i) - 1e6;
+  rising[rising.size() - 9000] = NAN;
+  check_walks<maximum>(rising, 2);
+}
+
+// A complex number is aligned only as its parts are, and a streamed store needs more.
+TEST(Kernels, ComplexOutputsPastTheCacheAtTheAlignmentOfAPart) {
+  using C = std::complex<double>;
+  using library = detail::compiled<plus, C>;
+  const auto x = turns<double>(past_two_tiles);
+  std::vector<double> room(2 * x.size() + 1);
+  const std::span y(reinterpret_cast<C*>(room.data() + 1), x.size());
+  for_each_isa([&] {
+    auto state = library::start(nullptr);
+    library::scan(threads(1), state, {x.data()}, {y.data()}, x.size(), false, std::size_t{1} << 30);
+    EXPECT_TRUE(same_bits(std::vector(y.begin(), y.end()), in_order(x, plus{})));
+  });
 }
 
 TEST(Kernels, NarrowIntegersAddUpIn64Bits) {

@@ -5,6 +5,7 @@
 #include <optional>
 #include <vector>
 
+#include <upsweep/detail/parallel/team.hpp>
 #include <upsweep/operators/catalogue.hpp>
 #include <upsweep/order/accumulator.hpp>
 
@@ -55,8 +56,9 @@ inline std::vector<std::size_t> edge_lengths() {
 /// Long enough for a group boundary, and for most operators several threads, with a ragged end.
 inline constexpr std::size_t long_enough = 2 * order::group_size + order::tile_size + 37;
 
-/// The same for sums and exact operators, which run on one thread below 12 MiB.
+/// The same for sums and exact operators, which run on one thread for longer.
 template <class T>
-inline constexpr std::size_t enough_for_a_team = (12 << 20) / sizeof(T) + order::tile_size + 37;
+inline constexpr std::size_t enough_for_a_team = detail::cached_bytes / sizeof(T) + order::tile_size
+                                                 + 37;
 
 }  // namespace upsweep::test

@@ -9,6 +9,10 @@
 
 namespace upsweep::detail {
 
+// Work that runs as fast as the caches repays no thread on less input than this. Cores that share
+// no cache pass lines more slowly than that: from 1 to 8 MiB, two were up to 40% slower than one.
+inline constexpr std::size_t cached_bytes = std::size_t{12} << 20;
+
 /// `limit`, lowered until each thread has `share` of the `n` elements.
 inline threads team_for(threads limit, std::size_t n, std::size_t share) {
   if (n < 2 * share) return threads(1);
