@@ -70,11 +70,11 @@ def _plain_casts(entries: DType, x: DType) -> tuple[DType | None, DType]:
 def _checked_product(matrix: Any, vector: Array, out: Array | None, limit: int | None) -> Array:
     """Refuses or converts what the compiled module does not take as it is."""
     rows = matrix.shape[0]
-    index = np.promote_types(np.promote_types(matrix.indptr.dtype, matrix.indices.dtype), np.int32)
-    starts = packed(matrix.indptr, index)
+    parts = (matrix.indptr, matrix.indices, matrix.data)
+    starts, columns, entries = (as_array(part, "the matrix") for part in parts)
+    index = np.promote_types(np.promote_types(starts.dtype, columns.dtype), np.int32)
     used = slice(starts.item(-1))
-    columns = packed(matrix.indices[used], index)
-    entries = as_array(matrix.data, "the matrix")[used]
+    starts, columns, entries = packed(starts, index), packed(columns[used], index), entries[used]
     result, working = types_of([entries, vector], out, (rows,), widen=False)
     entries, vector = packed_as(entries, working, "the matrix"), packed_as(vector, working, "x")
 

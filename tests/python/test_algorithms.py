@@ -201,6 +201,9 @@ def test_spmv_takes_what_scipy_allows():
     repeated.data, repeated.indices = np.append(repeated.data, 9), np.append(repeated.indices, 0)
     x = np.array([1.0, 10])
     assert upsweep.spmv(repeated, x, out=x).tolist() == [52, 0]
+    for part in ("indptr", "indices", "data"):
+        setattr(repeated, part, getattr(repeated, part).view(np.memmap))
+        assert upsweep.spmv(repeated, np.array([1.0, 10])).tolist() == [52, 0]
     for shape in [(0, 3), (3, 0), (3, 3)]:
         assert_same(upsweep.spmv(sparse.csr_array(shape), np.ones(shape[1])), np.zeros(shape[0]))
 
