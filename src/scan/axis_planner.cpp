@@ -54,7 +54,7 @@ void slice_set::sort_and_merge(std::size_t scanned, const layout& out,
     return stride;
   };
   length = out.shape[scanned];
-  step = strides(scanned);
+  if (length > 1) step = strides(scanned);  // otherwise it may be anything
   count = out.count > 0 ? 1 : 0;
   width = depth = 1;
   if (count == 0) return;

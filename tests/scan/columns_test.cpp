@@ -6,6 +6,7 @@
 #include <upsweep/scan/axis.hpp>
 
 #include "scan/reference.hpp"
+#include "support/caller.hpp"
 #include "support/support.hpp"
 
 namespace upsweep::test {
@@ -162,6 +163,19 @@ TEST(Columns, OutputsThatBypassTheCache) {
   check_columns(c, x, multiplies{}, 0.5F);
   c.has_init = c.exclusive = true;
   check_columns(c, x, plus{}, 0.5F);
+  c.rows /= 2;
+  check_columns(c, random_values<std::int8_t>(c.size(), 2), plus{}, std::int64_t{3});
+}
+
+TEST(Columns, AStackOf32KiBIsEnough) {
+  const columns c{2, 40, 9};
+  const std::vector x(c.size(), 0.0F);
+  std::vector<float> y(c.size());
+  on_a_small_stack([&] {
+    detail::scan_axis(threads(1), c.view(x.data()), c.view(y.data()), axis(1), log_sum_exp{},
+                      detail::no_init<float>, false);
+  });
+  EXPECT_FLOAT_EQ(y.back(), std::log(40.0F));
 }
 
 }  // namespace

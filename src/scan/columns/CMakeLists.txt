@@ -1,4 +1,4 @@
-target_sources(upsweep PRIVATE driver.cpp)
+target_sources(upsweep PRIVATE buffers.cpp driver.cpp)
 upsweep_add_kernels(upsweep exact_columns.cpp rounding_columns.cpp)
 
 # A job is written and then read at once, which stalls if neighbouring fields are read as one.

@@ -5,7 +5,24 @@ HWY_BEFORE_NAMESPACE();
 namespace upsweep::simd::HWY_NAMESPACE {
 
 #if HWY_TARGET == HWY_SCALAR  // whose one lane holds no complex number
-constexpr column_kernel complex_product_columns{};
+inline void multiply_complex_columns(column_job& job) {
+  using T = std::complex<double>;
+  using state = order::accumulator<order::product<T>>;
+  auto* const states = static_cast<state*>(job.state);
+  for (std::size_t sheet = 0; sheet < job.sheets; ++sheet) {
+    for (std::size_t j = 0; j < job.width / 2; ++j) {
+      state running = job.first > 0 ? states[j] : state();
+      for (std::size_t row = job.first; row < job.last; ++row) {
+        const band<T> at(job, sheet, row, j);
+        *at.output(0) = running.push(*at.input());
+      }
+      if (job.last < job.length) std::construct_at(states + j, running);
+    }
+  }
+}
+
+constexpr column_kernel complex_product_columns{
+    multiply_complex_columns, sizeof(order::accumulator<order::product<std::complex<double>>>) / 2};
 #else
 /// Each part is zero or within 2^64 of one. Cancellation lowers the ratio of the parts by at most
 /// 2^-55 in each of an output's five products, so every term stays normal, scaled or not.

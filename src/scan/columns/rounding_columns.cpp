@@ -1,6 +1,8 @@
 // The column kernels of floating-point sums, products and log-sum-exp.
 #include "simd/targets.hpp"
 
+#include <memory>
+
 #include "scan/columns/job.hpp"
 
 #include "simd/each_target.hpp"

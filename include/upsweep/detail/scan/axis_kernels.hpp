@@ -58,11 +58,7 @@ struct axis_scan {
           .run = by_band, .share = slice_share, .unit = band_size, .most_width = band_size};
     }
     if constexpr (scans_columns<Op, T, In>) {
-      if (takes_columns<Op>(slices, init)) kernels.adjacent = column_offer<Op, T>(by_row, slices);
-      if (kernels.adjacent.run && slices.width >= least_spaced_columns &&
-          std::abs(slices.across.in[0]) < std::abs(slices.step.in[0])) {
-        kernels.interleaved = kernels.adjacent;
-      }
+      offer_columns<Op, T, In, Out>(kernels, by_row, slices, init != nullptr);
     }
     if constexpr (has_plain_order<Op, T>) {
       generic_axis<T, Op, In, Out>(x, y, in_place, op, init, exclusive).run(limit, slices, kernels);

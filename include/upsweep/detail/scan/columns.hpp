@@ -3,10 +3,10 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <cstdlib>
 
 #include <upsweep/detail/scan/axis_planner.hpp>
 #include <upsweep/detail/scan/compiled.hpp>
-#include <upsweep/simd/isa.hpp>
 
 namespace upsweep::detail {
 
@@ -14,17 +14,9 @@ namespace upsweep::detail {
 template <class Op, class T, class In>
 concept scans_columns = compiled_on<Op, T> && !lifts_by_index<Op, In>;
 
+/// Its kernel has only an order's first tile, with no `init`.
 template <class Op, class T>
 concept multiplies_complex = complex_number<T> && std::same_as<canonical_t<Op, T>, multiplies>;
-
-/// Whether it takes these slices. Longer complex products are better off with the kernel for one
-/// slice, which stays fast when they leave the range of a double.
-template <class Op, class T>
-bool takes_columns(const slice_set& slices, const T* init) {
-  constexpr std::size_t longest = 256;
-  return !multiplies_complex<Op, T> ||
-         (slices.length <= longest && init == nullptr && active_isa() != isa::scalar);
-}
 
 /// The arguments of a call. `in` and `out` are indexed by distance.
 template <class C>
@@ -56,28 +48,38 @@ template <class Op, class E>
 bool scan_small_columns(const layout& in, const E* x, const layout& out, E* y, std::size_t scanned,
                         const E* init, bool exclusive);
 
-// Rows that are not contiguous are copied one at a time, which this many columns repay.
-inline constexpr std::size_t least_spaced_columns = 32;
+// A row that has to be copied by itself needs this many columns to beat scanning them one by one.
+inline constexpr std::size_t least_copied_columns = 16;
 
-/// What the planner needs to know of `run`, which calls scan_columns().
-template <class Op, class T>
-[[gnu::always_inline]] inline axis_kernel column_offer(function_ref<void(const panel&)> run,
-                                                       const slice_set& slices) {
+/// Offers the planner `run`, which calls scan_columns(), for the slices that it is good at.
+template <class Op, class T, class In, class Out>
+[[gnu::always_inline]] inline void offer_columns(axis_kernels& kernels,
+                                                 function_ref<void(const panel&)> run,
+                                                 const slice_set& slices, bool has_init) {
+  if (multiplies_complex<Op, T> && (has_init || slices.length > order::tile_size)) return;
   constexpr std::size_t bytes = std::max<std::size_t>(sizeof(T), 4);
   // A thread is repaid by 50 us of arithmetic. Wide rows go at the speed of the caches, where lines
   // that move between cores cost more than a second thread gains, until they are 12 MiB.
-  const bool wide = slices.width * bytes >= 256;
   const std::size_t share = costly<Op, T> && !complex_number<T> ? 8192
-                            : wide ? (std::size_t{6} << 20) / sizeof(compute_t<Op, T>)
-                                   : std::size_t{1} << 17;
+                            : slices.width * bytes >= 256
+                                ? (std::size_t{6} << 20) / sizeof(compute_t<Op, T>)
+                                : std::size_t{1} << 17;
+  const auto width = static_cast<std::ptrdiff_t>(slices.width);
+  const bool rows_join = std::abs(slices.step.in[0]) == width && std::abs(slices.step.out) == width;
+  const bool copies_each_row = slices.across.in[0] != 1 || slices.across.out != 1 ||
+                               !(scans_in_situ<Op, T, In, Out> || rows_join);
   // A panel's rows are long enough to stream, and its state stays in the level 2 cache: half the
   // greatest width was 15% slower, and twice no faster.
-  return {.run = run,
-          .share = share,
-          .least_width = 2,
-          .unit = 256 / bytes,
-          .most_width = 8192 / bytes,
-          .takes_sheets = true};
+  kernels.adjacent = {.run = run,
+                      .share = share,
+                      .least_width = copies_each_row ? least_copied_columns : 2,
+                      .unit = 256 / bytes,
+                      .most_width = 8192 / bytes,
+                      .takes_sheets = true};
+  if (slices.width >= least_copied_columns &&
+      std::abs(slices.across.in[0]) < std::abs(slices.step.in[0])) {
+    kernels.interleaved = kernels.adjacent;
+  }
 }
 
 }  // namespace upsweep::detail
