@@ -49,7 +49,13 @@ struct vector_access {
     return hn::OddEven(hn::Set(D(), odd), hn::Set(D(), even));
   }
 
-  static HWY_INLINE values load(const E* from) { return widened(hn::LoadU(stored(), from)); }
+  static HWY_INLINE values load(const E* from) {
+    values v = widened(hn::LoadU(stored(), from));
+#if HWY_ARCH_X86 && HWY_TARGET != HWY_SCALAR
+    asm("" : "+v"(v.raw));  // or GCC loads it again for each use
+#endif
+    return v;
+  }
   static HWY_INLINE void store(values v, E* to) { hn::StoreU(narrowed(v), stored(), to); }
   static HWY_INLINE void store_past_cache(values v, E* to) { stream(narrowed(v), stored(), to); }
 
