@@ -86,10 +86,24 @@ class exact_scan {
   }
 
  private:
+  /// Three parts side by side, so that no call waits for the one before.
   template <class In>
   [[gnu::noinline]] static T total_of(const typename loops::order_type& order, In in, std::size_t n,
                                       std::uint64_t origin) {
-    return loops::fold(order, in, n, nullptr, origin);
+    const std::size_t part = has_runs<In> || n < order::tile_size ? 0 : (n - 1) / 3;
+    if (part == 0) return loops::fold(order, in, n, nullptr, origin);
+    In second = advanced(in, part), third = advanced(second, part);
+    T a = loops::read(in, origin);
+    T b = loops::read(second, origin + part);
+    T c = loops::read(third, origin + 2 * part);
+    for (std::size_t i = 1; i < part; ++i) {
+      a = order.combine(a, loops::read(++in, origin + i));
+      b = order.combine(b, loops::read(++second, origin + part + i));
+      c = order.combine(c, loops::read(++third, origin + 2 * part + i));
+    }
+    for (std::size_t i = 3 * part; i < n; ++i)
+      c = order.combine(c, loops::read(++third, origin + i));
+    return order.combine(order.combine(a, b), c);
   }
 };
 
