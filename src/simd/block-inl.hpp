@@ -56,7 +56,7 @@ HWY_INLINE V scan_lanes(V v) {
 
 /// The vectors are in the order of the scan, and if `Backwards` the lanes of each are in that of
 /// memory, which saves reversing them.
-template <class T, bool Backwards = false, class D = tag<T>>
+template <class T, bool Backwards, class D>
 struct block {
   using vector_type = hn::Vec<D>;
   using moves = shuffles<vector_type, T, Backwards>;

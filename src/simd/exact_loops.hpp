@@ -50,9 +50,8 @@ struct exact_loops {
     return next;
   }
 
-  [[gnu::flatten, gnu::noinline]] static T scan_each(T total, const any_array& in,
-                                                     const any_array& out, std::size_t i,
-                                                     std::size_t end, bool exclusive) {
+  UPSWEEP_OUT_OF_LINE static T scan_each(T total, const any_array& in, const any_array& out,
+                                         std::size_t i, std::size_t end, bool exclusive) {
     return exclusive ? loop<true>(total, in, out, i, end) : loop<false>(total, in, out, i, end);
   }
 
@@ -61,8 +60,8 @@ struct exact_loops {
     state.jump(scan_each(state.last.value_or(identity), in, out, 0, n, mode.exclusive), n);
   }
 
-  [[gnu::flatten, gnu::noinline]] static T fold_each(T total, stepped<const T> in, std::size_t i,
-                                                     std::size_t end) {
+  UPSWEEP_OUT_OF_LINE static T fold_each(T total, stepped<const T> in, std::size_t i,
+                                         std::size_t end) {
     auto at = static_cast<std::ptrdiff_t>(i) * in.step;
     for (; i + 4 <= end; i += 4, at += 4 * in.step) {
       const T* const x = in.data + at;

@@ -7,6 +7,14 @@
 
 #include <upsweep/detail/scan/compiled.hpp>
 
+// For scalar code that vector code calls. If GCC 12 can see which registers it uses, it leaves out
+// the vzeroupper before the call, which then takes 130 ns longer.
+#ifdef __clang__
+#define UPSWEEP_OUT_OF_LINE [[gnu::flatten, gnu::noinline]]
+#else
+#define UPSWEEP_OUT_OF_LINE [[gnu::flatten, gnu::noipa]]
+#endif
+
 namespace upsweep::simd {
 
 using detail::any_array;

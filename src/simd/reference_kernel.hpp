@@ -16,8 +16,8 @@ struct reference_kernel {
   using tile_type = typename Order::tile;
   using partial_type = typename Order::partial_type;
 
-  [[gnu::flatten, gnu::noinline]] static void scan(state_type& state, stepped<const E> in,
-                                                   stepped<E> out, std::size_t n, bool exclusive) {
+  UPSWEEP_OUT_OF_LINE static void scan(state_type& state, stepped<const E> in, stepped<E> out,
+                                       std::size_t n, bool exclusive) {
     state_type local = state;
     for (std::size_t i = 0; i < n; ++i) {
       const T before = local.last.value_or(T());
@@ -27,8 +27,8 @@ struct reference_kernel {
     state = local;
   }
 
-  [[gnu::flatten, gnu::noinline]] static partial_type fold(tile_type& tile, std::size_t at,
-                                                           stepped<const E> in, std::size_t n) {
+  UPSWEEP_OUT_OF_LINE static partial_type fold(tile_type& tile, std::size_t at, stepped<const E> in,
+                                               std::size_t n) {
     partial_type partial{};
     for (std::size_t i = 0; i < n; ++i) partial = tile.push(Order{}, static_cast<T>(in[i]), at + i);
     return partial;
@@ -37,9 +37,8 @@ struct reference_kernel {
   static constexpr bool unrolls = sizeof(partial_type) <= 16;  // larger steps gain nothing by it
 
   /// Less than a block, from the start of one. Unrolled, so that the network's branches vanish.
-  [[gnu::flatten, gnu::noinline]] static void scan_tail(state_type& __restrict state,
-                                                        stepped<const E> in, stepped<E> out,
-                                                        std::size_t n, bool exclusive) {
+  UPSWEEP_OUT_OF_LINE static void scan_tail(state_type& __restrict state, stepped<const E> in,
+                                            stepped<E> out, std::size_t n, bool exclusive) {
     T last = state.last.value_or(T());
 #pragma GCC unroll 16
     for (std::size_t i = 0; i < order::block_size - 1; ++i) {
@@ -52,9 +51,8 @@ struct reference_kernel {
     state.position += n;
   }
 
-  [[gnu::flatten, gnu::noinline]] static partial_type fold_tail(tile_type& __restrict tile,
-                                                                stepped<const E> in,
-                                                                std::size_t n) {
+  UPSWEEP_OUT_OF_LINE static partial_type fold_tail(tile_type& __restrict tile, stepped<const E> in,
+                                                    std::size_t n) {
     partial_type partial{};
 #pragma GCC unroll 16
     for (std::size_t i = 0; i < order::block_size - 1; ++i) {
