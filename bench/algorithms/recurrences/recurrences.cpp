@@ -178,6 +178,8 @@ const bool recurrences_added = [] {
   add_contest("float, a double for a", double_on_floats);
   add_contest("float, down 8192 columns", [](contest& c) { down_columns(c, 8192, 8192); });
   add_contest("float, down 64 columns of 1,000", [](contest& c) { down_columns(c, 1000, 64); });
+  add_contest("float, down 64 columns of 20,000", [](contest& c) { down_columns(c, 20000, 64); });
+  add_contest("float, down 4 columns of 20,000", [](contest& c) { down_columns(c, 20000, 4); });
   add_contest("float, second order", second_order);
   add_contest("double, bidiagonal solve", bidiagonal);
   for (const std::size_t n : {16, 300, 1000, 4096, 65536}) {

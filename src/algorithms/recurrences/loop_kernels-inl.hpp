@@ -28,7 +28,7 @@ struct loop_kernels {
       for (std::size_t k = 0; k < vectors; ++k) to[k] = hn::LoadU(tag<T>(), from + k * lanes<T>);
     } else {
 #pragma GCC unroll 4
-      for (std::size_t k = 0; k < vectors; ++k) to[k] = hn::Set(tag<T>(), *from);
+      for (vector<T>& each : to) each = hn::Set(tag<T>(), *from);
     }
   }
 

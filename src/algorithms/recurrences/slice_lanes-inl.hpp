@@ -136,25 +136,24 @@ struct slice_lanes {
                     ? block::load(base(rows.a + lowest), rows.across.in[of_a], second)
                     : block::repeat(constant);
       block b = block::load(base(rows.b + lowest), rows.across.in[of_b], second);
-      if (HWY_LIKELY(step > 0)) {
-#pragma GCC unroll 4
-        for (std::ptrdiff_t k = 0; k < size; ++k) push(steps, a.v[k], b.v[k]);
-      } else {
-#pragma GCC unroll 4
-        for (std::ptrdiff_t k = size - 1; k >= 0; --k) push(steps, a.v[k], b.v[k]);
+      if (HWY_UNLIKELY(step < 0)) {
+        a.reverse();
+        b.reverse();
       }
-      if constexpr (Steps::writes) b.store(base(rows.y + lowest), rows.across.out, second);
+#pragma GCC unroll 4
+      for (std::ptrdiff_t k = 0; k < size; ++k) {
+        if constexpr (Steps::writes) {
+          b.v[k] = steps.push(a.v[k], b.v[k]);
+        } else {
+          steps.push(a.v[k], b.v[k]);
+        }
+      }
+      if constexpr (Steps::writes) {
+        if (HWY_UNLIKELY(step < 0)) b.reverse();
+        b.store(base(rows.y + lowest), rows.across.out, second);
+      }
     }
     return taken;
-  }
-
-  template <class Steps>
-  static HWY_INLINE void push(Steps& steps, V a, V& b) {
-    if constexpr (Steps::writes) {
-      b = steps.push(a, b);
-    } else {
-      steps.push(a, b);
-    }
   }
 };
 

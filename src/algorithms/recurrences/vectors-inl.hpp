@@ -75,6 +75,15 @@ struct columns {
     }
   }
 
+  HWY_INLINE void reverse() {
+#pragma GCC unroll 2
+    for (std::size_t k = 0; 2 * k + 1 < count; ++k) {
+      const vector<T> first = v[k];
+      v[k] = v[count - 1 - k];
+      v[count - 1 - k] = first;
+    }
+  }
+
   /// From and to a staged array, whose row i has element i of each of `runs` runs.
   static HWY_INLINE columns load_staged(const T* rows, std::size_t runs) {
     columns loaded;

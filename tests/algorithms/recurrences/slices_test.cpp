@@ -153,6 +153,26 @@ TEST(RecurrenceSlices, FloatsAreComputedInTheDoubleOfTheirCoefficient) {
   check_drawn_calls<float, double>(300, 30);
 }
 
+void check_equal_slices(float a, float term, float initial) {
+  constexpr std::size_t length = 2'500, width = 19;
+  const std::vector<float> b(length * width, term);
+  const std::vector<float> expected =
+      ordered_recurrence(std::vector(length, a), std::vector(length, term), initial);
+  for_each_isa([&] {
+    for (const bool in_place : {false, true}) {
+      std::vector<float> y = b;
+      linear_recurrence(a, strided(in_place ? y.data() : b.data(), {length, width}),
+                        strided(y.data(), {length, width}), axis(0), initial);
+      for (std::size_t i = 0; i < y.size(); ++i) ASSERT_EQ(y[i], expected[i / width]) << i;
+    }
+  });
+}
+
+TEST(RecurrenceSlices, CoefficientsThatRepeatMayHandOverLate) {
+  check_equal_slices(1.003F, -0.3F, 100);  // near an unstable fixed point, the terms cancel
+  check_equal_slices(0.99999F, 1e33F, 0);  // the state outgrows what is regrouped
+}
+
 TEST(RecurrenceSlices, OtherTypesHaveTheBitsOfTheLoop) {
   check_drawn_calls<std::uint64_t>(300, 10);
   check_drawn_calls<std::complex<float>>(300, 10);
