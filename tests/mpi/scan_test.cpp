@@ -9,6 +9,7 @@
 
 #include "mpi/support.hpp"
 #include "support/catalogue.hpp"
+#include "support/mix.hpp"
 
 namespace upsweep::mpi {
 namespace {
