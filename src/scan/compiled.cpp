@@ -25,9 +25,11 @@ struct compiled_job {
   static constexpr std::size_t chunk_size = costly<Op, T> ? order::tile_size : chunk_of<T>;
 
   /// The threads that `n` elements repay. Waking one takes 15 us, so each needs some 100 us of
-  /// work. Sums and exact operators on `plain` arrays run as fast as the caches.
-  static threads team_of(threads limit, std::size_t n, bool plain) {
-    if (simd::stages<Order> && plain && n * sizeof(T) < cached_bytes) return threads(1);
+  /// work. Sums and exact operators run as fast as the caches, if they work on arrays whose
+  /// elements have `bytes` on average; that is 0 for other ranges.
+  static threads team_of(threads limit, std::size_t n, std::size_t bytes) {
+    const bool light = Order::exact || simd::stages<Order>;
+    if (light && bytes > 0 && n * bytes < cached_bytes) return threads(1);
     return team_for(limit, n, (costly<Op, T> ? 4 : 48) * order::tile_size);
   }
 
@@ -53,8 +55,8 @@ struct compiled_job {
                               bypasses_cache(std::max(n, whole) * size, n * size);
     const simd::scan_mode mode{exclusive, bypass_cache};
     const index_range tiles = whole_tiles(state.position, n);
-    const threads team =
-        team_of(limit, tiles.count, plain_array(in).data != nullptr && out.array.data != nullptr);
+    const bool plain = plain_array(in).data != nullptr && out.array.data != nullptr;
+    const threads team = team_of(limit, tiles.count, plain ? (in.array.type.size + size) / 2 : 0);
     if (team.count() == 1) return scan_alone(state, in, out, mode, 0, n);
     const std::uint64_t origin = state.position;
     scan_alone(state, in, out, mode, 0, tiles.first);
@@ -68,7 +70,7 @@ struct compiled_job {
                                      const strip_folder<Order>& fold, std::size_t n,
                                      std::vector<typename Order::partial_type>* totals) {
     const index_range tiles = whole_tiles(state.position, n);
-    const threads team = team_of(limit, tiles.count, !fold.converts());
+    const threads team = team_of(limit, tiles.count, fold.converts() ? 0 : sizeof(T));
     if (team.count() == 1 && totals == nullptr) {
       for (std::size_t first = 0; first < n; first += order::group_size) {
         if (first > 0) parallel::interruption_point();

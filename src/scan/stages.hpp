@@ -73,7 +73,7 @@ class staging {
   strip_scanner<Order> up_, down_;
 };
 
-/// For partials that are wider than values. Its up-sweep only takes totals, and leaves the
+/// For the other orders. Its up-sweep only takes totals, and leaves the
 /// chunk in cache for the down-sweep to scan.
 template <class Order>
 class rescanning {
@@ -85,6 +85,7 @@ class rescanning {
         down_(simd::kernel_for(Order{}).scan_for, in, out, mode, origin) {}
 
   auto up_sweep(typename Order::tile& tile, std::size_t first, std::size_t at) {
+    if (at % order::tile_size == 0) tile = {};
     return up_(tile, at % order::tile_size, first, strip_of<Order>);
   }
 

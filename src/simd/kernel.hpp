@@ -27,9 +27,11 @@ struct scan_mode {
   bool bypass_cache = false;
 };
 
-/// Whether a tile's partials are its outputs when it is scanned alone.
-template <class Order>
-concept stages = Order::exact || std::same_as<Order, order::sum<typename Order::value_type>>;
+/// Whether threads stage the order's partials. They must be a tile's outputs when it is scanned
+/// alone, and cheap to add a carry to, which 64-bit products are not.
+template <class Order, class T = typename Order::value_type>
+concept stages = std::same_as<Order, order::sum<T>> ||
+    (Order::exact && !std::same_as<Order, order::any<std::uint64_t, multiplies>>);
 
 /// A kernel has loops for the arrays that it can work on where they are, and always for packed ones
 /// of its own type. The scan layer converts any other, a strip at a time.
