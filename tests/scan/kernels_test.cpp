@@ -126,7 +126,7 @@ std::vector<E> swinging(std::vector<E> x, int exponent) {
 }
 
 TEST(Kernels, ProductsOfAnyRange) {
-  for (const int exponent : {1, 15, 17, 31, 33, 40, 55, 57, 63, 100}) {
+  for (const int exponent : {1, 15, 17, 31, 33, 40, 55, 57, 66, 100}) {
     SCOPED_TRACE(exponent);
     auto x = swinging(random_values<double>(past_two_tiles, 1, -1.5, -0.58), exponent);
     x[x.size() - 900] = exponent % 2 == 0 ? 0 : INFINITY;
