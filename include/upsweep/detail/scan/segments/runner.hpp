@@ -2,6 +2,7 @@
 // goes through the tile engine. Either way, its positions count from its own start.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <iterator>
 #include <memory>
@@ -53,11 +54,15 @@ struct segment_runner {
         });
   }
 
+  /// Some 50 us of work, which repays waking a thread. A larger type takes longer to combine.
   static constexpr std::size_t grain() {
+    constexpr std::size_t numbers = std::size_t{1} << 16;
     if constexpr (compiled_on<Op, T>) {
-      return std::size_t{1} << 16;  // some 50 us of work, which repays waking a thread
+      return numbers;
+    } else if constexpr (std::is_trivially_copyable_v<T>) {
+      return std::clamp(numbers * sizeof(double) / sizeof(T), order::tile_size / 2, numbers);
     } else {
-      return backend::chunk_size / 2;
+      return order::tile_size / 2;
     }
   }
 
