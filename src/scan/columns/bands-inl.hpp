@@ -117,15 +117,17 @@ class band_scan {
     Algebra algebra = algebra_;
     for (band<E> rows(job_, sheet, row, edge.first);; rows.move_down(band_rows)) {
       typename access::values patch[1][band_rows];
-      const auto load = [&](const band<E>& from) UPSWEEP_INLINE_LAMBDA {
+      const auto load = [&](std::size_t count) UPSWEEP_INLINE_LAMBDA {
+        band<E> from = rows;
+        from.count = count;
         access::for_count(edge.count, [&](auto way) UPSWEEP_INLINE_LAMBDA {
 #pragma GCC unroll 4
           for (std::size_t r = 0; r < band_rows; ++r)
             patch[0][r] = way.load(from.input(from.input_offset(r)));
         });
       };
-      // NOLINTNEXTLINE(bugprone-branch-clone): in the first, the compiler knows that no row repeats
-      HWY_LIKELY(rows.count >= band_rows) ? load(rows) : load(rows);
+      // A whole band's offsets are then constants of the loop.
+      HWY_LIKELY(rows.count >= band_rows) ? load(band_rows) : load(rows.count);
       const plan band_steps = steps::plan_for(row, has_init(), row + band_rows < job_.length);
       if (HWY_UNLIKELY(!steps::scan(algebra, patch, carries, band_steps))) break;
       access::for_count(edge.count, [&](auto way) UPSWEEP_INLINE_LAMBDA {

@@ -50,7 +50,7 @@ struct scaled_complex_lanes : lane_algebra<double> {
 
   static HWY_INLINE const partial& tidy(const partial& p) { return p; }
 
-  static HWY_NOINLINE partial lift(V v) {
+  static HWY_FLATTEN HWY_NOINLINE partial lift(V v) {
     double parts[2 * count];
     hn::StoreU(v, tag<double>(), parts);
     partial p;
@@ -59,12 +59,12 @@ struct scaled_complex_lanes : lane_algebra<double> {
     return p;
   }
 
-  static HWY_NOINLINE partial combine(const partial& a, partial b) {
+  static HWY_FLATTEN HWY_NOINLINE partial combine(const partial& a, partial b) {
     for (std::size_t k = 0; k < count; ++k) b.of[k] = scalar::combine(a.of[k], b.of[k]);
     return b;
   }
 
-  static HWY_NOINLINE V lower(const partial& p) {
+  static HWY_FLATTEN HWY_NOINLINE V lower(const partial& p) {
     double parts[2 * count];
     for (std::size_t k = 0; k < count; ++k) {
       const std::complex<double> value = scalar::lower(p.of[k]);

@@ -20,9 +20,6 @@ template <class Op, class T>
 concept multiplies_by_halves = HWY_TARGET != HWY_SCALAR&& std::same_as<Op, multiplies> &&
                                sizeof(T) == 8;
 
-template <class Op, class T>
-concept fills_vectors = vectorises<Op, T> || multiplies_by_halves<Op, T>;
-
 /// Op on one column, where it has no vector form.
 template <class Op, class T, std::size_t Lanes>
 struct exact_lanes {
@@ -38,8 +35,8 @@ struct exact_lanes {
 };
 
 template <class Op, class T, std::size_t Lanes>
-requires fills_vectors<Op, T>
-struct exact_lanes<Op, T, Lanes> {
+requires(vectorises<Op, T> ||
+         (multiplies_by_halves<Op, T> && Lanes > 1)) struct exact_lanes<Op, T, Lanes> {
   using D = hn::CappedTag<T, Lanes>;
   using V = hn::Vec<D>;
   using values = V;
@@ -75,7 +72,8 @@ struct exact_lanes<Op, T, Lanes> {
 
 template <class Op, class T>
 struct exact_scan {
-  static constexpr std::size_t size = fills_vectors<Op, T> ? lanes<T> : 1;
+  static constexpr std::size_t size =
+      vectorises<Op, T> || multiplies_by_halves<Op, T> ? lanes<T> : 1;
   using whole = exact_lanes<Op, T, size>;
 
   /// What comes before the first row.
@@ -121,7 +119,7 @@ struct exact_scan {
   template <std::size_t Lanes = size>
   static HWY_INLINE void down(band<T> rows, std::size_t count, const T* above, T first, T* below) {
     if constexpr (Lanes > 1) {
-      if (count < Lanes) return down<Lanes / 2>(rows, count, above, first, below);
+      if (count <= Lanes) return down<Lanes / 2>(rows, count, above, first, below);
     }
     using on = exact_lanes<Op, T, Lanes>;
     const std::size_t second = count - Lanes;
