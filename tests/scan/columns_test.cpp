@@ -144,13 +144,24 @@ TEST(Columns, ProductsInAndOutOfRange) {
   }
 }
 
+TEST(Columns, AProductThatLeavesTheRangeOnlyWithinABlock) {
+  const columns c{1, 32, 9};
+  auto x = random_values<double>(c.size(), 1, 1, 1.1);
+  for (std::size_t i = 1; i < x.size(); ++i) {
+    const std::size_t row = (i - 1) / c.width;
+    x[i] = std::ldexp(x[i], row < 16 ? 31 : row < 24 ? -62 : row < 28 ? -124 : -30);
+  }
+  check_columns(c, x, multiplies{}, 1.0);
+}
+
 TEST(Columns, LogSumExp) { check_edges(log_sum_exp{}, 0.3, with_specials<double>(11)); }
 
 TEST(Columns, AcrossTilesAndGroups) {
   for (const bool has_init : {false, true}) {
     const columns c{1, 2 * order::group_size + 2 * order::tile_size + 5, 2, 0, has_init};
     check_columns(c, random_values<float>(c.size(), 1), plus{}, 0.1F);
-    check_columns(c, random_values<double>(c.size(), 2), log_sum_exp{}, 0.1);
+    const columns wide{1, order::group_size + order::tile_size + 5, 8, 0, has_init};
+    check_columns(wide, random_values<double>(wide.size(), 2), log_sum_exp{}, 0.1);
     // These leave the unscaled range never, and only after a group.
     check_columns(c, random_values<double>(c.size(), 3, 0.999, 1.001), multiplies{}, 0.1);
     check_columns(c, random_values<float>(c.size(), 4, 1, 1.0003), multiplies{}, 0.1);

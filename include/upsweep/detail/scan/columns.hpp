@@ -57,10 +57,13 @@ template <class Op, class T, class In, class Out>
                                                  function_ref<void(const panel&)> run,
                                                  const slice_set& slices, bool has_init) {
   if (multiplies_complex<Op, T> && (has_init || slices.length > order::tile_size)) return;
+  // The kernel for one slice overlaps the costly steps of several blocks, which a stripe cannot.
+  constexpr bool slow_steps = costly<Op, T> && !complex_number<T>;
+  if (slow_steps && slices.width < 8 && slices.length >= 8 * order::block_size) return;
   constexpr std::size_t bytes = std::max<std::size_t>(sizeof(T), 4);
   // A thread is repaid by 50 us of arithmetic. Wide rows go at the speed of the caches, where lines
   // that move between cores cost more than a second thread gains, until they are 12 MiB.
-  const std::size_t share = costly<Op, T> && !complex_number<T> ? 8192
+  const std::size_t share = slow_steps ? 8192
                             : slices.width * bytes >= 256
                                 ? (std::size_t{6} << 20) / sizeof(compute_t<Op, T>)
                                 : std::size_t{1} << 17;
