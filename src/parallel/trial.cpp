@@ -25,9 +25,9 @@ team_work begin_alone(threads limit, std::size_t n, std::size_t element_bytes, s
   // In integers, which leave the caller's floating-point flags alone.
   const std::size_t shares = taken * ((n - trial) / trial) / least_share;
   const bool cache_bound =
-      n * element_bytes < cached_bytes &&
       taken < std::chrono::nanoseconds(trial * element_bytes / cache_bytes_per_nanosecond);
-  const threads team = team_for(limit, cache_bound ? 1 : shares, 1);
+  threads team = team_for(limit, shares, 1);
+  if (cache_bound) team = team_in_cache(team, n * element_bytes);
   if (team.count() > 1) return {{trial, n - trial}, team};
   for (std::size_t done = trial; done < n; done += order::group_size) {
     parallel::interruption_point();

@@ -29,8 +29,8 @@ struct compiled_job {
   /// elements have `bytes` on average; that is 0 for other ranges.
   static threads team_of(threads limit, std::size_t n, std::size_t bytes) {
     const bool light = Order::exact || simd::stages<Order>;
-    if (light && bytes > 0 && n * bytes < cached_bytes) return threads(1);
-    return team_for(limit, n, (costly<Op, T> ? 4 : 48) * order::tile_size);
+    const threads team = team_for(limit, n, (costly<Op, T> ? 4 : 48) * order::tile_size);
+    return light && bytes > 0 ? team_in_cache(team, n * bytes) : team;
   }
 
   [[gnu::noinline]] static void scan_alone(state_type& state, const source<T>& in,
