@@ -37,6 +37,8 @@ HWY_INLINE hn::Vec<D> cast_lanes(D d, V v) {
     return cast_lanes(d, hn::PromoteTo(hn::Rebind<next, D>(), v));
   } else if constexpr (std::integral<To>) {
     return hn::BitCast(d, hn::TruncateTo(hn::RebindToUnsigned<D>(), v));
+  } else if constexpr (hn::MaxLanes(D()) == 1) {  // the scalar target's DemoteTo saturates
+    return hn::Set(d, static_cast<To>(hn::GetLane(v)));
   } else {
     return hn::DemoteTo(d, v);
   }

@@ -113,23 +113,8 @@ struct vector_access {
     }
   }
 
-  static HWY_INLINE values widened(hn::Vec<stored> v) {
-    if constexpr (std::same_as<E, lane>) {
-      return v;
-    } else {
-      return hn::PromoteTo(D(), v);
-    }
-  }
-
-  static HWY_INLINE hn::Vec<stored> narrowed(values v) {
-    if constexpr (std::same_as<E, lane>) {
-      return v;
-    } else if constexpr (size == 1) {  // the scalar target's DemoteTo saturates
-      return hn::Set(stored(), static_cast<E>(hn::GetLane(v)));
-    } else {
-      return hn::DemoteTo(stored(), v);
-    }
-  }
+  static HWY_INLINE values widened(hn::Vec<stored> v) { return cast_lanes(D(), v); }
+  static HWY_INLINE hn::Vec<stored> narrowed(values v) { return cast_lanes(stored(), v); }
 };
 
 }  // namespace upsweep::simd::HWY_NAMESPACE

@@ -24,23 +24,8 @@ struct in_vectors {
   static HWY_INLINE V combine(V a, V b) { return On::combine(a, b); }
   static HWY_INLINE V last(V v) { return broadcast_last(v); }
 
-  static HWY_INLINE V widen(hn::Vec<stored> v) {
-    if constexpr (std::same_as<E, C>) {
-      return On::encode(v);
-    } else {
-      return On::encode(hn::PromoteTo(D(), v));
-    }
-  }
-
-  static HWY_INLINE hn::Vec<stored> narrow(V v) {
-    if constexpr (std::same_as<E, C>) {
-      return On::decode(v);
-    } else if constexpr (width == 1) {  // the scalar target's DemoteTo saturates
-      return hn::Set(stored(), static_cast<E>(hn::GetLane(On::decode(v))));
-    } else {
-      return hn::DemoteTo(stored(), On::decode(v));
-    }
-  }
+  static HWY_INLINE V widen(hn::Vec<stored> v) { return On::encode(cast_lanes(D(), v)); }
+  static HWY_INLINE hn::Vec<stored> narrow(V v) { return cast_lanes(stored(), On::decode(v)); }
 
   static HWY_INLINE V load(const E* from) { return widen(hn::LoadU(stored(), from)); }
   static HWY_INLINE V prefixes(const E* from) { return scan_lanes<On>(load(from)); }
