@@ -6,6 +6,7 @@
 
 #include <upsweep/detail/operators/scope.hpp>
 #include <upsweep/detail/parallel/interrupt.hpp>
+#include <upsweep/detail/parallel/trial.hpp>
 #include <upsweep/detail/scan/engine.hpp>
 
 #include "scan/stages.hpp"
@@ -23,6 +24,13 @@ struct compiled_job {
 
   // A costly operator repays a thread within a few tiles, which must then be several chunks.
   static constexpr std::size_t chunk_size = costly<Op, T> ? order::tile_size : chunk_of<T>;
+
+  // A product's totals take half as long as its scan, so rescanning is 1.5 times the work. Two
+  // threads then gain at most a third, and lose as much whenever they share a core.
+  static constexpr int least_scanning_team = simd::stages<Order> || costly<Op, T> ? 2 : 3;
+
+  // Enough of a scan to time: some 15 us.
+  static constexpr std::size_t trial_size = 8 * order::tile_size;
 
   /// The threads that `n` elements repay. Waking one takes 15 us, so each needs some 100 us of
   /// work. Sums and exact operators run as fast as the caches, if they work on arrays whose
@@ -54,15 +62,26 @@ struct compiled_job {
     const bool bypass_cache = !costly<Op, T> && dense && !out.in_place &&
                               bypasses_cache(std::max(n, whole) * size, n * size);
     const simd::scan_mode mode{exclusive, bypass_cache};
-    const index_range tiles = whole_tiles(state.position, n);
+    index_range tiles = whole_tiles(state.position, n);
     const bool plain = plain_array(in).data != nullptr && out.array.data != nullptr;
-    const threads team = team_of(limit, tiles.count, plain ? (in.array.type.size + size) / 2 : 0);
-    if (team.count() == 1) return scan_alone(state, in, out, mode, 0, n);
+    threads team = team_of(limit, tiles.count, plain ? (in.array.type.size + size) / 2 : 0);
+    if (team.count() < least_scanning_team) return scan_alone(state, in, out, mode, 0, n);
     const std::uint64_t origin = state.position;
     scan_alone(state, in, out, mode, 0, tiles.first);
-    scan_tiles<scope>(
-        team, state, tiles, chunk_size, [&] { return stage_for<Order>(in, out, mode, origin); },
-        nullptr, strip_of<Order>);
+    if (simd::stages<Order> && !plain && team_of(limit, tiles.count, sizeof(T)).count() == 1) {
+      // An array of this size would repay no thread, but an iterator may cost anything.
+      const team_work work =
+          begin_alone(team, tiles.count, 2 * sizeof(T), trial_size, [&](index_range run) {
+            scan_alone(state, in, out, mode, tiles.first + run.first, tiles.first + run.end());
+          });
+      tiles = {tiles.first + work.rest.first, work.rest.count};
+      team = work.team;
+    }
+    if (tiles.count > 0) {
+      scan_tiles<scope>(
+          team, state, tiles, chunk_size, [&] { return stage_for<Order>(in, out, mode, origin); },
+          nullptr, strip_of<Order>);
+    }
     scan_alone(state, in, out, mode, tiles.end(), n);
   }
 

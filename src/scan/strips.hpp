@@ -46,7 +46,9 @@ class strip_folder {
   void advance(order::accumulator<Order>& state, std::size_t first, std::size_t last) const {
     if constexpr (Order::exact) {
       if (first == last) return;
-      typename Order::tile run{state.last};
+      typename Order::tile run;
+      if (state.last)
+        run.run = *state.last;  // a copy of the whole would wait for its parts' stores
       state.jump((*this)(run, 0, first, last - first), last - first);
     } else {
       for (std::size_t n = 0; first < last; first += n) {

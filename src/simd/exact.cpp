@@ -41,12 +41,20 @@ struct exact_kernel {
     V sum = inputs.v[0];
 #pragma GCC unroll 16
     for (std::size_t k = 1; k < Block::vectors; ++k) sum = hn::Add(sum, inputs.v[k]);
-    const V same_sign = hn::MulAdd(before, after, hn::Sub(sum, sum));
-    return hn::AllTrue(walk_tag<T>(), hn::Gt(same_sign, hn::Zero(walk_tag<T>())));
+    const auto same_sign = hn::Gt(hn::Mul(before, after), hn::Zero(walk_tag<T>()));
+    return hn::AllTrue(walk_tag<T>(), hn::And(same_sign, hn::Eq(sum, sum)));
   }
 
+  /// Whether Form can scan elements as it gathers them. Keys would cost too much for each element.
+  /// was_plain() then sees only partials, so it relies on x86's rule that a NaN on the right wins.
+  template <class Form>
+  static constexpr bool scans_in_gathering = detail::integer<T> ||
+                                             (!std::same_as<Form, on_vectors> && HWY_ARCH_X86 &&
+                                              HWY_TARGET <= HWY_SSSE3);
+
   /// Takes `total` over whole blocks from i, up to `end` unless Form fails on one. Each output is
-  /// the one a vector earlier, combined with the window of inputs since then.
+  /// the one a vector earlier, combined with the window of inputs since then. Or it is the total
+  /// before its vector, combined with a partial from gathering.
   template <class Form, walk How, class E>
   static HWY_INLINE void scan_blocks(T& total, const any_array& from, const any_array& to,
                                      std::size_t& i, std::size_t end, scan_mode mode) {
@@ -57,13 +65,23 @@ struct exact_kernel {
     sliding_window<Form, moves, V> window(Form::encode(filled(identity)));
     V run = Form::encode(filled(total));
     for (; i + order::block_size <= end; i += order::block_size) {
-      const auto inputs = Reader::load(in + i);
-      auto values = inputs;
+      typename Reader::block_type inputs, values;
       V next = run;
-      values.transform([&](V v) HWY_ATTR {
-        next = Form::combine(next, window.push(Form::encode(v)));
-        return Form::decode(next);
-      });
+      if constexpr (How == walk::gathers && scans_in_gathering<Form>) {
+#pragma GCC unroll 16
+        for (std::size_t k = 0; k < values.vectors; ++k) {
+          V all = next;
+          inputs.v[k] = Reader::template gather_scanned<Form>(in + i + k * moves::size, all);
+          values.v[k] = Form::combine(next, inputs.v[k]);
+          next = Form::combine(next, all);
+        }
+      } else {
+        values = inputs = Reader::load(in + i);
+        values.transform([&](V v) HWY_ATTR {
+          next = Form::combine(next, window.push(Form::encode(v)));
+          return Form::decode(next);
+        });
+      }
       if constexpr (!std::same_as<Form, on_vectors>) {
         if (HWY_UNLIKELY(!was_plain(inputs, run, next))) break;
       }
@@ -84,7 +102,7 @@ struct exact_kernel {
     }
     if constexpr (std::floating_point<T> && has_plain_floats<vector_form<Op, T>>) {
       // The exact form takes over for twice as long each time, so failing often costs little.
-      for (std::size_t turn = 4 * order::block_size; n - i >= order::block_size; turn *= 2) {
+      for (std::size_t turn = order::block_size; n - i >= order::block_size; turn *= 2) {
         scan_blocks<on_vectors, How, E>(total, in, out, i, std::min(n, i + turn), mode);
         if (n - i < order::block_size) break;
         scan_blocks<typename vector_form<Op, T>::plain_floats, How, E>(total, in, out, i, n, mode);

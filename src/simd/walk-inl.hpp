@@ -2,6 +2,8 @@
 // inclusive or exclusive, and through the caches or past them.
 // Included once for each instruction set, after <hwy/highway.h>.
 
+#include <utility>
+
 #include "simd/kernel.hpp"
 #include "simd/operators-inl.hpp"
 
@@ -57,7 +59,7 @@ struct walker {
     for (std::size_t k = 0; k < block_type::vectors; ++k) {
       hn::Vec<stored> v;
       if constexpr (How == walk::gathers) {
-        v = gather<size>(from + k * size);
+        v = gather<size>(from + k * size, [](auto each) HWY_ATTR { return each; });
       } else {
         if (k * size * sizeof(E) % cache_line == 0)
           prefetch_ahead(place(from.data, k), backwards ? -prefetch_distance : prefetch_distance);
@@ -67,6 +69,16 @@ struct walker {
       loaded.v[k] = cast_lanes(walk_tag<T>(), v);
     }
     return loaded;
+  }
+
+  /// The scan of one vector's elements from `from`, at any step, and their `total` in every lane.
+  /// Gathering has each element in every lane on the way, so this needs no shuffle.
+  template <class Op>
+  static HWY_INLINE V gather_scanned(stepped<const E> from, V& total) {
+    bool first = true;
+    return gather<size>(from, [&](V each) HWY_ATTR {
+      return total = std::exchange(first, false) ? each : Op::combine(total, each);
+    });
   }
 
   /// `in`, with a step that the compiler knows where this walk does.
@@ -111,15 +123,19 @@ struct walker {
   }
 
   /// Broadcasts and blends, which beat x86's own gather and read nothing between the elements.
-  template <std::size_t Count>
-  static HWY_INLINE hn::Vec<stored> gather(stepped<const E> from) {
+  /// Each broadcast goes through `map`, in order.
+  template <std::size_t Count, class Map>
+  static HWY_INLINE hn::Vec<stored> gather(stepped<const E> from, const Map& map) {
     if constexpr (Count == 1) {
-      return hn::Set(stored(), from[0]);
-    } else if constexpr (Count == 2) {  // as a shuffle, GCC would undo the broadcasts
-      return hn::OddEven(gather<1>(from + 1), gather<1>(from));
+      return map(hn::Set(stored(), from[0]));
     } else {
-      return shuffles<hn::Vec<stored>, E>::template halves<Count / 2>(
-          gather<Count / 2>(from), gather<Count / 2>(from + Count / 2));
+      const auto first = gather<Count / 2>(from, map);
+      const auto second = gather<Count / 2>(from + Count / 2, map);
+      if constexpr (Count == 2) {  // as a shuffle, GCC would undo the broadcasts
+        return hn::OddEven(second, first);
+      } else {
+        return shuffles<hn::Vec<stored>, E>::template halves<Count / 2>(first, second);
+      }
     }
   }
 

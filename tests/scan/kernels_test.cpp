@@ -1,9 +1,10 @@
 // Each loop of the compiled kernels, and the strips around them, against the scalar order.
 #include <array>
 #include <cmath>
+#include <ranges>
 #include <span>
 
-#include <upsweep/detail/scan/compiled.hpp>
+#include <upsweep/detail/scan/compiled_backend.hpp>
 
 #include "scan/reference.hpp"
 #include "support/support.hpp"
@@ -45,7 +46,7 @@ void check_walks(const std::vector<E>& x, int rounds = 150) {
       const bool in_place = in_step == out_step && round >= 12 && random.below(2) == 0;
       const std::size_t whole = (round < 12 ? 1 : random.below(2))
                                 << 30;  // which bypasses the cache
-      const threads limit(2);
+      const threads limit(3);           // products take no fewer
       SCOPED_TRACE(round);
       // Mostly so that the blocks can be streamed as they are.
       const std::size_t offset = round < 12 && round != 6
@@ -114,6 +115,15 @@ TEST(Kernels, ExactOperators) {
   check_walks<maximum>(std::vector<float>(rising.begin(), rising.end()));
 }
 
+TEST(Kernels, NanInEachLaneOfAMaximum) {
+  for (std::size_t at = 100; at < 100 + order::block_size; ++at) {
+    auto x = random_values<float>(200, at, 1, 2);
+    x[at] = NAN;
+    check_walks<maximum>(x, 12);
+    check_walks<maximum>(std::vector<double>(x.begin(), x.end()), 12);
+  }
+}
+
 /// Factors of about 2^exponent, which turn back each time that the product is far out of range.
 template <class E>
 std::vector<E> swinging(std::vector<E> x, int exponent) {
@@ -153,7 +163,7 @@ TEST(Kernels, LogSumExp) {
 }
 
 TEST(Kernels, OnThreads) {
-  check_walks<multiplies>(random_values<float>(2 * order::group_size, 1, 0.99, 1.01), 12);
+  check_walks<multiplies>(random_values<float>(3 * order::group_size, 1, 0.99, 1.01), 12);
   check_walks<plus>(random_values<double>(enough_for_a_team<double>, 2), 12);
   auto odd = random_values<std::uint64_t>(enough_for_a_team<std::uint64_t>, 3);
   for (auto& value : odd) value |= 1;
@@ -163,6 +173,25 @@ TEST(Kernels, OnThreads) {
   rising[rising.size() - 9000] = NAN;
   check_walks<maximum>(rising, 2);
 }
+
+#if !defined(__clang__) || __clang_major__ >= 16  // earlier ones cannot compile libstdc++'s views
+// The start is timed, and the rest goes to one thread if the view is cheap, or else to several.
+TEST(Kernels, ViewsOfAnyCost) {
+  using backend = detail::compiled_backend<float, plus>;
+  const auto x = random_values<float>(long_enough, 1);
+  for (const int delay : {0, 10}) {
+    const auto view = std::views::transform(x, [delay](float value) {
+      for (int i = 0; i < delay; ++i) asm volatile("");
+      return value;
+    });
+    std::vector<float> y(x.size());
+    backend::state_type state;
+    backend::scan(threads(2), state, view.begin(), y.data(), 37, false);
+    backend::scan(threads(2), state, view.begin() + 37, &y[37], x.size() - 37, false);
+    EXPECT_TRUE(same_bits(y, in_order(x, plus{}))) << delay;
+  }
+}
+#endif
 
 // A complex number is aligned only as its parts are, and a streamed store needs more.
 TEST(Kernels, ComplexOutputsPastTheCacheAtTheAlignmentOfAPart) {
