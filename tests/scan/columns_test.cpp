@@ -168,6 +168,14 @@ TEST(Columns, AcrossTilesAndGroups) {
   }
 }
 
+TEST(Columns, TheLastLengthWithinATileAndTheFirstBeyond) {
+  for (const std::size_t rows : {order::tile_size, order::tile_size + 1}) {
+    const columns c{1, rows, 19};
+    check_columns(c, random_values<float>(c.size(), 1), plus{}, 0.1F);
+    check_columns(c, random_values<double>(c.size(), 2, 1, 1.05), multiplies{}, 0.1);
+  }
+}
+
 TEST(Columns, OutputsThatBypassTheCache) {
   columns c{1, 1030, 4096};
   const auto x = random_values<float>(c.size(), 1, 0.99, 1.01);

@@ -22,6 +22,20 @@ HWY_INLINE void for_patch(std::size_t rows, const F& f) {
   }
 }
 
+/// The rows of a body that are taken before their edges, given the bytes in each. Edges repay their
+/// start over several bands, unless the body has pushed them out of the level 1 cache by then.
+constexpr std::size_t span_rows(std::size_t body_bytes) {
+  constexpr std::size_t long_body = 3072;  // the two ways were level near this, with a 32 KiB cache
+  return body_bytes == 0 ? 16 * band_rows : body_bytes < long_body ? 4 * band_rows : band_rows;
+}
+
+/// Hides where `row` came from. GCC would keep an offset for each vector of a patch, on the stack.
+template <class T>
+HWY_INLINE T* opaque(T* row) {
+  asm("" : "+r"(row));
+  return row;
+}
+
 /// Where some rows are, from some column on.
 template <class E>
 struct band {
@@ -72,17 +86,17 @@ HWY_INLINE std::size_t take_across(band<E> rows, std::size_t patches, std::ptrdi
   for (; patches > 0; --patches, rows.move_right(Count * size)) {
     typename Access::values patch[Count][Rows];
     for_patch<Count, Rows>(Rows, [&](std::size_t r, std::size_t k) UPSWEEP_INLINE_LAMBDA {
-      patch[k][r] = Access::load(rows.input(offsets[r]) + k * size);
+      patch[k][r] = Access::load(opaque(rows.input(offsets[r])) + k * size);
     });
     if (HWY_UNLIKELY(!scan(patch))) break;
     if (HWY_UNLIKELY(ahead != 0)) {
       for_patch<Count, Rows>(rows.count, [&](std::size_t r, std::size_t k) UPSWEEP_INLINE_LAMBDA {
-        if (k % 2 == 0) prefetch_ahead(rows.input(offsets[r]) + k * size, ahead);
-        Access::store_past_cache(patch[k][r], rows.output(r) + k * size);
+        if (k % 2 == 0) prefetch_ahead(opaque(rows.input()) + k * size, offsets[r] + ahead);
+        Access::store_past_cache(patch[k][r], opaque(rows.output(r)) + k * size);
       });
     } else {
       for_patch<Count, Rows>(rows.count, [&](std::size_t r, std::size_t k) UPSWEEP_INLINE_LAMBDA {
-        Access::store(patch[k][r], rows.output(r) + k * size);
+        Access::store(patch[k][r], opaque(rows.output(r)) + k * size);
       });
     }
   }

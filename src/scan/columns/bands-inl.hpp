@@ -1,4 +1,4 @@
-// Takes the orders that round over a sheet, a block of rows at a time. It goes across the body in
+// Takes the orders that round over a sheet, a span of rows at a time. It goes across the body in
 // bands of a few rows, so that memory is read in order, and then down each edge.
 // Included once for each instruction set, after operators-inl.hpp.
 
@@ -26,12 +26,11 @@ class band_scan {
 
   static constexpr std::size_t state_per_column = steps::levels * sizeof(P) / access::size;
 
-  HWY_INLINE band_scan(const column_job& job, const cuts& row, void* state)
-      : job_(job), cuts_(row), state_(state) {}
+  HWY_INLINE band_scan(const column_job& job, void* state) : job_(job), cuts_(job), state_(state) {}
 
   /// The whole kernel, for an Algebra that is always sound.
   static void run(column_job& job) {
-    band_scan scan(job, cuts(job), job.state);
+    band_scan scan(job, job.state);
     for (std::size_t sheet = 0; sheet < job.sheets; ++sheet) {
       band_place at{job.first, 0};
       scan.start();
@@ -39,14 +38,15 @@ class band_scan {
     }
   }
 
-  /// Puts any `init` before a sheet.
+  /// Begins a sheet, and puts any `init` before it.
   HWY_INLINE void start() {
+    algebra_ = Algebra();
     if (HWY_LIKELY(!has_init() || job_.first > 0)) return;
     using lane = typename access::lane;
     const lane even = *static_cast<const lane*>(job_.init[0]);
     const lane odd = *static_cast<const lane*>(job_.init[1]);
     for (std::size_t k = 0; k < cuts_.count; ++k) {
-      steps::carry(steps::carries_of(state_, k), steps::before) =
+      steps::carry(steps::carries_of(job_, state_, k), steps::before) =
           algebra_.tidy(algebra_.lift(access::alternate(even, odd, k)));
     }
   }
@@ -54,8 +54,7 @@ class band_scan {
   /// Scans a sheet from `at` on. Returns false, and where to go on from, once the algebra is not
   /// sound. The carries are then still exact, but not fit to be combined.
   HWY_INLINE bool advance(std::size_t sheet, band_place& at) {
-    // With no body to keep up with, edges may as well run further.
-    const std::size_t span_mask = (cuts_.body > 0 ? 1 : 4) * order::block_size - 1;
+    const std::size_t span_mask = span_rows(cuts_.body * access::size * sizeof(E)) - 1;
     while (at.row < job_.last) {
       const std::size_t top = std::max(at.row & ~span_mask, job_.first);
       const std::size_t end = std::min((at.row | span_mask) + 1, job_.last);
@@ -69,7 +68,7 @@ class band_scan {
       at = {end, 0};
       if (HWY_UNLIKELY(end % order::tile_size == 0 && end < job_.length)) end_tile(end - 1);
     }
-    return algebra_.sound() || job_.last == job_.length;
+    return job_.last == job_.length || algebra_.sound();
   }
 
  private:
@@ -92,16 +91,19 @@ class band_scan {
   template <bool Top>
   HWY_NOINLINE std::size_t across(std::size_t sheet, std::size_t row, std::size_t stripe) {
     constexpr std::size_t count = Algebra::cheap ? 2 : 1;
+    // No patch reads a carry that another of its band writes, so one check does for them all.
+    if (!Top && !algebra_.sound()) return stripe;
     const plan band_steps =
         steps::plan_for(Top ? 0 : row, !Top && has_init(), row + band_rows < job_.length);
     const band<E> rows(job_, sheet, Top ? 0 : row, cuts_.first + stripe * access::size);
     const std::size_t patches = (cuts_.body - stripe) / count;
     Algebra algebra = algebra_;
-    P* carries = steps::carries_of(state_, stripe);
+    P* carries = steps::carries_of(job_, state_, stripe);
+    const std::size_t per_pair = 2 * steps::levels_in(job_);
     const auto scan = [&](auto& patch) UPSWEEP_INLINE_LAMBDA {
       P* const own = carries;
-      carries = count == 2 ? steps::carries_of(own, 2) : steps::carries_of(state_, ++stripe);
-      return steps::scan(algebra, patch, own, band_steps);
+      carries = count == 2 ? own + per_pair : steps::carries_of(job_, state_, ++stripe);
+      return steps::template scan<true>(algebra, patch, own, band_steps);
     };
     const std::size_t left =
         take_across<count, band_rows, access>(rows, patches, Algebra::cheap ? job_.ahead : 0, scan);
@@ -113,7 +115,7 @@ class band_scan {
   HWY_NOINLINE std::size_t down(std::size_t sheet, std::size_t row, std::size_t end,
                                 std::size_t stripe) {
     const auto edge = cuts_.edge_at(stripe);
-    P* const carries = steps::carries_of(state_, stripe);
+    P* const carries = steps::carries_of(job_, state_, stripe);
     Algebra algebra = algebra_;
     for (band<E> rows(job_, sheet, row, edge.first);; rows.move_down(band_rows)) {
       typename access::values patch[1][band_rows];
@@ -129,7 +131,7 @@ class band_scan {
       // A whole band's offsets are then constants of the loop.
       HWY_LIKELY(rows.count >= band_rows) ? load(band_rows) : load(rows.count);
       const plan band_steps = steps::plan_for(row, has_init(), row + band_rows < job_.length);
-      if (HWY_UNLIKELY(!steps::scan(algebra, patch, carries, band_steps))) break;
+      if (HWY_UNLIKELY(!steps::template scan<false>(algebra, patch, carries, band_steps))) break;
       access::for_count(edge.count, [&](auto way) UPSWEEP_INLINE_LAMBDA {
         for_patch<1, band_rows>(rows.count, [&](std::size_t r, std::size_t) UPSWEEP_INLINE_LAMBDA {
           way.store(patch[0][r], rows.output(r));
@@ -143,7 +145,7 @@ class band_scan {
 
   HWY_NOINLINE void end_tile(std::size_t index) {
     for (std::size_t k = 0; k < cuts_.count; ++k) {
-      steps::end_tile(algebra_, steps::carries_of(state_, k), index, has_init());
+      steps::end_tile(algebra_, steps::carries_of(job_, state_, k), index, has_init());
     }
     parallel::interruption_point();
   }

@@ -150,8 +150,7 @@ struct exact_scan {
 
   static void run(column_job& job) {
     const std::size_t body = (job.width - job.head) / (4 * size) * (4 * size);
-    // With no body to keep up with, edges may as well run further.
-    const std::size_t span_mask = (body > 0 ? 1 : 4) * order::block_size - 1;
+    const std::size_t span_mask = span_rows(body * sizeof(T)) - 1;
     for (std::size_t sheet = 0; sheet < job.sheets; ++sheet) {
       for (std::size_t row = job.first, end = 0; row < job.last; row = end) {
         end = std::min((row | span_mask) + 1, job.last);

@@ -16,7 +16,8 @@ enum class grouping : std::uint8_t {
 };
 
 /// An Algebra is that of an order, on vectors of T that are stored as E. It derives from this, and
-/// adds `groups` and `combine`. Its steps are exact for as long as it is sound().
+/// adds `groups` and `combine`. Its steps are exact for as long as it is sound(), which depends on
+/// the elements that it has lifted and the carries that it has tidied.
 template <class E, class T = E>
 struct lane_algebra {
   using element = E;
@@ -30,6 +31,7 @@ struct lane_algebra {
   static HWY_INLINE V lift(V v) { return v; }
   static HWY_INLINE V tidy(V v) { return v; }
   static HWY_INLINE V lower(V v) { return v; }
+  static constexpr bool elements_sound() { return true; }
   static constexpr bool sound() { return true; }
 };
 
@@ -47,9 +49,14 @@ struct patch_order {
   static constexpr unsigned before = compensated ? 5 : 4;
   static constexpr std::size_t levels = before + 1;
 
+  /// The levels that have room in a job's state. The processor would prefetch idle ones too.
+  static HWY_INLINE std::size_t levels_in(const column_job& job) {
+    return job.length > order::tile_size || job.init[0] != nullptr ? levels : blocks + 1;
+  }
+
   /// A pair of stripes has its carries together, so that each level is a line of the cache.
-  static HWY_INLINE P* carries_of(void* state, std::size_t stripe) {
-    return static_cast<P*>(state) + stripe / 2 * 2 * levels + stripe % 2;
+  static HWY_INLINE P* carries_of(const column_job& job, void* state, std::size_t stripe) {
+    return static_cast<P*>(state) + stripe / 2 * 2 * levels_in(job) + stripe % 2;
   }
   static HWY_INLINE P& carry(P* carries, std::size_t level) { return carries[2 * level]; }
 
@@ -83,8 +90,9 @@ struct patch_order {
     return {in_block != 0, early, kept, joins ^ early, goes_on};
   }
 
-  /// Turns elements into outputs, unless the algebra is no longer sound.
-  template <std::size_t Count>
+  /// Turns elements into outputs, unless the algebra is no longer sound. If it has been Checked
+  /// since these carries were written, only the elements are in doubt.
+  template <bool Checked, std::size_t Count>
   static HWY_INLINE bool scan(Algebra& algebra, typename Algebra::V (&values)[Count][band_rows],
                               P* carries, const plan& steps) {
     P patch[Count][band_rows];
@@ -99,7 +107,7 @@ struct patch_order {
     };
     each([&](std::size_t r, std::size_t k)
              UPSWEEP_INLINE_LAMBDA { patch[k][r] = algebra.lift(values[k][r]); });
-    if (!algebra.sound()) return false;
+    if (!(Checked ? algebra.elements_sound() : algebra.sound())) return false;
 #pragma GCC unroll 4
     for (auto& v : patch) {
       if constexpr (Algebra::groups == grouping::serial_blocks) {

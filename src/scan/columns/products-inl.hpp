@@ -18,7 +18,10 @@ class unscaled_lanes : public lane_algebra<E, double> {
   static HWY_INLINE V combine(V a, V b) { return hn::Mul(a, b); }
 
   HWY_INLINE V lift(V v) {
-    if constexpr (std::same_as<E, double>) factors_ = hn::Or(factors_, above(FactorRange, v));
+    // GCC would regroup a patch's terms as a tree, which does not fit the registers.
+    if constexpr (std::same_as<E, double>) {
+      factors_ = in_register(hn::Or(factors_, above(FactorRange, v)));
+    }
     return v;
   }
 
@@ -27,12 +30,11 @@ class unscaled_lanes : public lane_algebra<E, double> {
     return v;
   }
 
+  [[nodiscard]] HWY_INLINE bool elements_sound() const {
+    return std::same_as<E, float> || none(beyond(FactorRange, factors_));
+  }
   [[nodiscard]] HWY_INLINE bool sound() const {
-    const auto beyond = [](std::uint64_t range, bits seen) UPSWEEP_INLINE_LAMBDA {
-      return hn::And(seen, hn::Set(words(), (0x800 - 2 * range) << order::fraction_bits));
-    };
-    const bits found = hn::Or(beyond(FactorRange, factors_), beyond(carry_range, carries_));
-    return hn::AllTrue(words(), hn::Eq(found, hn::Zero(words())));
+    return none(hn::Or(beyond(FactorRange, factors_), beyond(carry_range, carries_)));
   }
 
  private:
@@ -47,6 +49,13 @@ class unscaled_lanes : public lane_algebra<E, double> {
     const bits raw = hn::BitCast(words(), v);
     const auto zeros = hn::RebindMask(words(), hn::Eq(v, hn::Zero(tag<double>())));
     return hn::IfThenZeroElse(zeros, hn::Sub(raw, hn::Set(words(), order::to_bits(least))));
+  }
+
+  static HWY_INLINE bits beyond(std::uint64_t range, bits seen) {
+    return hn::And(seen, hn::Set(words(), (0x800 - 2 * range) << order::fraction_bits));
+  }
+  static HWY_INLINE bool none(bits found) {
+    return hn::AllTrue(words(), hn::Eq(found, hn::Zero(words())));
   }
 
   bits factors_;
@@ -122,12 +131,11 @@ struct product_columns {
       unscaled::state_per_column + scaled::state_per_column;
 
   static void run(column_job& job) {
-    const cuts row(job);
+    unscaled scan(job, job.state);
     for (std::size_t sheet = 0; sheet < job.sheets; ++sheet) {
       band_place at{job.first, 0};
       if (job.first == 0) job.rescaled = false;
       if (!job.rescaled) {
-        unscaled scan(job, row, job.state);
         scan.start();
         if (scan.advance(sheet, at)) continue;
       }
@@ -138,7 +146,7 @@ struct product_columns {
   static HWY_NOINLINE void finish(column_job& job, std::size_t sheet, band_place at) {
     const cuts row(job);
     // Carries that are not yet set come along too, and are never read.
-    const std::size_t count = (row.count + 1) / 2 * 2 * unscaled::steps::levels;
+    const std::size_t count = (row.count + 1) / 2 * 2 * unscaled::steps::levels_in(job);
     auto* const from = static_cast<vector<double>*>(job.state);
     auto* const to = reinterpret_cast<typename scaled::P*>(from + count);
     const bool has_state = job.length > band_rows || job.init[0] != nullptr;
@@ -146,7 +154,7 @@ struct product_columns {
       to[k] = Scaled::lift(from[k]);
     }
     job.rescaled = true;
-    scaled(job, row, to).advance(sheet, at);
+    scaled(job, to).advance(sheet, at);
   }
 };
 
