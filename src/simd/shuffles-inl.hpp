@@ -76,7 +76,7 @@ class shuffles {
 
  private:
   using part = detail::part_t<T>;
-  static constexpr std::size_t parts = sizeof(T) / sizeof(part);
+  static constexpr std::size_t parts = detail::complex_number<T> ? 2 : 1;
   static constexpr std::size_t in_128_bits = 16 / sizeof(T);
 
   // AVX2 moves lanes quickly only within 128 bits, or as 128 bits, and GCC needs to be told so.

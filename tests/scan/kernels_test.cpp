@@ -60,7 +60,8 @@ void check_walks(const std::vector<E>& x, int rounds = 150) {
         want[i] = !exclusive ? expected[starts][i] : i > 0 ? expected[1][i - 1] : x[1];
       }
       auto state = library::start(starts ? &init : nullptr), folded = state;
-      for (const auto [first, count] : {std::array{cut - cut, cut}, std::array{cut, n - cut}}) {
+      for (const auto [first, count] :
+           {std::array{std::size_t{0}, cut}, std::array{cut, n - cut}}) {
         library::fold(limit, folded, {from.from(first)}, count, nullptr);
         library::scan(limit, state, {from.from(first)}, {out.from(first), {}, in_place}, count,
                       exclusive, whole);

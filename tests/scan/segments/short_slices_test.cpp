@@ -196,7 +196,7 @@ TEST(ShortSlices, ComplexProducts) {
 TEST(ShortSlices, LogSumExp) {
   check_slices(log_sum_exp{}, 0.5, [](std::size_t n) {
     auto x = random_values<double>(n, n, -30, 30);
-    for (std::size_t i = 0; i < n; i += 1 + i % 23) x[i] = -INFINITY;
+    for (std::size_t i = 0; i < n; i += 1 + i % 23) x[i] = -HUGE_VAL;
     x[n / 2] = n % 2 == 0 ? INFINITY : NAN;
     return x;
   });

@@ -63,7 +63,7 @@ class rounding_scan {
     const partial_type filler = sample(state, in);
     scan_tiles<scope_for<Op, T>>(team, state, tiles, chunk_size, [&] {
       return sweeps<In, Out>{order,  in,        out,
-                             origin, exclusive, {chunk_size, [&] { return filler; }}};
+                             origin, exclusive, {chunk_size, [&] { return filler; }}};  // NOLINT
     });
     if (tiles.count == n) return;
     scan_alone(state, advanced(in, tiles.count), advanced(out, tiles.count), n - tiles.count,
