@@ -44,7 +44,7 @@ upsweep_add_library(upsweep)
 target_link_libraries(upsweep PRIVATE hwy::hwy TBB::tbb Threads::Threads)
 
 # Each layer depends only on those before it.
-set(UPSWEEP_LAYERS operators order parallel simd scan algorithms networks trees collectives
+set(UPSWEEP_LAYERS operators order parallel simd scan algorithms tables networks trees collectives
                    mpi compositing cuda cli python)
 list(REMOVE_ITEM UPSWEEP_LAYERS ${UPSWEEP_SKIP_LAYERS})
 upsweep_add_layers(src)

@@ -1,0 +1,1 @@
+target_sources(upsweep PRIVATE column.cpp)

@@ -1,0 +1,174 @@
+#include "tables/column.hpp"
+
+#include <algorithm>
+#include <atomic>
+#include <bit>
+#include <cstring>
+#include <limits>
+
+namespace upsweep::tables {
+namespace {
+
+constexpr std::size_t integer_strip = 256;  // converted on the stack
+
+bool bit_at(const std::uint8_t* bits, std::size_t i) { return (bits[i / 8] >> (i % 8) & 1) != 0; }
+
+/// Calls `f(i)` for each i in [0, n) whose bit `first + i` is clear.
+template <class F>
+void for_each_clear_bit(const std::uint8_t* bits, std::size_t first, std::size_t n, const F& f) {
+  static_assert(std::endian::native == std::endian::little);
+  std::size_t i = 0;
+  for (; i < n && (first + i) % 8 != 0; ++i) {
+    if (!bit_at(bits, first + i)) f(i);
+  }
+  for (; i + 64 <= n; i += 64) {
+    std::uint64_t word = 0;
+    std::memcpy(&word, bits + (first + i) / 8, sizeof word);
+    for (word = ~word; word != 0; word &= word - 1) f(i + std::countr_zero(word));
+  }
+  for (; i < n; ++i) {
+    if (!bit_at(bits, first + i)) f(i);
+  }
+}
+
+/// Calls `f(i)` for each i in [0, n) whose row `first + i` is missing.
+template <class F>
+void for_each_gap(const chunk& rows, std::size_t first, std::size_t n, const F& f) {
+  const gaps& missing = rows.missing;
+  if (missing.validity != nullptr) {
+    for_each_clear_bit(missing.validity, missing.first_bit + first, n, f);
+  }
+  if (missing.mask != nullptr) {
+    const std::uint8_t* const mask = missing.mask + first;
+    for (std::size_t i = 0; i < n; i += 8) {
+      std::uint64_t word = 1;
+      if (i + 8 <= n) std::memcpy(&word, mask + i, sizeof word);
+      if (word == 0) continue;
+      for (std::size_t j = i; j < std::min(n, i + 8); ++j) {
+        if (mask[j] != 0) f(j);
+      }
+    }
+  }
+  if (missing.least_is_missing) {
+    const auto* const values = static_cast<const std::int64_t*>(rows.values.address(first));
+    const std::ptrdiff_t step = rows.values.step;
+    for (std::size_t i = 0; i < n; ++i) {
+      if (values[static_cast<std::ptrdiff_t>(i) * step] == std::numeric_limits<std::int64_t>::min())
+        f(i);
+    }
+  }
+}
+
+void load_values(const chunk& rows, std::size_t first, std::size_t n, std::int64_t* to) {
+  if (!rows.packed) return rows.values.load(first, n, to);
+  const auto* const bits = static_cast<const std::uint8_t*>(rows.values.data);
+  for (std::size_t i = 0; i < n; ++i)
+    to[i] = bit_at(bits, rows.missing.first_bit + first + i) ? 1 : 0;
+}
+
+void load_values(const chunk& rows, std::size_t first, std::size_t n, double* to) {
+  if (rows.values.type.kind == 'f') return rows.values.load(first, n, to);
+  const bool is_unsigned = rows.values.type == detail::element_of<std::uint64_t>;
+  std::int64_t whole[integer_strip];
+  for (std::size_t at = 0; at < n; at += integer_strip) {
+    const std::size_t count = std::min(integer_strip, n - at);
+    load_values(rows, first + at, count, whole);
+    if (is_unsigned) {
+      std::copy_n(reinterpret_cast<const std::uint64_t*>(whole), count, to + at);
+    } else {
+      std::copy_n(whole, count, to + at);
+    }
+  }
+}
+
+/// The chunk's own values from `first`, or null unless they are dense and of T.
+template <class T>
+const T* dense_values(const chunk& rows, std::size_t first) {
+  const T* const own = rows.values.as<T>();
+  return own != nullptr && rows.values.step == 1 ? own + first : nullptr;
+}
+
+}  // namespace
+
+void column::append(const chunk& next) {
+  if (next.size == 0) return;
+  chunks_.push_back(next);
+  ends_.push_back(size() + next.size);
+  has_gaps_ = has_gaps_ || next.missing.any();
+}
+
+/// Calls `f(chunk, first row in it, count, rows done before)` for each chunk that the rows meet.
+template <class F>
+void column::for_each_piece(std::size_t first, std::size_t n, const F& f) const {
+  auto k = static_cast<std::size_t>(std::ranges::upper_bound(ends_, first) - ends_.begin());
+  for (std::size_t done = 0; done < n; ++k) {
+    const std::size_t left = ends_[k] - (first + done);
+    const std::size_t count = std::min(left, n - done);
+    f(chunks_[k], chunks_[k].size - left, count, done);
+    done += count;
+  }
+}
+
+const double* column::read(std::size_t first, std::size_t n, double* buffer) const {
+  const double* values = buffer;
+  for_each_piece(
+      first, n, [&](const chunk& rows, std::size_t at, std::size_t count, std::size_t done) {
+        const auto* const own = dense_values<double>(rows, at);
+        if (own != nullptr && count == n && !rows.missing.any()) {
+          values = own;
+          return;
+        }
+        double* const to = buffer + done;
+        load_values(rows, at, count, to);
+        for_each_gap(rows, at, count,
+                     [to](std::size_t i) { to[i] = std::numeric_limits<double>::quiet_NaN(); });
+      });
+  return values;
+}
+
+const std::int64_t* column::read(std::size_t first, std::size_t n, std::int64_t* buffer,
+                                 std::uint8_t* present) const {
+  const std::int64_t* values = buffer;
+  if (present != nullptr) std::fill_n(present, n, 1);
+  for_each_piece(
+      first, n, [&](const chunk& rows, std::size_t at, std::size_t count, std::size_t done) {
+        const auto* const own = dense_values<std::int64_t>(rows, at);
+        if (own != nullptr && count == n) {
+          values = own;
+        } else {
+          load_values(rows, at, count, buffer + done);
+        }
+        if (present == nullptr) return;
+        for_each_gap(rows, at, count, [flags = present + done](std::size_t i) { flags[i] = 0; });
+      });
+  return values;
+}
+
+void result::write(std::size_t first, std::size_t n, const double* from) const {
+  if (from != values.address(first)) values.store(first, n, from);
+}
+
+void result::write(std::size_t first, std::size_t n, const std::int64_t* from,
+                   const std::uint8_t* present) const {
+  if (values.type.kind == 'b') {
+    std::copy_n(from, n, static_cast<bool*>(values.address(first)));
+  } else if (from != values.address(first)) {
+    values.store(first, n, from);
+  }
+  if (present == nullptr || validity == nullptr) return;
+  const std::uint8_t* const end = present + n;
+  for (const std::uint8_t* gap = present; gap < end;) {
+    gap =
+        static_cast<const std::uint8_t*>(std::memchr(gap, 0, static_cast<std::size_t>(end - gap)));
+    if (gap == nullptr) break;
+    const std::size_t byte = (first + static_cast<std::size_t>(gap - present)) / 8;
+    unsigned missing = 0;
+    std::size_t row = first + static_cast<std::size_t>(gap - present);
+    for (; gap < end && row / 8 == byte; ++gap, ++row) missing |= (*gap == 0 ? 1U : 0U) << row % 8;
+    // The byte may also hold the rows of another thread.
+    std::atomic_ref(validity[byte])
+        .fetch_and(static_cast<std::uint8_t>(~missing), std::memory_order_relaxed);
+  }
+}
+
+}  // namespace upsweep::tables
