@@ -1,1 +1,3 @@
 target_sources(upsweep PRIVATE column.cpp)
+target_sources(upsweep PRIVATE rolling.cpp)
+add_subdirectory(windows)

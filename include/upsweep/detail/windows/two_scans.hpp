@@ -1,0 +1,84 @@
+// The loop of sliding_reduce: for each block, a scan backwards and a scan forwards.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <iterator>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+#include <upsweep/detail/memory/room.hpp>
+#include <upsweep/detail/operators/scope.hpp>
+#include <upsweep/detail/parallel/team.hpp>
+#include <upsweep/detail/scan/arrays.hpp>
+#include <upsweep/detail/windows/planner.hpp>
+
+namespace upsweep::detail {
+
+/// Reduces the windows of one run, with partials of T. `out` may be `in` if the run is the only
+/// one.
+template <class T, class Op, class Combine, class Windows, class In, class Out>
+void reduce_windows(const Combine& op, const Windows windows, const window_run run, In in,
+                    Out out) {
+  [[maybe_unused]] const scope_for<Combine, T> scope;
+  const auto read = [in](std::size_t i) { return detail::lift_at<T, Op>(advanced(in, i), i); };
+  const auto join = [&op](const T& a, const T& b) { return static_cast<T>(op(a, b)); };
+  const auto write = [out](std::size_t i, T value) {
+    *advanced(out, i) = detail::lower<std::iter_value_t<Out>, Op>(std::move(value));
+  };
+  // to[k] is of the k + 1 elements before `end`, for those that the window at `end` holds.
+  const auto scan_backwards = [&](std::size_t end, auto* to) {
+    const std::size_t count = end - windows.start(end);
+    if (count == 0) return;
+    T suffix = read(end - 1);
+    for (std::size_t k = 1; k < count; ++k) {
+      to[k - 1].value = suffix;
+      suffix = join(read(end - 1 - k), suffix);
+    }
+    to[count - 1].value = std::move(suffix);
+  };
+
+  struct slot {  // or else a room for `bool` might pack them
+    T value;
+  };
+  room<slot, stack_room> space(2 * run.suffixes, [&] { return slot{read(run.first)}; });
+  slot* suffixes = space.data();
+  slot* next_suffixes = suffixes + run.suffixes;
+  scan_backwards(run.first, suffixes);
+  for (std::size_t first = run.first, end = 0; first < run.last; first = end) {
+    end = windows.block_end(first, run.last);
+    if (end < run.last) scan_backwards(end, next_suffixes);  // before the block is overwritten
+    T prefix = read(first);
+    for (std::size_t i = first;; prefix = join(prefix, read(i))) {
+      const std::size_t start = windows.start(i);
+      write(i, start < first ? join(suffixes[first - 1 - start].value, prefix) : prefix);
+      if (++i == end) break;
+    }
+    std::swap(suffixes, next_suffixes);
+  }
+}
+
+/// What windows accumulate in: as a scan does, but `double` for a sum of `float`, since its two
+/// plain loops would drift over a long window.
+template <class T, class Op>
+using window_t = std::conditional_t<std::same_as<T, float> && acts_as<Op, float, plus>, double, T>;
+
+template <class T, class Windows, class In, class Out, class Op>
+void slide(threads limit, In& x, const Windows& windows, Out& y, Op op) {
+  const std::size_t n = checked_size(x, y);
+  if (n == 0) return;
+  limit = writers_of<begin_t<Out>>(limit);
+  std::vector<window_run> runs = windows.plan(limit, n);
+  if (detail::overlap_of(x, y) != overlap::apart) {
+    // A run reads the block before it, which another would have overwritten.
+    runs = {{0, n, std::ranges::max(runs, {}, &window_run::suffixes).suffixes}};
+  }
+  const auto combine = canonical<T>(std::move(op));
+  parallel::for_ranges(limit, runs.size(), 1, [&](std::size_t k, std::size_t) {
+    reduce_windows<window_t<T, Op>, Op>(combine, windows, runs[k], detail::begin_of(x),
+                                        detail::begin_of(y));
+  });
+}
+
+}  // namespace upsweep::detail

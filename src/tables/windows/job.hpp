@@ -1,0 +1,56 @@
+// A rolling statistic as its kernels see it, with pandas' options resolved.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include <upsweep/detail/numbers.hpp>
+
+#include "tables/rolling.hpp"
+
+namespace upsweep::tables::windows {
+
+using detail::int128;
+
+/// A missing row, among integers that are read as int128.
+inline constexpr int128 no_integer = int128{1} << 64;
+
+struct job {
+  rolling_statistic statistic;
+  const column& x;
+  bool wide;  // x has integers on which doubles would round, so it is read as int128
+  double min_periods;
+  double ddof;
+  double* y;
+  threads limit;
+
+  /// Rows [first, first + n), where they are or else in `buffer`. A missing one is NaN. A count is
+  /// the sum of a column that has 1 where `x` is present and 0 elsewhere, and is given that.
+  const double* read(std::size_t first, std::size_t n, double* buffer) const;
+  const int128* read(std::size_t first, std::size_t n, int128* buffer) const;
+};
+
+/// The window of row i is the `width` rows that end with row i + `ahead`, as far as they exist.
+struct by_rows {
+  std::size_t width;     // at least 1
+  std::ptrdiff_t ahead;  // at least -1, and less than half the width
+};
+
+/// The window of a row starts with the first that is less than `back` ticks before it, and ends
+/// with the last that is less than `ahead` after it. With `ends_at_row` it ends with the row
+/// itself.
+struct by_time {
+  const column& times;
+  std::uint64_t back;
+  std::uint64_t ahead;
+  bool ends_at_row;
+};
+
+/// One group, with blocks side by side in vector lanes. The job is not wide.
+void roll_blocks(const job& work, by_rows shape);
+
+/// A row at a time, with a queue for each group. `by` may be null.
+void roll_queues(const job& work, grouping* by, by_rows shape);
+void roll_queues(const job& work, grouping* by, const by_time& shape);
+
+}  // namespace upsweep::tables::windows
