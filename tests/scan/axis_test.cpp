@@ -113,6 +113,29 @@ TEST(Axis, LongSlicesAndOutputsThatBypassTheCache) {
   }
 }
 
+template <class T, class Op>
+void check_one_slice(Op op) {
+  const auto in = random_values<T>(2000, 1, 0.5, 1.5);
+  for (const std::size_t length : {2, 33, 300}) {
+    for (const std::ptrdiff_t in_step : {-3, -1, 0, 1, 2}) {
+      for (const std::ptrdiff_t out_step : {-1, 1, 3}) {
+        std::vector<T> out = in;
+        const strided y(&out[1000], {1, length}, {7, out_step});
+        check_slices(strided(&in[1000], {1, length}, {0, in_step}), y, 1, op, length == 33);
+        check_slices(y, y, 1, op, length != 33);
+      }
+    }
+  }
+}
+
+TEST(Axis, OneShortSliceWithAnySteps) {
+  check_one_slice<float>(multiplies{});
+  check_one_slice<std::uint64_t>(mix{});
+  float x[3] = {}, y = 0;
+  EXPECT_THROW(upsweep::inclusive_scan(strided(x, {3}), strided(&y, {3}, {0}), axis(0)),
+               std::invalid_argument);
+}
+
 TEST(Axis, BroadcastInputAndInit) {
   const int row[] = {1, 2, 3};
   std::vector<int> y(6);

@@ -70,28 +70,13 @@ template <class C>
 }
 
 template <class C, class E>
-[[gnu::noinline]] bool scan_small(const column_kernel& kernel, const layout& in, const E* x,
-                                  const layout& out, E* y, std::size_t scanned, const E* init,
-                                  bool exclusive) {
-  if (!in.row_major || !out.row_major || in.shape.size() != out.shape.size()) return false;
-  std::size_t outer = 1;
-  for (std::size_t k = 0; k < out.shape.size(); ++k) {
-    if (in.shape[k] != out.shape[k]) return false;
-    if (k < scanned) outer *= out.shape[k];
-  }
-  const std::size_t length = out.shape[scanned];
-  if (length < 2 || out.count == 0 || (exclusive && init == nullptr)) return false;
-  if (!apart(byte_range_of(x, out.count), byte_range_of(y, out.count)) && (x != y || exclusive)) {
-    return false;
-  }
+[[gnu::noinline]] void scan_small(const column_kernel& kernel, const small_call& call, const E* x,
+                                  E* y, const E* init, bool exclusive) {
   [[maybe_unused]] const arithmetic_scope<C> scope;
   const C initial = init != nullptr ? *init : C();
-  const std::ptrdiff_t width = out.strides[scanned];
-  const panel_places rows{0, width, width * static_cast<std::ptrdiff_t>(length)};
-  scan_in_situ(kernel,
-               {rows, rows, outer, length, static_cast<std::size_t>(width), exclusive, false}, x, y,
+  const panel_places rows{0, call.out_step, static_cast<std::ptrdiff_t>(call.length * call.width)};
+  scan_in_situ(kernel, {rows, rows, call.sheets(), call.length, call.width, exclusive, false}, x, y,
                init != nullptr ? &initial : nullptr, &initial);
-  return true;
 }
 
 }  // namespace
@@ -110,23 +95,19 @@ void scan_columns(const slice_set& slices, const panel& part, const column_call<
 }
 
 template <class Op, class E>
-bool scan_small_columns(const layout& in, const E* x, const layout& out, E* y, std::size_t scanned,
-                        const E* init, bool exclusive) {
+void scan_small_columns(const small_call& call, const E* x, E* y, const E* init, bool exclusive) {
   using namespace column_driver;
   if constexpr (std::same_as<canonical_t<Op, E>, Op> && scans_in_situ<Op, E, E, E>) {
     if constexpr (std::same_as<E, float> || has_kernel<Op, E>) {
-      return scan_small<compute_t<Op, E>>(kernel_on<Op, E>(), in, x, out, y, scanned, init,
-                                          exclusive);
+      scan_small<compute_t<Op, E>>(kernel_on<Op, E>(), call, x, y, init, exclusive);
     }
   }
-  return false;
 }
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types
-#define UPSWEEP_INSTANTIATE(Op, C)                                                              \
-  template void scan_columns<Op>(const slice_set&, const panel&, const column_call<C>&);        \
-  template bool scan_small_columns<Op>(const layout&, const C*, const layout&, C*, std::size_t, \
-                                       const C*, bool);
+#define UPSWEEP_INSTANTIATE(Op, C)                                                       \
+  template void scan_columns<Op>(const slice_set&, const panel&, const column_call<C>&); \
+  template void scan_small_columns<Op>(const small_call&, const C*, C*, const C*, bool);
 // NOLINTEND(bugprone-macro-parentheses)
 UPSWEEP_KERNELS(UPSWEEP_INSTANTIATE)
 #undef UPSWEEP_INSTANTIATE

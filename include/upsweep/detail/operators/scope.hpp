@@ -16,8 +16,8 @@ struct both_scopes : simd::ieee_scope, simd::long_double_scope {};
 
 /// Of a partial that is no number, the alignment alone can tell.
 template <class T>
-concept may_hold_long_double = std::same_as < part_t<T>,
-long double > || (!scalar<T> && alignof(T) >= alignof(long double));
+inline constexpr bool may_hold_long_double = std::same_as<part_t<T>, long double> ||
+                                             (!scalar<T> && alignof(T) >= alignof(long double));
 
 /// What a thread holds while it computes in T: the standard mode, and its own flags kept.
 template <class T>

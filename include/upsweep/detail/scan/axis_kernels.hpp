@@ -10,6 +10,7 @@
 #include <upsweep/detail/scan/columns.hpp>
 #include <upsweep/detail/scan/generic_axis.hpp>
 #include <upsweep/detail/scan/segments/compiled.hpp>
+#include <upsweep/detail/scan/slice_iterator.hpp>
 #include <upsweep/scan/scanner.hpp>
 #include <upsweep/scan/strided.hpp>
 
@@ -23,11 +24,6 @@ inline constexpr std::size_t short_slice = 1024;
 
 // Interleaved slices take turns in bands of this many.
 inline constexpr std::size_t band_size = 32;
-
-template <class E>
-slice_iterator<E> slice_of(E* data, std::ptrdiff_t offset, std::ptrdiff_t step) {
-  return {data, offset, step};
-}
 
 /// From and To are pointers. For a compiled operator they may be any array_iterator that has a
 /// slice_of(), so that one instantiation serves arrays of several types.
@@ -123,58 +119,53 @@ struct axis_scan {
 
 template <class In, class Out, class Op, class T>
 [[gnu::noinline]] void plan_and_scan(threads limit, const strided<In>& x, const strided<Out>& y,
-                                     axis along, const Op& op, const T* init, bool exclusive) {
-  const bool in_place =
-      check_same_view_or_apart(x.layout().over(x.data()), y.layout().over(y.data()));
+                                     axis along, bool in_place, const Op& op, const T* init,
+                                     bool exclusive) {
   const slice_set slices(along.index, y.layout(), {&x.layout()});
   using scan = axis_scan<T, Op, const In*, Out*>;
   scan{x.data(), y.data(), in_place, slices, op, init, exclusive}.run(limit);
 }
 
-/// scan_few_slices(), if the slices are the rows of two like arrays, which are the same or apart.
-template <class T, class Op, class In, class Out>
-[[gnu::always_inline]] inline bool scan_few_rows(const strided<In>& x, const strided<Out>& y,
-                                                 axis along, const T* init, bool exclusive) {
-  const layout &in = x.layout(), &out = y.layout();
-  const std::size_t k = out.position_of(along.index), n = out.count;
-  if (k >= out.shape.size() || !in.row_major || !out.row_major || !(in.shape == out.shape))
-    return false;
-  std::size_t rows = 1;
-  for (std::size_t outer = 0; outer < k; ++outer) rows *= out.shape[outer];
-  const byte_range from{reinterpret_cast<std::uintptr_t>(x.data()), n * sizeof(In)};
-  const byte_range to{reinterpret_cast<std::uintptr_t>(y.data()), n * sizeof(Out)};
-  return rows > 1 && rows * out.shape[k] == n &&
-         (apart(from, to) || static_cast<const void*>(x.data()) == y.data()) &&
-         scan_few_slices<T, Op>({nullptr, out.shape[k], rows}, n, x.data(), y.data(), init,
-                                exclusive);
+/// Returns false, having done nothing, if no kernel takes the call as it is.
+template <class In, class Out, class Op, class T>
+[[gnu::always_inline]] inline bool scan_small(const small_call& call, const In* x, Out* y,
+                                              bool in_place, const Op& op, const T* init,
+                                              bool exclusive) {
+  if constexpr (has_plain_order<Op, T>) {
+    return generic_axis<T, Op, In, Out>(x, y, in_place, op, init, exclusive).run(call);
+  } else if (call.width > 1) {
+    if constexpr (scans_in_situ<Op, T, In, Out>) {
+      using E = std::conditional_t<std::same_as<T, float>, float, compute_t<Op, T>>;
+      if (exclusive && (in_place || init == nullptr)) return false;
+      scan_small_columns<canonical_t<Op, T>>(call, reinterpret_cast<const E*>(x),
+                                             reinterpret_cast<E*>(y),
+                                             reinterpret_cast<const E*>(init), exclusive);
+      return true;
+    }
+  } else if (call.count == call.length) {
+    using backend = backend_for<T, Op>;
+    auto state = backend::start(op, init);
+    backend::scan(threads(1), state, slice_of(x, 0, call.in_step), slice_of(y, 0, call.out_step),
+                  call.count, exclusive);
+    return true;
+  } else if constexpr (has_slice_kernel<Op, T, In>) {
+    return scan_few_slices<T, Op>({nullptr, call.length, call.sheets()}, call.count, x, y, init,
+                                  exclusive);
+  }
+  return false;
 }
 
 template <class In, class Out, class Op, class T>
 void scan_axis(threads limit, const strided<In>& x, const strided<Out>& y, axis along, Op op,
                const T* init, bool exclusive) {
   static_assert(!std::is_const_v<Out>, "upsweep: the output of a scan cannot be const");
-  if constexpr (scans_in_situ<Op, T, std::remove_const_t<In>, Out>) {
-    using E = std::conditional_t<std::same_as<T, float>, float, compute_t<Op, T>>;
-    const layout& out = y.layout();
-    const std::size_t k = out.position_of(along.index);
-    if (k < out.shape.size() && out.strides[k] > 1 && out.count <= small_columns &&
-        scan_small_columns<canonical_t<Op, T>>(x.layout(), reinterpret_cast<const E*>(x.data()),
-                                               out, reinterpret_cast<E*>(y.data()), k,
-                                               reinterpret_cast<const E*>(init), exclusive)) {
-      return;
-    }
-  }
-  if constexpr (has_plain_order<Op, T>) {
-    const bool in_place =
-        check_same_view_or_apart(x.layout().over(x.data()), y.layout().over(y.data()));
-    const generic_axis<T, Op, std::remove_const_t<In>, Out> scan(x.data(), y.data(), in_place, op,
-                                                                 init, exclusive);
-    if (scan.run_if_small(x.layout(), y.layout(), y.layout().dimension(along.index))) return;
-  }
-  if constexpr (has_slice_kernel<Op, T, std::remove_const_t<In>>) {
-    if (detail::scan_few_rows<T, Op>(x, y, along, init, exclusive)) return;
-  }
-  detail::plan_and_scan(limit, x, y, along, op, init, exclusive);
+  // Planning would show in the time of this many elements. A user's operator may cost anything.
+  constexpr std::size_t small = (compiled_on<Op, T> ? 4 : 1) * order::tile_size;
+  const bool in_place =
+      check_same_view_or_apart(x.layout().over(x.data()), y.layout().over(y.data()));
+  const small_call call = small_call::of(x.layout(), y.layout(), along.index, small);
+  if (call && detail::scan_small(call, x.data(), y.data(), in_place, op, init, exclusive)) return;
+  detail::plan_and_scan(limit, x, y, along, in_place, op, init, exclusive);
 }
 
 }  // namespace upsweep::detail

@@ -6,6 +6,7 @@
 
 #include <array>
 #include <cstddef>
+#include <cstdint>
 #include <cstdlib>
 #include <initializer_list>
 
@@ -117,6 +118,37 @@ class slice_set {
   union {
     dimension others_[62];
   };
+};
+
+/// A call with one input that needs no plan, and one thread. It is a single slice with any steps,
+/// or `count` elements of row-major arrays whose shapes merge into (any, `length`, `width`).
+struct small_call {
+  std::size_t count = 0;   // or 0, if the call is not of this kind
+  std::size_t length = 0;  // at least 2
+  std::size_t width = 0;
+  std::ptrdiff_t in_step = 0;  // along a slice
+  std::ptrdiff_t out_step = 0;
+
+  /// The arrays have one shape. No kernel may give a second thread to `most` elements.
+  [[gnu::always_inline]] static small_call of(const layout& in, const layout& out, int axis,
+                                              std::size_t most) {
+    const std::size_t k = out.position_of(axis);
+    if (k >= out.shape.size() || out.shape[k] < 2 || out.count > most) return {};
+    const std::ptrdiff_t step = out.strides[k];
+    if (in.row_major && out.row_major) {
+      return {out.count, out.shape[k], static_cast<std::size_t>(step), step, step};
+    }
+    if (out.count != out.shape[k] || step == 0) return {};
+    return {out.count, out.count, 1, in.strides[k], step};
+  }
+
+  explicit operator bool() const { return count > 0; }
+
+  /// A division of 64 bits would take as long as the call on some processors.
+  [[nodiscard]] std::size_t sheets() const {
+    const auto each = static_cast<std::uint32_t>(length * width);
+    return count == each ? 1 : static_cast<std::uint32_t>(count) / each;
+  }
 };
 
 /// A kernel's piece of work: `width` neighbours of a sheet, from number `slice`, over their whole

@@ -39,14 +39,10 @@ concept scans_in_situ =
     (sizeof(T) == sizeof(compute_t<Op, T>) ||
      (std::same_as<T, float> && std::same_as<canonical_t<Op, T>, multiplies>));
 
-// Up to this many elements, planning would show in a call's time.
-inline constexpr std::size_t small_columns = 16384;
-
-/// The whole of a small call, if both arrays are row-major and nothing is wrong. Returns whether it
-/// was. E is a compute type, or `float`.
+/// The whole of a call whose `width` is above 1. An exclusive scan has an `init`, and is not in
+/// place. E is a compute type, or `float`.
 template <class Op, class E>
-bool scan_small_columns(const layout& in, const E* x, const layout& out, E* y, std::size_t scanned,
-                        const E* init, bool exclusive);
+void scan_small_columns(const small_call& call, const E* x, E* y, const E* init, bool exclusive);
 
 // A row that has to be copied by itself needs this many columns to beat scanning them one by one.
 inline constexpr std::size_t least_copied_columns = 16;

@@ -10,28 +10,10 @@
 #include <upsweep/detail/scan/compiled.hpp>
 #include <upsweep/detail/scan/generic_backend.hpp>
 #include <upsweep/detail/scan/side_by_side.hpp>
+#include <upsweep/detail/scan/slice_iterator.hpp>
 
 UPSWEEP_BEGIN_OPTIONALS
 namespace upsweep::detail {
-
-/// What the back ends need of an iterator, along one slice. It keeps an offset, since a pointer
-/// that stepped past the end could leave its array.
-template <class T>
-struct slice_iterator {
-  using value_type = std::remove_const_t<T>;
-  using difference_type = std::ptrdiff_t;
-
-  T* data;
-  std::ptrdiff_t offset;
-  std::ptrdiff_t step;
-
-  [[nodiscard]] any_array array() const requires catalogued<value_type> {
-    return {data + offset, step};
-  }
-  T& operator*() const { return data[offset]; }
-  slice_iterator& operator++() { return *this = *this + 1; }
-  slice_iterator operator+(std::ptrdiff_t n) const { return {data, offset + n * step, step}; }
-};
 
 /// Op has no compiled kernel on T, and no order of its own.
 template <class Op, class T>
@@ -84,19 +66,14 @@ class generic_axis {
     run_along_axis(limit, slices, kernels);
   }
 
-  /// Runs a call that needs no planning, on arrays of one shape. Returns whether this is one: the
-  /// output is row-major and too small for threads, and the input is row-major or a single slice.
-  [[gnu::always_inline]] bool run_if_small(const layout& in, const layout& out,
-                                           std::size_t scanned) const {
-    const std::size_t length = out.shape[scanned];
-    const std::size_t count = out.count;
-    if (!out.row_major || length < 2 || count == 0 || count > small_size) return false;
-    const gaps step{in.strides[scanned], out.strides[scanned]};
-    const std::ptrdiff_t sheet = step.out * static_cast<std::ptrdiff_t>(length);
-    if (step.out > 1 && in.row_major) {
-      scan_sheets(x_, y_, length, step.out, count, step, {sheet, sheet});
-    } else if (length <= short_size && (in.row_major || count == length)) {
-      scan_slices(x_, y_, length, count, step, {sheet, sheet});
+  /// Returns false, having done nothing, if the slices are too long for these loops.
+  [[gnu::always_inline]] bool run(const small_call& call) const {
+    const gaps step{call.in_step, call.out_step};
+    const auto sheet = static_cast<std::ptrdiff_t>(call.length * call.width);
+    if (call.width > 1) {
+      scan_sheets(x_, y_, call.length, call.width, call.count, step, {sheet, sheet});
+    } else if (call.length <= short_size) {
+      scan_slices(x_, y_, call.length, call.count, step, {sheet, sheet});
     } else {
       return false;
     }
@@ -148,9 +125,6 @@ class generic_axis {
   }
 
   static constexpr std::size_t short_size = generic_backend<T, Op>::short_size;
-
-  // No kernel gives a second thread to this many elements.
-  static constexpr std::size_t small_size = order::tile_size;
 
   // The elements that repay a thread: 2 MiB are some 100 us, unless they own more memory.
   static constexpr std::size_t row_share =

@@ -60,10 +60,10 @@ class rounding_scan {
     const std::uint64_t origin = state.position;
     const index_range tiles = whole_tiles(origin, n);
     const order_type order = state.order;
-    const partial_type filler = sample(state, in);
+    partial_type filler = sample(state, in);
     scan_tiles<scope_for<Op, T>>(team, state, tiles, chunk_size, [&] {
       return sweeps<In, Out>{order,  in,        out,
-                             origin, exclusive, {chunk_size, [&] { return filler; }}};  // NOLINT
+                             origin, exclusive, {chunk_size, [&] { return filler; }}};
     });
     if (tiles.count == n) return;
     scan_alone(state, advanced(in, tiles.count), advanced(out, tiles.count), n - tiles.count,

@@ -12,6 +12,7 @@
 #include <utility>
 
 #include <upsweep/detail/scan/arrays.hpp>
+#include <upsweep/detail/scan/slice_iterator.hpp>
 #include <upsweep/order/accumulator.hpp>
 
 UPSWEEP_BEGIN_OPTIONALS
@@ -38,6 +39,10 @@ struct slice_loops {
                                                 std::size_t n, const value_type* init,
                                                 const value_type* opening,
                                                 std::uint64_t origin = 0) {
+    // Where a step is one instruction, adding a stride to the output shows.
+    if constexpr (exact && std::is_scalar_v<T> && std::same_as<Out, slice_iterator<T>>) {
+      if (out.step == 1) return scan(order, in, &*out, n, init, opening, origin);
+    }
     value_type first = read(in, origin);
     if (opening != nullptr) {
       write(out, *opening);
