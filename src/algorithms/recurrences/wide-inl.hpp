@@ -3,8 +3,12 @@
 
 #include <cmath>
 
+#include "simd/pinned-inl.hpp"
+
 HWY_BEFORE_NAMESPACE();
 namespace upsweep::detail::recurrence::HWY_NAMESPACE {
+
+using simd::HWY_NAMESPACE::pinned;
 
 /// a * y - near, rounded once. `near` differs from the rounded product by an exact amount.
 template <class V>
@@ -39,16 +43,6 @@ HWY_INLINE V product_minus(V a, V y, V near) {
   }
   return hn::LoadU(d, each[0]);
 #endif
-}
-
-/// `v`, computed here. GCC would put off a chain of values that are each used once until the end of
-/// an unrolled loop, and spill all their operands.
-template <class V>
-HWY_INLINE V pinned(V v) {
-#if HWY_ARCH_X86 && HWY_TARGET != HWY_SCALAR
-  asm("" : "+v"(v.raw));
-#endif
-  return v;
 }
 
 /// order::wide in each lane of D.

@@ -20,7 +20,7 @@ class unscaled_lanes : public lane_algebra<E, double> {
   HWY_INLINE V lift(V v) {
     // GCC would regroup a patch's terms as a tree, which does not fit the registers.
     if constexpr (std::same_as<E, double>) {
-      factors_ = in_register(hn::Or(factors_, above(FactorRange, v)));
+      factors_ = pinned(hn::Or(factors_, above(FactorRange, v)));
     }
     return v;
   }

@@ -2,18 +2,10 @@
 // memory and registers. Included once for each instruction set, after operators-inl.hpp.
 
 #include "scan/columns/across-inl.hpp"
+#include "simd/pinned-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace upsweep::simd::HWY_NAMESPACE {
-
-/// `v`, which the compiler must work out here and now.
-template <class V>
-HWY_INLINE V in_register(V v) {
-#if HWY_ARCH_X86 && HWY_TARGET != HWY_SCALAR
-  asm("" : "+v"(v.raw));
-#endif
-  return v;
-}
 
 /// The stripes of a job. The first `body` are whole, and come in pairs. The others are edges.
 template <class E, std::size_t Lanes>
@@ -59,7 +51,7 @@ struct vector_access {
   }
 
   static HWY_INLINE values load(const E* from) {
-    return in_register(widened(hn::LoadU(stored(), from)));  // or GCC loads it again for each use
+    return pinned(widened(hn::LoadU(stored(), from)));
   }
   static HWY_INLINE void store(values v, E* to) { hn::StoreU(narrowed(v), stored(), to); }
   static HWY_INLINE void store_past_cache(values v, E* to) { stream(narrowed(v), stored(), to); }
