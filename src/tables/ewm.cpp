@@ -1,0 +1,229 @@
+// Exponentially weighted statistics, by West's update of a weighted mean and variance. At each step
+// the past's weight decays, and a value that is present then takes its share of the whole.
+#include "tables/ewm.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+#include <upsweep/detail/parallel/interrupt.hpp>
+#include <upsweep/detail/parallel/team.hpp>
+#include <upsweep/order/exp_log.hpp>
+
+#include "tables/strips.hpp"
+
+namespace upsweep::tables {
+namespace {
+
+constexpr double no_statistic = std::numeric_limits<double>::quiet_NaN();
+
+/// Decay alone never gets from a subnormal number to zero, and some processors are slow on those.
+double decayed(double weight, double decay) {
+  const double left = weight * decay;
+  return left < std::numeric_limits<double>::min() ? 0 : left;
+}
+
+/// What is known of a group's weights.
+struct weights {
+  double past = 0;
+  std::uint64_t values = 0;
+};
+
+/// The weights of the past and of a new value, and their sum.
+struct shares {
+  double past, fresh, whole;
+};
+
+/// The options, as the steps use them.
+struct weighting {
+  double decay;
+  double fresh;
+  std::uint64_t least_values;
+  bool adjust;
+  bool ignore_na;
+
+  weighting(const ewm_options& options, std::uint64_t least)
+      : decay(1 - options.alpha),
+        fresh(options.adjust ? 1 : options.alpha),
+        least_values(std::max<std::uint64_t>(options.min_periods, least)),
+        adjust(options.adjust),
+        ignore_na(options.ignore_na) {}
+
+  void pass_gap(weights& group) const {
+    if (!ignore_na) group.past = decayed(group.past, decay);
+  }
+
+  shares admit(weights& group) const {
+    const double past = group.past * decay, whole = past + fresh;
+    group.past = adjust ? whole : 1;
+    ++group.values;
+    return {past, fresh, whole};
+  }
+
+  [[nodiscard]] bool shows(const weights& group) const { return group.values >= least_values; }
+};
+
+struct running_mean {
+  weights weight;
+  double mean = 0;
+
+  /// Takes a row, and returns its result.
+  double step(double x, const weighting& rule) {
+    if (std::isfinite(x)) {
+      move_towards(x, rule.admit(weight));
+    } else {
+      rule.pass_gap(weight);
+    }
+    return rule.shows(weight) ? mean : no_statistic;
+  }
+
+ private:
+  /// Starts from the heavier side, so that a constant stays exact and a lost past leaves no trace.
+  void move_towards(double x, shares of) {
+    const double gap = x - mean;
+    double next =
+        of.past >= of.fresh ? mean + of.fresh / of.whole * gap : x - of.past / of.whole * gap;
+    if (!std::isnormal(next)) [[unlikely]] {
+      if (std::isinf(gap)) next = of.past / of.whole * mean + of.fresh / of.whole * x;
+      if (x == 0 && next == mean && of.fresh > 0) next = 0;  // as in decayed()
+    }
+    mean = next;
+  }
+};
+
+struct running_variance {
+  weights weight;
+  // The mean is kept as its distance from the latest value, so that a large offset costs no digits.
+  double latest = 0;
+  double offset = 0;
+  double variance = 0;  // without bias
+  double freedom = 0;   // 1 less the sum of the squared shares, kept so that nothing cancels
+
+  void step(double x, const weighting& rule) {
+    if (!std::isfinite(x)) return rule.pass_gap(weight);
+    const shares of = rule.admit(weight);
+    if (weight.values > 1) {
+      const double scale = 1 / of.whole, past = of.past * scale, fresh = of.fresh * scale;
+      const double gap = (x - latest) - offset;
+      const double spread = past * freedom + 2 * fresh, per_spread = 1 / spread;
+      variance = variance * (freedom * per_spread) + fresh * per_spread * gap * gap;
+      freedom = past * spread;
+      offset = -past * gap;
+      if (variance < std::numeric_limits<double>::min()) [[unlikely]] {
+        variance = 0;
+        if (std::fabs(offset) < std::numeric_limits<double>::min()) offset = 0;
+      }
+    }
+    latest = x;
+  }
+};
+
+struct timed_mean {
+  running_mean untimed;
+  std::int64_t time = std::numeric_limits<std::int64_t>::min();
+};
+
+[[noreturn]] void refuse_time(std::size_t row, bool present) {
+  const std::string time = "the time in row " + std::to_string(row);
+  throw std::invalid_argument(
+      present ? "times must be sorted, within each group if there are any, but " + time +
+                    " is earlier than one before it"
+              : time + " is missing");
+}
+
+/// All the rows as one group, on one thread, once all have shared the result's page faults.
+class one_group final : public grouping {
+ public:
+  one_group(std::size_t rows, const result& y) : rows_(rows), y_(y) {}
+
+  [[nodiscard]] std::size_t size() const override { return rows_; }
+
+  void for_each_batch(bool /*reverse*/, threads limit,
+                      detail::function_ref<void(const batch&)> consume) override {
+    constexpr std::size_t page_rows = 4096 / sizeof(double);
+    parallel::for_ranges(limit, rows_, simd::huge_page / sizeof(double), [&](auto row, auto end) {
+      for (; row < end; row += page_rows) *static_cast<char*>(y_.values.address(row)) = 0;
+    });
+    const std::vector<std::uint32_t> codes(std::min(rows_, batch_rows), no_group + 1);
+    for (std::size_t first = 0; first < rows_; first += batch_rows) {
+      if (first > 0) parallel::interruption_point();
+      consume({first, std::min(batch_rows, rows_ - first), codes.data(), no_group + 2});
+    }
+  }
+
+ private:
+  std::size_t rows_;
+  const result& y_;
+};
+
+void ewm_mean(const column& x, grouping& by, const ewm_options& options, const result& y,
+              threads limit) {
+  const weighting rule(options, 1);
+  scan_by_group<double>(x, by, false, y, limit, running_mean(),
+                        [&](strip<double> rows, auto, auto) {
+                          return [rows, rule](running_mean& group, std::size_t i) {
+                            rows.y[i] = group.step(rows.x[i], rule);
+                          };
+                        });
+}
+
+void ewm_timed_mean(const column& x, grouping& by, const ewm_options& options, const result& y,
+                    threads limit) {
+  const double alpha = options.alpha;
+  // -log(1 - alpha) for a tick. It is finite, so that no time is no decay.
+  const double rate =
+      std::min(alpha < 1 ? order::log_one_plus(alpha / (1 - alpha)) / options.halflife : HUGE_VAL,
+               std::numeric_limits<double>::max());
+  const weighting rule(options, 1);
+  std::vector<std::int64_t> room(strip_rows);
+  std::vector<std::uint8_t> flags(strip_rows);
+  const auto kernel = [&](strip<double> rows, std::size_t first, std::size_t count) {
+    const std::int64_t* const times = options.times->read(first, count, room.data(), flags.data());
+    return
+        [rows, rule, rate, first, times, present = flags.data()](timed_mean& group, std::size_t i) {
+          if (present[i] == 0 || times[i] < group.time) refuse_time(first + i, present[i] != 0);
+          const auto ticks =
+              static_cast<std::uint64_t>(times[i]) - static_cast<std::uint64_t>(group.time);
+          group.time = times[i];
+          weighting now = rule;
+          now.decay = order::exp_of_gap(-rate * static_cast<double>(ticks));
+          if (!rule.adjust) now.fresh = 1 - group.untimed.weight.past * now.decay;
+          rows.y[i] = group.untimed.step(rows.x[i], now);
+        };
+  };
+  scan_by_group<double>(x, by, false, y, limit, timed_mean(), kernel);
+}
+
+void ewm_variance(const column& x, grouping& by, const ewm_options& options, bool root,
+                  const result& y, threads limit) {
+  // One value has no unbiased variance, and with no memory there is never a second.
+  const bool bias = options.bias;
+  const weighting rule(options, bias ? 1 : options.alpha < 1 ? 2 : x.size() + 1);
+  const auto kernel = [&](strip<double> rows, auto, auto) {
+    return [rows, rule, bias, root](running_variance& group, std::size_t i) {
+      group.step(rows.x[i], rule);
+      const double variance = bias ? group.variance * group.freedom : group.variance;
+      rows.y[i] = !rule.shows(group.weight) ? no_statistic : root ? std::sqrt(variance) : variance;
+    };
+  };
+  scan_by_group<double>(x, by, false, y, limit, running_variance(), kernel);
+}
+
+}  // namespace
+
+void ewm(ewm_statistic statistic, const column& x, grouping* by, const ewm_options& options,
+         const result& y, threads limit) {
+  const simd::ieee_scope scope;
+  one_group all(x.size(), y);
+  grouping& groups = by != nullptr ? *by : all;
+  if (statistic != ewm_statistic::mean) {
+    if (options.times != nullptr) throw std::invalid_argument("only the mean takes times");
+    return ewm_variance(x, groups, options, statistic == ewm_statistic::std, y, limit);
+  }
+  (options.times != nullptr ? ewm_timed_mean : ewm_mean)(x, groups, options, y, limit);
+}
+
+}  // namespace upsweep::tables

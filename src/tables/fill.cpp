@@ -1,0 +1,117 @@
+// Filling gaps: a scan whose operator keeps the later of two values that are present.
+#include <algorithm>
+#include <concepts>
+#include <cstdint>
+#include <limits>
+
+#include <upsweep/detail/parallel/blocked_scan.hpp>
+
+#include "tables/running.hpp"
+#include "tables/strips.hpp"
+
+namespace upsweep::tables {
+namespace {
+
+/// The latest value that was present, and how many more rows it may fill: below 0 once it is spent.
+struct filler {
+  std::uint64_t bits = 0;
+  std::int64_t reach = -1;
+};
+
+/// Works by masks, since gaps may be too many and too irregular for a branch to predict.
+template <class T>
+void fill_row(const strip<T>& rows, std::size_t i, std::int64_t reach, filler& latest) {
+  const auto select = []<class I>(bool condition, I a, I b) {
+    return b ^ ((a ^ b) & -static_cast<I>(condition));
+  };
+  const bool has = rows.has(i);
+  latest.bits = select(has, detail::bit_cast<std::uint64_t>(rows.x[i]), latest.bits);
+  latest.reach = select(has, reach, latest.reach - 1);
+  const bool filled = latest.reach >= 0;
+  const auto missing = detail::bit_cast<std::uint64_t>(std::numeric_limits<T>::quiet_NaN());
+  rows.y[i] = detail::bit_cast<T>(select(filled, latest.bits, missing));
+  if constexpr (std::integral<T>) rows.present[i] = filled;
+}
+
+/// A fill without groups. Its ranges count from where it starts.
+template <class T>
+struct column_fill {
+  const column& x;
+  const result& y;
+  bool reverse;
+  std::int64_t reach;
+
+  void run(threads limit) const {
+    filler carry;
+    const threads team = detail::team_for(limit, x.size(), least_share);
+    detail::blocked_scan(team, {0, x.size()}, chunk_rows, [&](detail::scan_thread& thread) {
+      [[maybe_unused]] const detail::arithmetic_scope<T> scope;
+      filler own, before;
+      const auto spine = [&](detail::index_range chunk) {
+        before = carry;
+        carry.reach -= static_cast<std::int64_t>(chunk.count);
+        if (own.reach >= 0) carry = own;
+      };
+      thread.run([&](detail::index_range chunk) { own = last_filler(chunk); }, spine,
+                 [&](detail::index_range chunk) { fill_from(before, chunk); });
+    });
+  }
+
+ private:
+  static constexpr std::size_t least_share = std::size_t{1} << 17;  // some 100 us of work
+
+  // A huge page of doubles, so that threads do not wait for each other's page faults.
+  static constexpr std::size_t chunk_rows = simd::huge_page / sizeof(T);
+
+  [[nodiscard]] std::size_t first_row(std::size_t first, std::size_t count) const {
+    return reverse ? x.size() - first - count : first;
+  }
+
+  /// What the chunk alone leaves for the next. It is mostly found in the last row.
+  [[nodiscard]] filler last_filler(detail::index_range chunk) const {
+    strip_buffer<T> buffer;
+    for (std::size_t end = chunk.end(), count = 0; end > chunk.first; end -= count) {
+      count = std::min(strip_rows, end - chunk.first);
+      const strip<T> rows = buffer.read(x, y, first_row(end - count, count), count);
+      for (std::size_t back = 0; back < count; ++back) {
+        const std::size_t i = reverse ? back : count - 1 - back;
+        const auto age = static_cast<std::int64_t>(chunk.end() - end + back);
+        if (rows.has(i)) return {detail::bit_cast<std::uint64_t>(rows.x[i]), reach - age};
+      }
+    }
+    return {};
+  }
+
+  void fill_from(filler latest, detail::index_range chunk) const {
+    strip_buffer<T> buffer;
+    const std::int64_t most = reach;
+    const std::size_t first = first_row(chunk.first, chunk.count), stride = reverse ? -1 : 1;
+    for_each_strip(chunk.count, reverse, [&](std::size_t at, std::size_t count) {
+      const strip<T> rows = buffer.read(x, y, first + at, count);
+      for (std::size_t i = reverse ? count - 1 : 0; i < count; i += stride) {
+        fill_row(rows, i, most, latest);
+      }
+      buffer.write(y, first + at, count, rows);
+    });
+  }
+};
+
+template <class T>
+void fill_as(const column& x, grouping* by, bool reverse, std::int64_t reach, const result& y,
+             threads limit) {
+  if (by == nullptr) return column_fill<T>{x, y, reverse, reach}.run(limit);
+  scan_by_group<T>(x, *by, reverse, y, limit, filler(), [reach](strip<T> rows, auto, auto) {
+    return [rows, reach](filler& latest, std::size_t i) { fill_row(rows, i, reach, latest); };
+  });
+}
+
+}  // namespace
+
+void fill(const column& x, grouping* by, bool reverse, std::size_t reach, const result& y,
+          threads limit) {
+  const auto rows = static_cast<std::int64_t>(std::min(reach, x.size()));
+  x.type().kind == 'f' ? fill_as<double>(x, by, reverse, rows, y, limit)
+                       : fill_as<std::int64_t>(x, by, reverse, rows, y, limit);
+}
+
+}  // namespace upsweep::tables
