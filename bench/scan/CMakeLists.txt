@@ -1,2 +1,3 @@
 upsweep_add_benchmark(scan operators.cpp sums.cpp)
+add_subdirectory(groups)
 add_subdirectory(segments)

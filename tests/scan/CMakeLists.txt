@@ -6,6 +6,7 @@ upsweep_add_test(ranges ranges_test.cpp)
 find_package(Eigen3 3.4 CONFIG REQUIRED)
 target_link_libraries(test_ranges PRIVATE Eigen3::Eigen)
 upsweep_add_test(catalogue catalogue_test.cpp)
+add_subdirectory(groups)
 add_subdirectory(segments)
 upsweep_add_test(engine engine_test.cpp)
 

@@ -1,0 +1,1 @@
+upsweep_add_test(groups grouped_test.cpp)
