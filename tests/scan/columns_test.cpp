@@ -71,7 +71,7 @@ void check_columns(const columns& c, const std::vector<In>& x, Op op, T init) {
 template <class T, class Op, class Draw>
 void check_edges(Op op, T init, const Draw& draw) {
   random_bits random(1);
-  for (const std::size_t width : {2, 3, 4, 5, 6, 7, 8, 9, 10, 12, 15, 17, 264, 531}) {
+  for (const std::size_t width : {2, 3, 4, 5, 6, 7, 8, 9, 10, 12, 15, 17, 45, 264, 531}) {
     for (const std::size_t rows : {1, 2, 3, 4, 5, 8, 11, 16, 17, 38, 600}) {
       if (rows * width > 30000) continue;
       const columns c = columns{1 + 2 * random.below(2), rows, width}.with_options(random());
@@ -152,6 +152,19 @@ TEST(Columns, AProductThatLeavesTheRangeOnlyWithinABlock) {
     x[i] = std::ldexp(x[i], row < 16 ? 31 : row < 24 ? -62 : row < 28 ? -124 : -30);
   }
   check_columns(c, x, multiplies{}, 1.0);
+}
+
+TEST(Columns, ASmallSheetThatLeavesTheRangeAfterOthers) {
+  // Only the last sheet's products underflow, and they come back.
+  for (const bool in_place : {false, true}) {
+    const columns c{.sheets = 3, .rows = 24, .width = 9, .in_place = in_place};
+    auto x = random_values<float>(c.size(), 1, 1, 1.1);
+    for (std::size_t i = 0; i < c.sheet(); ++i) {
+      float& factor = x[1 + 2 * c.sheet() + i];
+      factor = std::ldexp(factor, i < c.sheet() / 2 ? -120 : 120);
+    }
+    check_columns(c, x, multiplies{}, 1.0F);
+  }
 }
 
 TEST(Columns, LogSumExp) { check_edges(log_sum_exp{}, 0.3, with_specials<double>(11)); }

@@ -6,6 +6,8 @@
 
 #include "scan/columns/patches-inl.hpp"
 
+#include "scan/columns/small_sheets-inl.hpp"
+
 HWY_BEFORE_NAMESPACE();
 namespace upsweep::simd::HWY_NAMESPACE {
 
@@ -42,12 +44,9 @@ class band_scan {
   HWY_INLINE void start() {
     algebra_ = Algebra();
     if (HWY_LIKELY(!has_init() || job_.first > 0)) return;
-    using lane = typename access::lane;
-    const lane even = *static_cast<const lane*>(job_.init[0]);
-    const lane odd = *static_cast<const lane*>(job_.init[1]);
     for (std::size_t k = 0; k < cuts_.count; ++k) {
       steps::carry(steps::carries_of(job_, state_, k), steps::before) =
-          algebra_.tidy(algebra_.lift(access::alternate(even, odd, k)));
+          algebra_.tidy(algebra_.lift(access::init_of(job_, k)));
     }
   }
 
@@ -157,7 +156,7 @@ class band_scan {
 };
 
 template <class Algebra>
-constexpr column_kernel column_kernel_of{band_scan<Algebra>::run,
+constexpr column_kernel column_kernel_of{band_scan<Algebra>::run, small_sheets<Algebra>::run,
                                          band_scan<Algebra>::state_per_column};
 
 }  // namespace upsweep::simd::HWY_NAMESPACE

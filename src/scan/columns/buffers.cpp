@@ -78,7 +78,10 @@ class buffered_scan {
     column_job job = set_.job(
         x != nullptr ? set_.inputs.in(x) : in_buffer(set_.inputs).in(loaded()), {}, call_.init);
     job.state = room_.data();
-    if (y != nullptr) set_.align(job, y);
+    if (y != nullptr) {
+      job.out = set_.outputs.in(y);
+      align<C>(job, set_.streams);
+    }
     for (std::size_t sheet = 0; sheet < set_.sheets; sheet += most_.sheets) {
       for (std::size_t row = 0; row < set_.length; row += most_.rows) {
         const piece_size piece{std::min(most_.sheets, set_.sheets - sheet),

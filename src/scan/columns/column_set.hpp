@@ -17,9 +17,6 @@ using simd::column_job;
 using simd::column_kernel;
 using simd::row_array;
 
-// From this many bytes in a row, aligned stores repay a ragged edge before them.
-inline constexpr std::size_t wide_row_bytes = 1024;
-
 template <class C>
 inline constexpr std::size_t parts_in = sizeof(C) / sizeof(part_t<C>);
 
@@ -72,21 +69,21 @@ struct column_set {
     const std::size_t rows = length - shift();
     return {in, out, width * parts_in<C>, sheets, 0, rows, rows, {even, odd}, nullptr};
   }
-
-  /// Has a job that writes to `y` align its stores, and stream them, as far as it can and should.
-  template <class E>
-  void align(column_job& job, const E* y) const {
-    if (width * sizeof(E) < wide_row_bytes) return;
-    if (reinterpret_cast<std::uintptr_t>(y) % sizeof(E) != 0)
-      return;  // a complex number may not be
-    const std::size_t drift = (outputs.step | outputs.between) * sizeof(E) % cache_line;
-    if (drift % (cache_line / 2) != 0) return;
-    job.head = simd::elements_to_line(y + outputs.start) * parts_in<E>;
-    if (!streams || drift != 0) return;
-    job.ahead = job.length <= band_rows ? simd::prefetch_distance / 2
-                                        : std::ptrdiff_t{band_rows} * job.in.step;
-  }
 };
+
+/// Has a job align its stores to elements of E, and stream them, as far as it can and should.
+template <class E>
+void align(column_job& job, bool streams) {
+  if (job.width * sizeof(part_t<E>) < simd::wide_row_bytes) return;
+  if (reinterpret_cast<std::uintptr_t>(job.out.data) % sizeof(E) != 0)
+    return;  // a complex number may not be
+  const std::size_t drift = static_cast<std::size_t>(job.out.step | job.out.between) % cache_line;
+  if (drift % (cache_line / 2) != 0) return;
+  job.head = simd::elements_to_line(reinterpret_cast<const E*>(job.out.data)) * parts_in<E>;
+  if (!streams || drift != 0) return;
+  job.ahead = job.length <= band_rows ? simd::prefetch_distance / 2
+                                      : std::ptrdiff_t{band_rows} * job.in.step;
+}
 
 template <class E, class C>
 void fill_first_rows(E* array, panel_places rows, std::size_t sheets, std::size_t width,

@@ -22,7 +22,8 @@ inline void multiply_complex_columns(column_job& job) {
 }
 
 constexpr column_kernel complex_product_columns{
-    multiply_complex_columns, sizeof(order::accumulator<order::product<std::complex<double>>>) / 2};
+    multiply_complex_columns, [](const column_job&) { return std::size_t{0}; },
+    sizeof(order::accumulator<order::product<std::complex<double>>>) / 2};
 #else
 /// Each part is zero or within 2^64 of one. Cancellation lowers the ratio of the parts by at most
 /// 2^-55 in each of an output's five products, so every term stays normal, scaled or not.

@@ -21,18 +21,29 @@ const column_kernel& kernel_on() {
   }
 }
 
+template <class E>
+[[gnu::noinline]] void run_with_state(const column_kernel& kernel, column_job& job, bool streams) {
+  const bool needs_state = job.length > band_rows || job.init[0] != nullptr || streams;
+  line_room state(needs_state ? lines_for(kernel.state_size(job.width)) : 0, nullptr);
+  job.state = state.data();
+  align<E>(job, streams);
+  kernel.run(job);
+  if (streams) simd::finish_streaming();
+}
+
 /// An exclusive scan must not be in place.
 template <class E, class C>
 [[gnu::always_inline]] inline void scan_in_situ(const column_kernel& kernel, const column_set& set,
                                                 const E* x, E* y, const C* init, const C* first) {
-  column_job job = set.job(set.inputs.in(x), set.outputs.from(0, set.shift()).in(y), init);
-  const bool needs_state = job.length > band_rows || init != nullptr || set.streams;
-  line_room state(needs_state ? lines_for(kernel.state_size(job.width)) : 0, nullptr);
-  job.state = state.data();
   if (set.exclusive) fill_first_rows(y, set.outputs, set.sheets, set.width, first);
-  set.align(job, y);
-  kernel.run(job);
-  if (set.streams) simd::finish_streaming();
+  column_job job = set.job(set.inputs.in(x), set.outputs.from(0, set.shift()).in(y), init);
+  if (!set.streams && job.is_small()) {
+    const std::size_t taken = kernel.run_small(job);
+    if ((job.sheets -= taken) == 0) return;
+    job.in.data = job.in.row(taken, 0);
+    job.out.data = job.out.row(taken, 0);
+  }
+  run_with_state<E>(kernel, job, set.streams);
 }
 
 /// A panel, whose outputs are taken to be of E.

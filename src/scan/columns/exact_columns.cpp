@@ -148,6 +148,14 @@ struct exact_scan {
     }
   }
 
+  static std::size_t run_small(const column_job& job) {
+    if (job.width * sizeof(T) >= wide_row_bytes) return 0;
+    for (std::size_t sheet = 0; sheet < job.sheets; ++sheet) {
+      take_edge(job, sheet, 0, job.length, 0, job.width);
+    }
+    return job.sheets;
+  }
+
   static void run(column_job& job) {
     const std::size_t body = (job.width - job.head) / (4 * size) * (4 * size);
     const std::size_t span_mask = span_rows(body * sizeof(T)) - 1;
@@ -167,7 +175,8 @@ struct exact_scan {
 template <class Signature>
 constexpr column_kernel exact_column_kernel{};
 template <class Op, class T>
-constexpr column_kernel exact_column_kernel<T(Op)>{exact_scan<Op, T>::run, sizeof(T)};
+constexpr column_kernel exact_column_kernel<T(Op)>{exact_scan<Op, T>::run,
+                                                   exact_scan<Op, T>::run_small, sizeof(T)};
 
 }  // namespace upsweep::simd::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();

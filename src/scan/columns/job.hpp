@@ -1,7 +1,9 @@
 // What the driver asks of a kernel that scans columns side by side.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
+#include <cstdlib>
 
 #include <upsweep/detail/scan/columns.hpp>
 
@@ -10,6 +12,9 @@ namespace upsweep::simd {
 /// The most rows that a kernel holds in registers. With their outputs they are eight runs of
 /// memory, which fit the ways of a level 1 cache at any pitch.
 inline constexpr std::size_t band_rows = 4;
+
+/// From this many bytes in a row, aligned stores repay a ragged edge before them.
+inline constexpr std::size_t wide_row_bytes = 1024;
 
 /// Rows of contiguous elements in memory. Distances are in bytes.
 struct row_array {
@@ -44,10 +49,21 @@ struct column_job {
   std::ptrdiff_t ahead = 0;
   /// The kernel's note of the form of its state.
   bool rescaled = false;
+
+  /// Whether its whole sheets may be read in any order, since they fit the level 1 cache with their
+  /// outputs. A longer stack needs the processor's prefetching, which follows only shallow ones.
+  [[nodiscard]] bool is_small() const {
+    constexpr std::size_t half_cache = 16384, shallow = 2048;
+    const std::size_t depth = length * std::max(std::abs(in.step), std::abs(out.step));
+    return length > 0 && (depth <= shallow || depth * sheets <= half_cache);
+  }
 };
 
 struct column_kernel {
   void (*run)(column_job&);
+  /// For a job that is_small(), with no state. Returns how many sheets it took, and leaves the
+  /// inputs of the others as they were.
+  std::size_t (*run_small)(const column_job&);
   std::size_t state_per_column;  // in bytes
 
   /// Ragged edges, and rounding up to a cache line, take the state of a few more columns.

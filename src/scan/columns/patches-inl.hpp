@@ -27,6 +27,7 @@ struct lane_algebra {
 
   /// Whether its steps are so few that branches and memory set the pace.
   static constexpr bool cheap = true;
+  static constexpr bool always_sound = true;
 
   static HWY_INLINE V lift(V v) { return v; }
   static HWY_INLINE V tidy(V v) { return v; }

@@ -12,6 +12,7 @@ class unscaled_lanes : public lane_algebra<E, double> {
  public:
   using V = vector<double>;
   static constexpr grouping groups = grouping::sklansky_blocks;
+  static constexpr bool always_sound = false;
 
   HWY_INLINE unscaled_lanes() : factors_(hn::Zero(words())), carries_(factors_) {}
 
@@ -159,7 +160,8 @@ struct product_columns {
 };
 
 template <class Unscaled, class Scaled, class Both = product_columns<Unscaled, Scaled>>
-constexpr column_kernel product_kernel_of{Both::run, Both::state_per_column};
+constexpr column_kernel product_kernel_of{Both::run, small_sheets<Unscaled>::run,
+                                          Both::state_per_column};
 
 }  // namespace upsweep::simd::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();

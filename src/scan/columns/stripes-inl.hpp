@@ -45,7 +45,10 @@ struct vector_access {
 
   static constexpr std::size_t size = hn::MaxLanes(D());
 
-  static HWY_INLINE values alternate(lane even, lane odd, [[maybe_unused]] std::size_t stripe) {
+  /// The `init` of a job that has one.
+  static HWY_INLINE values init_of(const column_job& job, [[maybe_unused]] std::size_t stripe) {
+    const lane even = *static_cast<const lane*>(job.init[0]);
+    const lane odd = *static_cast<const lane*>(job.init[1]);
     if constexpr (size == 1) return hn::Set(D(), stripe % 2 == 0 ? even : odd);
     return hn::OddEven(hn::Set(D(), odd), hn::Set(D(), even));
   }
