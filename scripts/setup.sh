@@ -5,7 +5,7 @@
 {
   run_packages=(g++ cmake ninja-build libhwy-dev libtbb-dev libcli11-dev libcsv-dev
     libutf8proc-dev nlohmann-json3-dev)
-  python_packages=(python3-dev python3-venv)
+  python_packages=(libabsl-dev python3-dev python3-venv)
   test_packages=("${run_packages[@]}" "${python_packages[@]}" pkg-config libgtest-dev
     libbenchmark-dev libeigen3-dev libpng-dev libopenmpi-dev openmpi-bin libmpich-dev mpich)
 }

@@ -3,6 +3,8 @@ from typing import Any
 
 from numpy.typing import NDArray
 
+from .tables._layout import Job
+
 version: str
 long_size: int  # from this many elements, a call may work in a temporary array for Ctrl-C's sake
 operators: dict[str, list[Kernel]]  # by name and by alias
@@ -20,6 +22,34 @@ def element_name(x: NDArray[Any], /) -> str: ...
 def addressable(x: NDArray[Any], /) -> bool: ...
 def same_or_apart(x: NDArray[Any], y: NDArray[Any], /) -> bool: ...
 def fault_in(fresh: NDArray[Any], threads: int | None, /) -> None: ...
+
+# For upsweep.tables. Each writes its result into the arrays of a `Job`.
+def table_cumulate(job: Job, op: str, reverse: bool, /) -> None: ...
+def table_cumcount(job: Job, reverse: bool, /) -> None: ...
+def table_codes(job: Job, /) -> None: ...
+def table_fill(job: Job, reverse: bool, limit: int | None, /) -> None: ...
+def table_rolling(
+    job: Job,
+    statistic: str,
+    length: int,
+    min_periods: int,
+    center: bool,
+    closed_left: bool,
+    closed_right: bool,
+    ddof: int,
+    /,
+) -> None: ...
+def table_ewm(
+    job: Job,
+    statistic: str,
+    alpha: float,
+    adjust: bool,
+    ignore_na: bool,
+    bias: bool,
+    min_periods: int,
+    halflife: float,
+    /,
+) -> None: ...
 
 # These take a user's arguments. They give None, with nothing written, if any needs a check or a
 # conversion. `scratch` says that `out` is not the user's, so that Ctrl-C may stop the call.

@@ -14,10 +14,17 @@ execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir OUTPUT_VARI
                 OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
 find_package(nanobind CONFIG REQUIRED)
 
+find_package(absl CONFIG QUIET)
+if(NOT absl_FOUND)
+  message(FATAL_ERROR "The Python module needs Abseil: libabsl-dev on Debian and Ubuntu, "
+                      "abseil-cpp-devel on Fedora")
+endif()
+
 # NOMINSIZE, since the scans that the library lacks are compiled here.
 nanobind_add_module(upsweep_python NOMINSIZE NB_SUPPRESS_WARNINGS
                     algorithms.cpp array.cpp fenwick.cpp kernels.cpp module.cpp operators.cpp
                     scan.cpp segments.cpp)
+add_subdirectory(tables)
 upsweep_own_target(upsweep_python)
 target_link_libraries(upsweep_python PRIVATE upsweep Python::NumPy)
 target_include_directories(upsweep_python PRIVATE ${PROJECT_SOURCE_DIR}/src)
@@ -43,7 +50,8 @@ if(SKBUILD)
   endforeach()
 else()
   # The package can then be imported with PYTHONPATH=BUILD_DIR/python.
-  file(GLOB sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/python/upsweep/*.*)
+  file(GLOB sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/python/upsweep/*.*
+                                      ${PROJECT_SOURCE_DIR}/python/upsweep/tables)
   file(MAKE_DIRECTORY ${package})
   foreach(source IN LISTS sources)
     cmake_path(GET source FILENAME name)

@@ -100,4 +100,5 @@ NB_MODULE(_core, core) {
   bind_segments(core);
   bind_algorithms(core);
   bind_fenwick(core);
+  bind_tables(core);
 }

@@ -24,6 +24,7 @@ void bind_scan(nb::module_& core);
 void bind_segments(nb::module_& core);
 void bind_algorithms(nb::module_& core);
 void bind_fenwick(nb::module_& core);
+void bind_tables(nb::module_& core);
 
 /// The kernel of the operator named `op` that reads `x` as it is, or null. It writes `dtype`, or
 /// else the type of `out`, or else that of a total.

@@ -5,6 +5,8 @@
 #include <bit>
 #include <cstring>
 #include <limits>
+#include <stdexcept>
+#include <string>
 
 namespace upsweep::tables {
 namespace {
@@ -88,6 +90,20 @@ const T* dense_values(const chunk& rows, std::size_t first) {
   return own != nullptr && rows.values.step == 1 ? own + first : nullptr;
 }
 
+void require_fit(detail::element_type type, const std::int64_t* values, std::size_t n,
+                 const std::uint8_t* present) {
+  const int bits = 8 * type.size;
+  const std::uint64_t bias = type.kind == 'i' ? std::uint64_t{1} << (bits - 1) : 0;
+  const auto excess = [&](std::size_t i) {
+    return (static_cast<std::uint64_t>(values[i]) + bias) >> bits;
+  };
+  for (std::size_t i = 0; i < n; ++i) {
+    if (excess(i) != 0 && (present == nullptr || present[i] != 0)) {
+      throw std::overflow_error("a result does not fit " + std::string(type.name()));
+    }
+  }
+}
+
 }  // namespace
 
 void column::append(const chunk& next) {
@@ -97,22 +113,11 @@ void column::append(const chunk& next) {
   has_gaps_ = has_gaps_ || next.missing.any();
 }
 
-/// Calls `f(chunk, first row in it, count, rows done before)` for each chunk that the rows meet.
-template <class F>
-void column::for_each_piece(std::size_t first, std::size_t n, const F& f) const {
-  auto k = static_cast<std::size_t>(std::ranges::upper_bound(ends_, first) - ends_.begin());
-  for (std::size_t done = 0; done < n; ++k) {
-    const std::size_t left = ends_[k] - (first + done);
-    const std::size_t count = std::min(left, n - done);
-    f(chunks_[k], chunks_[k].size - left, count, done);
-    done += count;
-  }
-}
-
 const double* column::read(std::size_t first, std::size_t n, double* buffer) const {
   const double* values = buffer;
-  for_each_piece(
-      first, n, [&](const chunk& rows, std::size_t at, std::size_t count, std::size_t done) {
+  for_each_run(
+      ends_, first, n, [&](std::size_t k, std::size_t at, std::size_t count, std::size_t done) {
+        const chunk& rows = chunks_[k];
         const auto* const own = dense_values<double>(rows, at);
         if (own != nullptr && count == n && !rows.missing.any()) {
           values = own;
@@ -130,8 +135,9 @@ const std::int64_t* column::read(std::size_t first, std::size_t n, std::int64_t*
                                  std::uint8_t* present) const {
   const std::int64_t* values = buffer;
   if (present != nullptr) std::fill_n(present, n, 1);
-  for_each_piece(
-      first, n, [&](const chunk& rows, std::size_t at, std::size_t count, std::size_t done) {
+  for_each_run(
+      ends_, first, n, [&](std::size_t k, std::size_t at, std::size_t count, std::size_t done) {
+        const chunk& rows = chunks_[k];
         const auto* const own = dense_values<std::int64_t>(rows, at);
         if (own != nullptr && count == n) {
           values = own;
@@ -153,6 +159,7 @@ void result::write(std::size_t first, std::size_t n, const std::int64_t* from,
   if (values.type.kind == 'b') {
     std::copy_n(from, n, static_cast<bool*>(values.address(first)));
   } else if (from != values.address(first)) {
+    if (values.type.size < sizeof *from) require_fit(values.type, from, n, present);
     values.store(first, n, from);
   }
   if (present == nullptr || validity == nullptr) return;

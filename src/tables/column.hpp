@@ -4,6 +4,7 @@
 // compiled for three types at most, and no column is ever converted whole.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <vector>
@@ -22,6 +23,13 @@ struct gaps {
   [[nodiscard]] bool any() const {
     return validity != nullptr || mask != nullptr || least_is_missing;
   }
+
+  /// Whether the bitmap or the mask says that value i is missing.
+  [[nodiscard]] bool marks(std::size_t i) const {
+    const std::size_t bit = first_bit + i;
+    return (validity != nullptr && (validity[bit / 8] >> bit % 8 & 1) == 0) ||
+           (mask != nullptr && mask[i] != 0);
+  }
 };
 
 /// A run of a column's rows. With `packed`, the values are Arrow's bits, from `missing.first_bit`.
@@ -31,6 +39,19 @@ struct chunk {
   gaps missing{};
   bool packed = false;
 };
+
+/// Cuts rows [first, first + n) where runs of rows end, which is at `ends`. Calls
+/// `f(run, first row in it, count, rows done before)` for each part.
+template <class F>
+void for_each_run(const std::vector<std::size_t>& ends, std::size_t first, std::size_t n,
+                  const F& f) {
+  auto k = static_cast<std::size_t>(std::ranges::upper_bound(ends, first) - ends.begin());
+  for (std::size_t done = 0; done < n; ++k) {
+    const std::size_t count = std::min(ends[k] - (first + done), n - done);
+    if (count > 0) f(k, first + done - (k == 0 ? 0 : ends[k - 1]), count, done);
+    done += count;
+  }
+}
 
 /// Booleans, integers, or reals of up to 64 bits. Dates and durations are 64-bit integers. A NaN is
 /// missing, as in pandas. Any number of threads may read at once.
@@ -65,9 +86,6 @@ class column {
   }
 
  private:
-  template <class F>
-  void for_each_piece(std::size_t first, std::size_t n, const F& f) const;
-
   detail::element_type type_;
   std::vector<chunk> chunks_;
   std::vector<std::size_t> ends_;
@@ -92,6 +110,7 @@ struct result {
   void write(std::size_t first, std::size_t n, const double* from) const;
 
   /// The same for integers and booleans. `present` is null, or has a 0 for each missing row.
+  /// Throws std::overflow_error if the value of any other row does not fit the type.
   void write(std::size_t first, std::size_t n, const std::int64_t* from,
              const std::uint8_t* present) const;
   void write(std::size_t first, std::size_t n, const std::uint64_t* from,

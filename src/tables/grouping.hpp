@@ -28,10 +28,10 @@ class grouping {
  public:
   [[nodiscard]] virtual std::size_t size() const = 0;
 
-  /// Calls `consume` on batches of at most `batch_rows` that cover the rows, from the first batch,
-  /// or with `reverse` from the last. The calls run one at a time, each seeing what the earlier
-  /// ones wrote, but on any thread: meanwhile the others encode the next batches. An exception from
-  /// `consume` reaches the caller. There is an interruption point before each batch.
+  /// Calls `consume` on this thread, on batches of at most `batch_rows` that cover the rows, from
+  /// the first batch, or with `reverse` from the last. Meanwhile other threads encode later
+  /// batches, and write to those rows of the result to get their pages. So a row's result must wait
+  /// for its batch. There is an interruption point before each.
   virtual void for_each_batch(bool reverse, threads limit,
                               detail::function_ref<void(const batch&)> consume) = 0;
 

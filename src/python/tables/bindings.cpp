@@ -1,0 +1,198 @@
+// The calls behind `upsweep.tables`. The package describes each column with the tuples of
+// python/upsweep/tables/_layout.py, which keep its memory alive, and allocates the result.
+#include <nanobind/stl/string_view.h>
+
+#include <algorithm>
+#include <initializer_list>
+#include <limits>
+#include <optional>
+#include <string_view>
+#include <utility>
+
+#include "python/module.hpp"
+#include "python/tables/key_pipeline.hpp"
+#include "python/tables/keys.hpp"
+#include "python/tables/object_keys.hpp"
+#include "tables/ewm.hpp"
+#include "tables/rolling.hpp"
+#include "tables/running.hpp"
+
+namespace upsweep::python {
+namespace {
+
+using tables::column;
+using tables::grouping;
+
+/// The member of an enumeration whose names, in order, are `names`.
+template <class Enum>
+Enum member_named(std::string_view name, std::initializer_list<std::string_view> names) {
+  const auto found = std::ranges::find(names, name);
+  require_kernel(found != names.end());
+  return static_cast<Enum>(found - names.begin());
+}
+
+std::size_t size_at(nb::handle tuple, std::size_t k) { return nb::cast<std::size_t>(tuple[k]); }
+
+/// Null for None, and else at least `least` bytes.
+const std::uint8_t* bytes_of(nb::handle given, std::size_t least) {
+  if (given.is_none()) return nullptr;
+  const auto bytes = array(given).span<const std::uint8_t>();
+  require_kernel(bytes.size() >= least);
+  return bytes.data();
+}
+
+/// Of a chunk: (values, size, validity, first_bit, mask, ...).
+tables::gaps gaps_of(nb::handle chunk) {
+  const std::size_t size = size_at(chunk, 1);
+  const std::size_t first_bit = size_at(chunk, 3);
+  return {bytes_of(chunk[2], (first_bit + size + 7) / 8), first_bit, bytes_of(chunk[4], size)};
+}
+
+/// Of chunks: (..., has_nat, packed). There is at least one, which gives the type.
+column column_of(nb::handle chunks) {
+  std::optional<column> whole;
+  for (const nb::handle chunk : chunks) {
+    const array values(chunk[0]);
+    require_kernel(values.usable() && values.rank() == 1);
+    tables::chunk rows{values.line(), size_at(chunk, 1), gaps_of(chunk), nb::cast<bool>(chunk[6])};
+    rows.missing.least_is_missing = nb::cast<bool>(chunk[5]);
+    require_kernel(rows.packed ? 8 * values.size() >= rows.missing.first_bit + rows.size
+                               : values.size() == rows.size);
+    if (!whole) whole.emplace(rows.packed ? element_of<bool> : rows.values.type);
+    whole->append(rows);
+  }
+  return std::move(whole.value());
+}
+
+/// Of a chunk: (..., layout, data). Its values are a matrix of bytes, with a row for each item.
+tables::text_chunk text_chunk_of(nb::handle chunk) {
+  using layout = tables::text_chunk::layout;
+  const auto items = array(chunk[0]).view<const std::byte>();
+  tables::text_chunk rows{member_named<layout>(nb::cast<std::string_view>(chunk[5]),
+                                               {"fixed", "offsets32", "offsets64", "views"}),
+                          size_at(chunk, 1),
+                          items.data(),
+                          items.shape()[1],
+                          items.strides()[0],
+                          {},
+                          gaps_of(chunk)};
+  for (const nb::handle data : chunk[6]) rows.data.push_back(array(data).span<const std::byte>());
+  return rows;
+}
+
+/// Of keys: (kind, ...).
+tables::encoder encoder_of(nb::handle keys) {
+  const auto kind = nb::cast<std::string_view>(keys[0]);
+  if (kind == "objects") return object_keys(keys[1], keys[2]);
+  if (kind == "pair") return paired_keys(encoder_of(keys[1]), encoder_of(keys[2]));
+  if (kind == "text") {
+    std::vector<tables::text_chunk> chunks;
+    for (const nb::handle chunk : keys[1]) chunks.push_back(text_chunk_of(chunk));
+    return text_keys(std::move(chunks));
+  }
+  if (kind == "dictionary") {
+    std::vector<tables::dictionary_part> parts;
+    for (const nb::handle part : keys[2]) {
+      parts.push_back({size_at(part, 0), size_at(part, 1), size_at(part, 2)});
+    }
+    return dictionary_keys(column_of(keys[1]), std::move(parts), encoder_of(keys[3]));
+  }
+  return number_keys(column_of(keys[1]), kind == "categories");
+}
+
+/// What every call takes, from the tuple (x, by, times, values, validity, threads).
+class table_call {
+ public:
+  explicit table_call(nb::handle job)
+      : values_(job[3]), limit(limit_of(nb::cast<std::optional<int>>(job[5]))) {
+    require_kernel(values_.usable() && values_.packed() && values_.writeable());
+    y = {values_.line(), const_cast<std::uint8_t*>(bytes_of(job[4], (values_.size() + 7) / 8))};
+    if (!job[0].is_none()) x_ = column_of(job[0]);
+    if (!job[1].is_none()) by_.emplace(*(keys_ = encoder_of(job[1])), y.values);
+    if (!job[2].is_none()) times_ = column_of(job[2]);
+    const auto fits = [this](const auto& input) {
+      return !input || input->size() == values_.size();
+    };
+    require_kernel(fits(x_) && fits(by_) && fits(times_));
+  }
+
+  [[nodiscard]] const column& x() const { return x_.value(); }
+  [[nodiscard]] const column* times() const { return times_ ? &*times_ : nullptr; }
+  [[nodiscard]] grouping* by() { return by_ ? &*by_ : nullptr; }
+  void run(detail::function_ref<void()> work) const { without_gil(values_.size(), work); }
+
+ private:
+  array values_;
+  std::optional<column> x_;
+  std::optional<column> times_;
+  tables::encoder keys_;
+  std::optional<tables::key_pipeline> by_;
+
+ public:
+  tables::result y;
+  threads limit;
+};
+
+void table_cumulate(nb::handle job, std::string_view name, bool reverse) {
+  const auto op = member_named<tables::running_op>(name, {"sum", "prod", "max", "min"});
+  table_call call(job);
+  call.run([&] { cumulate(op, call.x(), call.by(), reverse, call.y, call.limit); });
+}
+
+void table_cumcount(nb::handle job, bool reverse) {
+  table_call call(job);
+  require_kernel(call.by() != nullptr);
+  call.run([&] { cumcount(*call.by(), reverse, call.y, call.limit); });
+}
+
+void table_fill(nb::handle job, bool reverse, std::optional<std::size_t> limit) {
+  const std::size_t reach = limit.value_or(std::numeric_limits<std::size_t>::max());
+  table_call call(job);
+  call.run([&] { tables::fill(call.x(), call.by(), reverse, reach, call.y, call.limit); });
+}
+
+void table_rolling(nb::handle job, std::string_view name, std::int64_t length,
+                   std::size_t min_periods, bool center, bool closed_left, bool closed_right,
+                   int ddof) {
+  const auto statistic = member_named<tables::rolling_statistic>(
+      name, {"sum", "mean", "count", "var", "std", "min", "max"});
+  table_call call(job);
+  const tables::window shape{length,      call.times(), min_periods, center,
+                             closed_left, closed_right, ddof};
+  call.run([&] { rolling(statistic, call.x(), call.by(), shape, call.y, call.limit); });
+}
+
+void table_ewm(nb::handle job, std::string_view name, double alpha, bool adjust, bool ignore_na,
+               bool bias, std::size_t min_periods, double halflife) {
+  const auto statistic = member_named<tables::ewm_statistic>(name, {"mean", "var", "std"});
+  table_call call(job);
+  const tables::ewm_options options{alpha,       adjust,       ignore_na, bias,
+                                    min_periods, call.times(), halflife};
+  call.run([&] { ewm(statistic, call.x(), call.by(), options, call.y, call.limit); });
+}
+
+/// Writes each row's code less one, so that the result can stand for the keys as "categories".
+void table_codes(nb::handle job) {
+  table_call call(job);
+  auto* const to = call.y.values.as<std::int32_t>();
+  require_kernel(call.by() != nullptr && to != nullptr);
+  call.run([&] {
+    call.by()->for_each_batch(false, call.limit, [to](const tables::batch& rows) {
+      std::transform(rows.codes, rows.codes + rows.size, to + rows.first,
+                     [](std::uint32_t code) { return static_cast<std::int32_t>(code - 1); });
+    });
+  });
+}
+
+}  // namespace
+
+void bind_tables(nb::module_& core) {
+  core.def("table_cumulate", &table_cumulate);
+  core.def("table_cumcount", &table_cumcount);
+  core.def("table_fill", &table_fill);
+  core.def("table_rolling", &table_rolling);
+  core.def("table_ewm", &table_ewm);
+  core.def("table_codes", &table_codes);
+}
+
+}  // namespace upsweep::python
