@@ -9,7 +9,7 @@ Results have the same bits at any thread count and on any instruction set. Every
 process may use.
 """
 
-from . import _core
+from . import _core, tables
 from ._fenwick import Fenwick
 from ._recurrences import linear_recurrence, polyval
 from ._running import (
@@ -43,4 +43,5 @@ __all__ = [
     "polyval",
     "segmented_scan",
     "spmv",
+    "tables",
 ]

@@ -69,7 +69,7 @@ def _nulls(arrays: Iterable[Any]) -> list[Chunk]:
 
 
 def read(part: Any, title: str, described: object, finish: Any) -> Column:
-    """`finish` turns an Arrow array into one of the library of `part`, whose type is `described`."""
+    """`finish` gives an Arrow array the class of `part`. `described` is its type, for messages."""
     with nanoarrow.c_array_stream(part) as stream:
         schema = stream.get_schema()
         dtype, time = _types(schema.format)

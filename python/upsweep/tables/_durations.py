@@ -11,7 +11,9 @@ import numpy as np
 from .._arrays import DType
 
 # In attoseconds, by NumPy's names.
-_UNITS = {unit: 1000**k for k, unit in enumerate(["as", "fs", "ps", "ns", "us", "ms", "s"])}
+_UNITS: dict[str, int] = {
+    unit: 1000**k for k, unit in enumerate(["as", "fs", "ps", "ns", "us", "ms", "s"])
+}
 _UNITS |= {
     unit: n * _UNITS["s"] for unit, n in [("m", 60), ("h", 3600), ("D", 86400), ("W", 604800)]
 }

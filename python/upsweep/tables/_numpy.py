@@ -106,7 +106,7 @@ def object_keys(values: Array) -> Keys:
 
 
 def build(values: Array, validity: Array | None) -> Any:
-    """Integers with gaps become floats, as in pandas, unless that would round: then a masked array."""
+    """Integers with gaps become floats, as in pandas, or a masked array if that would round."""
     if validity is None:
         return values.T
     limit = exact_integers(_REAL)

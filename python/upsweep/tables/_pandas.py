@@ -92,7 +92,7 @@ def read(part: Any, title: str) -> Column:
         column: Column = import_module("._pyarrow", __package__).read(chunks, title)
         return column._replace(build=lambda *result: type(part)(column.build(*result)))
     if isinstance(dtype, pandas.DatetimeTZDtype):
-        times = _numpy.column_of(part.view(dtype.base), None, title, _build_plain)
+        times = _numpy.column_of(part.asi8.view(dtype.base), None, title, _build_plain)
         return times._replace(
             build=lambda *result: pandas.array(times.build(*result), copy=False).view(dtype)
         )

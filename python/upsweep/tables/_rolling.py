@@ -18,7 +18,7 @@ _MOST_TICKS = 2**63 - 1
 
 
 class Rolling:
-    """The windows that ``rolling`` describes. Each method gives ``float64``, and skips missing values.
+    """The windows that ``rolling`` describes. Each method gives ``float64``.
 
     >>> tables.rolling(np.array([4, 1, 3]), 2).max()
     array([nan,  4.,  3.])
