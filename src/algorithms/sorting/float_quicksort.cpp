@@ -11,11 +11,11 @@
 #include <functional>
 #include <mutex>
 
+#include <upsweep/detail/memory/room.hpp>
 #include <upsweep/detail/parallel/team.hpp>
 #include <upsweep/detail/simd/prefetch.hpp>
 
 #include "algorithms/sorting/methods.hpp"
-#include "algorithms/sorting/workspace.hpp"
 
 #include "simd/each_target.hpp"
 
@@ -139,8 +139,8 @@ void quicksort(threads limit, float_rank<Float> rank, typename float_rank<Float>
     return;
   }
 
-  const workspace memory((nans + zeros) * sizeof(T) + simd::cache_line);
-  T* const aside = reinterpret_cast<T*>(memory.data());
+  detail::room<T, stack_bytes> memory(nans + zeros + simd::cache_line / sizeof(T));
+  T* const aside = memory.data();
   const auto keep = UPSWEEP_DISPATCH(keep_between<T>);
   std::size_t rest = n;
   if (nans > 0) rest = keep(keys, rest, 0, infinity, aside);

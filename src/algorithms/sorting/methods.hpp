@@ -11,6 +11,9 @@
 
 namespace upsweep::sorting {
 
+// Working space up to this size is on the stack: allocating takes longer than a short sort.
+inline constexpr std::size_t stack_bytes = 2048;
+
 /// Where the i-th key of a sample is: at multiples of the golden ratio, which follow no period.
 inline std::size_t sample_index(std::size_t i, std::size_t n) {
   return static_cast<std::size_t>(__uint128_t{i * 0x9e3779b97f4a7c15U} * n >> 64);

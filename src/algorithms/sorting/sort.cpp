@@ -11,11 +11,11 @@
 #include <bitset>
 #include <numeric>
 
+#include <upsweep/detail/memory/room.hpp>
 #include <upsweep/detail/parallel/team.hpp>
 
 #include "algorithms/sorting/counting_sort.hpp"
 #include "algorithms/sorting/methods.hpp"
-#include "algorithms/sorting/workspace.hpp"
 
 namespace upsweep::sorting {
 namespace {
@@ -81,7 +81,7 @@ void permute(threads limit, const sort_values& values, const std::uint32_t* orig
 
 template <class Rank, class Bits>
 [[gnu::noinline]] bool sort_short(Rank rank, Bits* keys, const sort_values& values, std::size_t n) {
-  const workspace spare(n * values.bytes);
+  detail::room<std::byte, stack_bytes> spare(n * values.bytes);
   std::uint32_t origins[most_enumerated];
   if (!enumeration_sort(rank, keys, origins, n)) return false;
   if (values.bytes > 0) permute(threads(1), values, origins, spare.data(), n);

@@ -2,9 +2,10 @@
 #pragma once
 
 #include <cstddef>
-#include <memory>
 #include <type_traits>
 #include <vector>
+
+#include <upsweep/detail/simd/memory.hpp>
 
 namespace upsweep::detail {
 
@@ -26,19 +27,20 @@ class room {
 template <class T, std::size_t Bytes>
 class room<T, Bytes, true> {
  public:
+  explicit room(std::size_t count)
+      : bytes_(count * sizeof(T)),
+        heap_(bytes_ > Bytes ? static_cast<T*>(simd::allocate(bytes_, alignof(T))) : nullptr) {}
   template <class Sample>
-  room(std::size_t count, const Sample& /*sample*/)
-      : count_(count),
-        heap_(count * sizeof(T) > Bytes ? std::allocator<T>().allocate(count) : nullptr) {}
+  room(std::size_t count, const Sample& /*sample*/) : room(count) {}
   room(const room&) = delete;
   ~room() {
-    if (heap_ != nullptr) std::allocator<T>().deallocate(heap_, count_);
+    if (heap_ != nullptr) simd::deallocate(heap_, bytes_, alignof(T));
   }
 
   [[nodiscard]] T* data() { return heap_ != nullptr ? heap_ : reinterpret_cast<T*>(own_); }
 
  private:
-  std::size_t count_;
+  std::size_t bytes_;
   T* heap_;
   alignas(T) alignas(32) std::byte own_[Bytes];
 };
