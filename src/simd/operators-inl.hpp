@@ -21,6 +21,18 @@ struct vector_form {};
 template <class E>
 struct vector_conversion;
 
+/// The base of a form that combines values as they are.
+struct unencoded {
+  template <class V>
+  static HWY_INLINE V encode(V v) {
+    return v;
+  }
+  template <class V>
+  static HWY_INLINE V decode(V v) {
+    return v;
+  }
+};
+
 #define UPSWEEP_VECTOR_FORMS
 #include <upsweep/elements/catalogue.hpp>
 #include <upsweep/operators/catalogue.hpp>
@@ -34,16 +46,7 @@ concept vectorises = HWY_TARGET != HWY_SCALAR&& std::is_arithmetic_v<T>&& requir
 
 /// What a scan uses: combine() takes vectors that encode() made, and decode() gives values back.
 template <class Op, class T>
-struct vector_operator : vector_form<Op, T> {
-  template <class V>
-  static HWY_INLINE V encode(V v) {
-    return v;
-  }
-  template <class V>
-  static HWY_INLINE V decode(V v) {
-    return v;
-  }
-};
+struct vector_operator : vector_form<Op, T>, unencoded {};
 
 template <class Op, std::floating_point T>
 requires requires { typename vector_form<Op, T>::float_keys; }

@@ -66,15 +66,7 @@ struct vector_form<Op, T> {
   }
 
   /// Where there is no NaN and no -0.0, every target's instruction is right.
-  struct plain_floats {
-    template <class V>
-    static HWY_INLINE V encode(V v) {
-      return v;
-    }
-    template <class V>
-    static HWY_INLINE V decode(V v) {
-      return v;
-    }
+  struct plain_floats : unencoded {
     template <class V>
     static HWY_INLINE V combine(V a, V b) {
       return least ? hn::Min(a, b) : hn::Max(a, b);
