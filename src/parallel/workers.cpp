@@ -17,6 +17,7 @@
 #include <chrono>
 #include <map>
 #include <mutex>
+#include <new>
 #include <thread>
 #include <vector>
 
@@ -83,7 +84,9 @@ int room_for_threads(int wanted, std::size_t stack_bytes) {
 /// An arena with `width` - 1 workers, and a slot of their own for each of `width` callers.
 class narrow_arena {
  public:
-  explicit narrow_arena(int width) : arena_(2 * width - 1, width), free_slots_(width) {}
+  explicit narrow_arena(int width) : arena_(2 * width - 1, width), free_slots_(width) {
+    arena_.initialize();  // which, having thrown once, would spin in execute()
+  }
 
   static narrow_arena& of_width(int width) {
     static std::mutex mutex;
@@ -157,12 +160,24 @@ int started_width(int width, int whole) {
   return std::min<int>(width, started);
 }
 
-}  // namespace
-
-int arena_width() {
+int whole_width() {
   const std::size_t allowed =
       tbb::global_control::active_value(tbb::global_control::max_allowed_parallelism);
   return static_cast<int>(std::min<std::size_t>(tbb::this_task_arena::max_concurrency(), allowed));
+}
+
+}  // namespace
+
+int arena_width() {
+  // If oneTBB runs out of memory as it first counts the cores, every later call of it spins.
+  static const bool usable = [] {
+    try {
+      return whole_width() > 0;
+    } catch (const std::bad_alloc&) {
+      return false;
+    }
+  }();
+  return usable ? whole_width() : 1;
 }
 
 void with_workers(int size, detail::function_ref<void()> work) {
