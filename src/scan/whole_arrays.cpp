@@ -4,13 +4,12 @@
 
 #include <algorithm>
 #include <cstddef>
-#include <cstdint>
-#include <limits>
 #include <utility>
 
 #include <upsweep/detail/operators/scope.hpp>
 
 #include "scan/strips.hpp"
+#include "simd/exponent_window.hpp"
 #include "simd/kernel.hpp"
 
 namespace upsweep::detail {
@@ -33,7 +32,7 @@ struct first_blocks {
       // Scaling changes no rounding, so factors whose product cannot leave the range need none.
       const std::size_t factors = n + (init != nullptr ? 1 : 0);
       if (factors >= 64) return false;
-      const std::uint64_t reach = factors < 16 ? 64 : factors < 32 ? 32 : 16;
+      const unsigned reach = factors < 16 ? 64 : factors < 32 ? 32 : 16;
       return within(in.step > 0 ? in.data : &in[n - 1], n, reach) &&
              (init == nullptr || within(init, 1, reach));
     } else {
@@ -69,16 +68,14 @@ struct first_blocks {
   }
 
  private:
-  /// Whether each is at least 2^-reach and below 2^reach in magnitude, for a power of two `reach`.
-  static bool within(const E* in, std::size_t n, std::uint64_t reach) {
+  static bool within(const E* in, std::size_t n, unsigned reach) {
     using bits = unsigned_of<sizeof(E)>;
-    constexpr int fraction = std::numeric_limits<E>::digits - 1;
-    const auto least = static_cast<bits>(bit_cast<bits>(E(1)) - (reach << fraction));
-    bits any = bit_cast<bits>(in[n - 1]) - least;
+    const simd::exponent_window<E> window(reach);
+    const auto above = [&](std::size_t i) { return bit_cast<bits>(in[i]) - window.least; };
+    bits any = above(n - 1);
 #pragma GCC unroll 2
-    for (std::size_t i = 0; i + 1 < n; i += 2)
-      any |= (bit_cast<bits>(in[i]) - least) | (bit_cast<bits>(in[i + 1]) - least);
-    return static_cast<bits>(any << 1) >> (fraction + 1) < 2 * reach;
+    for (std::size_t i = 0; i + 1 < n; i += 2) any |= above(i) | above(i + 1);
+    return (any & window.outside) == 0;
   }
 };
 

@@ -1,7 +1,7 @@
 // The kernel for real floating-point products, in order::product.
 //
 // A block of moderate factors is multiplied as it is, and only the carries keep an exponent apart.
-// Any other block takes the reference.
+// In any other block, each factor does.
 #include "simd/targets.hpp"
 
 #include "simd/reference_kernel.hpp"
@@ -11,6 +11,7 @@
 #include "simd/block_loops-inl.hpp"
 
 #include "simd/moderate-inl.hpp"
+#include "simd/scaled-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace upsweep::simd::HWY_NAMESPACE {
@@ -21,6 +22,8 @@ struct product_kernel {
   using partial_type = Order::partial_type;
   using V = hn::Vec<walk_tag<double>>;
   using on_vectors = vector_operator<multiplies, double>;
+  using on_exponents = vector_operator<plus, double>;
+  using scaled = scaled_vectors<walk_tag<double>>;
 
   static constexpr partial_type one{1, 0};
 
@@ -118,14 +121,60 @@ struct product_kernel {
     return i;
   }
 
+  /// Leaves the block's mantissas, and returns its exponents.
+  template <class Block>
+  static HWY_INLINE Block split(Block& values) {
+    Block exponents;
+#pragma GCC unroll 16
+    for (std::size_t k = 0; k < Block::vectors; ++k) {
+      const scaled::partial parts = scaled::lift(values.v[k]);
+      values.v[k] = parts.mantissa;
+      exponents.v[k] = parts.exponent;
+    }
+    return exponents;
+  }
+
+  static HWY_INLINE std::int64_t exponent_in(V v) {
+    return static_cast<std::int64_t>(hn::GetLane(v));
+  }
+
+  /// Takes blocks of any factors, and returns how many elements that was. It stops at a length that
+  /// repays the change of loop.
+  template <class Walker, class E>
+  static HWY_INLINE std::size_t scan_scaled(state_type& state, stepped<const E> in, stepped<E> to,
+                                            std::size_t n, scan_mode mode) {
+    n = std::min(n, 16 * order::block_size);
+    typename Walker::writer out(to, mode, state.last.value_or(0));
+    const auto tiles = scaled::filled(state.carry.run.value_or(one));
+    const auto groups = scaled::filled(state.carry.before_group.value_or(one));
+    auto run = scaled::filled(state.tile.run.value_or(one));
+    for (std::size_t i = 0; i < n; i += order::block_size) {
+      auto values = Walker::load(in + i);
+      auto exponents = split(values);
+      values.template scan<on_vectors>();
+      exponents.template scan<on_exponents>();
+      const scaled::partial total{values.total(), exponents.total()};
+      const V before = hn::Add(hn::Add(groups.exponent, tiles.exponent), run.exponent);
+      const V* exponent = exponents.v;
+      values.transform([&](V v) HWY_ATTR {
+        v = hn::Mul(groups.mantissa, hn::Mul(tiles.mantissa, hn::Mul(run.mantissa, v)));
+        return scaled::lower<E>({v, hn::Add(before, *exponent++)});
+      });
+      run = scaled::tidy(scaled::combine(run, total));
+      out.put(i, values);
+    }
+    const running_total last({hn::GetLane(run.mantissa), exponent_in(run.exponent)});
+    pass_over(state, keep_run(state.tile, last, state.position + n), n);
+    return n;
+  }
+
   template <class Walker, class E = typename Walker::element>
   static HWY_FLATTEN void scan_blocks(state_type& state, stepped<const E> from, stepped<E> out,
                                       std::size_t n, scan_mode mode) {
     const auto in = Walker::reading(from);
-    for (std::size_t i = 0; i < n; i += order::block_size) {
+    for (std::size_t i = 0; i < n;) {
       i += scan_moderate<Walker>(state, in + i, out + i, n - i, mode);
-      if (i == n) return;
-      reference_kernel<Order, E>::scan(state, in + i, out + i, order::block_size, mode.exclusive);
+      if (i < n) i += scan_scaled<Walker>(state, in + i, out + i, n - i, mode);
     }
   }
 
@@ -135,16 +184,14 @@ struct product_kernel {
     const auto in = Walker::reading(from);
     running_total run(tile.run.value_or(one));
     for (std::size_t i = 0; i < n; i += order::block_size) {
-      const auto values = Walker::load(in + i);
+      auto values = Walker::load(in + i);
       const bool near = near_one(values.v);
-      if (HWY_LIKELY(near || moderate(values.v))) {
-        if (HWY_UNLIKELY(run.crowded(near))) run = running_total(run.tidied());
-        run.mantissa = hn::Mul(run.mantissa, values.template fold<on_vectors>());
-      } else {
-        tile.run = run.tidied();
-        run = running_total(
-            reference_kernel<Order, E>::fold(tile, at + i, in + i, order::block_size));
+      const bool extreme = !near && !moderate(values.v);
+      if (HWY_UNLIKELY(run.crowded(near))) run = running_total(run.tidied());
+      if (HWY_UNLIKELY(extreme)) {
+        run.exponent += exponent_in(split(values).template fold<on_exponents>());
       }
+      run.mantissa = hn::Mul(run.mantissa, values.template fold<on_vectors>());
     }
     return keep_run(tile, run, at + n);
   }

@@ -69,6 +69,37 @@ TEST(SameBits, Products) {
   expect_same_bits_by_every_route(x, multiplies{});
 }
 
+// No block of these can be multiplied as it is, and each run of them undoes the one before.
+template <class T>
+std::vector<T> extreme_factors(std::size_t n) {
+  constexpr int most = std::numeric_limits<T>::max_exponent - 1;
+  random_bits random(6);
+  std::vector<T> x(n);
+  for (std::size_t i = 0, run = 1; i + 2 * run <= n; i += 2 * run, run = 1 + random.below(40)) {
+    const int size = (most >> random.below(5)) * (random.below(2) == 0 ? 1 : -1);
+    for (std::size_t k = i; k < i + run; ++k) {
+      x[k] = std::ldexp(1 + static_cast<T>(random.below(999)) / 1000, size);
+      x[k + run] = -1 / x[k];
+    }
+  }
+  return x;
+}
+
+TEST(SameBits, ProductsOfExtremeFactors) {
+  expect_same_bits_by_every_route(extreme_factors<double>(past_a_group), multiplies{});
+  expect_same_bits_by_every_route(extreme_factors<float>(3 * order::tile_size), multiplies{});
+}
+
+TEST(SameBits, LongDoubleProductsThatStayWholeNearOne) {
+  for (const int root : {1, 8}) {  // the second are on both sides of that bound
+    auto x = extreme_factors<long double>(2 * order::tile_size);
+    for (long double& factor : x) factor = std::pow(std::fabs(factor), 1.0L / root);
+    order::accumulator<order::nested<order::product_algebra<long double>>> always_split;
+    order::accumulator<order::product<long double>> ours;
+    for (const long double factor : x) ASSERT_EQ(ours.push(factor), always_split.push(factor));
+  }
+}
+
 // The first group ends in zero or infinity, and the second alone would reach the other.
 TEST(SameBits, ProductsAfterASpecialGroup) {
   for (const double special : {0.0, double{INFINITY}}) {

@@ -4,6 +4,7 @@
 #define UPSWEEP_OPERATORS_MULTIPLIES_HPP
 
 #include <functional>
+#include <limits>
 
 #include <upsweep/operators/traits.hpp>
 #include <upsweep/order/nested.hpp>
@@ -51,6 +52,20 @@ struct product_algebra {
   }
 };
 
+/// Splitting a `long double` is a slow call. Its range has room for a block and the carries at
+/// 2^512 each, so a value as near to one as that stays whole.
+struct long_product_algebra : product_algebra<long double> {
+  static partial_type lift(const long double& value) { return tidy({value, 0}); }
+  static long double lower(const partial_type& partial) {
+    return partial.exponent == 0 ? partial.mantissa : unsplit(partial);
+  }
+  static partial_type tidy(const partial_type& partial) {
+    constexpr double far = std::numeric_limits<long double>::max_exponent < 16384 ? 1 : 0x1p512;
+    const long double size = std::fabs(partial.mantissa);
+    return size < far && size > 1 / far ? partial : split(partial.mantissa, partial.exponent);
+  }
+};
+
 /// The lesser part of a complex mantissa may be subnormal, so each product is tidied.
 template <class T>
 struct complex_product_algebra : product_algebra<std::complex<T>> {
@@ -66,7 +81,8 @@ struct complex_product_algebra : product_algebra<std::complex<T>> {
 template <class T>
 using product =
     std::conditional_t<detail::complex_number<T>, tiled<complex_product_algebra<detail::part_t<T>>>,
-                       nested<product_algebra<T>>>;
+                       nested<std::conditional_t<std::same_as<T, long double>, long_product_algebra,
+                                                 product_algebra<T>>>>;
 
 }  // namespace order
 

@@ -23,11 +23,15 @@ struct batch {
 template <class E, class C = E>
 using batch_kernel = std::size_t (*)(const slice_run&, const batch<E, C>&);
 
-/// Element i of row j is at `first + j * across + i`.
+/// Element i of row j is at `first + j * across + i * step`.
 template <class E>
 struct rows_at {
   E* first;
   std::ptrdiff_t across;
+  std::ptrdiff_t step = 1;  // or -1
+
+  /// The lowest address among the first `n` elements of the first row.
+  [[nodiscard]] E* lowest(std::ptrdiff_t n) const { return step > 0 ? first : first - (n - 1); }
 };
 
 /// `count` > 0 rows, of at most a tile. `out` may be `in`.
@@ -38,9 +42,10 @@ struct row_batch {
   std::size_t length;
   std::size_t count;
   const C* init;
+  const C* opening;  // the first output of an exclusive scan, or null
 };
 
-/// Writes the inclusive scans of all the rows, or writes nothing and returns false.
+/// Writes the scans of all the rows, or writes nothing and returns false.
 template <class E, class C = E>
 using row_kernel = bool (*)(const row_batch<E, C>&);
 
@@ -48,11 +53,11 @@ using row_kernel = bool (*)(const row_batch<E, C>&);
 inline constexpr std::size_t most_lanes = 8;
 
 /// Whether a row_kernel beats a batch_kernel on values of C. That is quick on a row that is one
-/// vector, and on one of two blocks or more it beats idle lanes.
+/// vector, unless it must go back for the first outputs. On two blocks or more it beats idle lanes.
 template <class C>
-constexpr bool suits_lanes(std::size_t count, std::size_t length) {
+constexpr bool suits_lanes(std::size_t count, std::size_t length, bool exclusive) {
   constexpr std::size_t lanes = 32 / sizeof(C);
-  if (2 * count < most_lanes || (sizeof(C) == 4 && length <= lanes)) return false;
+  if (2 * count < most_lanes || (sizeof(C) == 4 && length <= lanes && !exclusive)) return false;
   return length < 2 * order::block_size || 3 * (-count % lanes) <= count;
 }
 

@@ -1,6 +1,8 @@
 // One thread's run of segments or of rows.
 #include <upsweep/detail/scan/segments/compiled.hpp>
 
+#include <cstdlib>
+
 #include <upsweep/detail/scan/engine.hpp>
 
 #include "scan/segments/flat_rows.hpp"
@@ -70,18 +72,19 @@ void scan_rows_as_stored(row_kernel<E, T> kernel, const segment_job<T>& job, row
   const E* const in = job.in.array.template as<E>();
   E* const out = job.out.array.template as<E>();
   if (kernel == nullptr || in == nullptr || out == nullptr || job.in.lift != nullptr ||
-      rows.in.step != 1 || rows.out.step != 1 || job.output != segment_output::inclusive) {
+      std::abs(rows.in.step) != 1 || std::abs(rows.out.step) != 1) {
     return;
   }
   // A kernel may check its rows first, so they should stay in the level 1 cache.
   const std::size_t most = (order::tile_size / most_lanes / rows.length + 1) * most_lanes;
   while (rows.count >= most_lanes / 2) {
     const std::size_t count = rows.count < most + most_lanes / 2 ? rows.count : most;
-    if (!kernel({{in + rows.in.start, rows.in.across},
-                 {out + rows.out.start, rows.out.across},
+    if (!kernel({{in + rows.in.start, rows.in.across, rows.in.step},
+                 {out + rows.out.start, rows.out.across, rows.out.step},
                  rows.length,
                  count,
-                 job.init})) {
+                 job.init,
+                 job.output == segment_output::exclusive ? &job.empty : nullptr})) {
       return;
     }
     rows.in.start += static_cast<std::ptrdiff_t>(count) * rows.in.across;
@@ -96,8 +99,8 @@ template <class T>
   [[maybe_unused]] const arithmetic_scope<T> scope;
   // scan_slices() would copy these, and chooses a kernel for the rest.
   const auto length = static_cast<std::ptrdiff_t>(rows.length);
-  if (rows.in.across != length || rows.out.across != length ||
-      job.in.array.data == job.out.array.data) {
+  if (rows.in.across != length || rows.out.across != length || rows.in.step != 1 ||
+      rows.out.step != 1 || job.in.array.data == job.out.array.data) {
     if constexpr (std::same_as<T, double>) scan_rows_as_stored(kernels.floats.rows, job, rows);
     scan_rows_as_stored(kernels.values.rows, job, rows);
     if (rows.count == 0) return;
@@ -159,9 +162,9 @@ bool scan_slices_directly(const slice_run& slices, std::size_t n, const E* in, E
     const C* const start = init != nullptr ? &first : nullptr;
     const C* const opening = exclusive ? start : nullptr;
     const auto across = static_cast<std::ptrdiff_t>(slices.length);
-    if (slices.starts == nullptr && !exclusive && kernels.rows != nullptr &&
-        suits_lanes<C>(slices.count, slices.length) &&
-        kernels.rows({{in, across}, {out, across}, slices.length, slices.count, start})) {
+    if (slices.starts == nullptr && kernels.rows != nullptr &&
+        suits_lanes<C>(slices.count, slices.length, exclusive) &&
+        kernels.rows({{in, across}, {out, across}, slices.length, slices.count, start, opening})) {
       return true;
     }
     if (in == out) return false;

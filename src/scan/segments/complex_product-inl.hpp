@@ -2,7 +2,7 @@
 //
 // They are multiplied as they are while every term stays normal, which changes no rounding. The
 // plain scan's kernel takes any other slice.
-// Included once for each instruction set, after blockwise-inl.hpp and factors-inl.hpp.
+// Included once for each instruction set, after blockwise-inl.hpp and moderate-inl.hpp.
 
 HWY_BEFORE_NAMESPACE();
 namespace upsweep::simd::HWY_NAMESPACE {

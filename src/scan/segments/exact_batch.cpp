@@ -114,26 +114,20 @@ struct exact_batch {
   }
 
   static HWY_FLATTEN bool run_rows(const detail::row_batch<T>& given) {
+    [[maybe_unused]] constexpr T identity = operator_traits<Op, T>::identity();
     if constexpr (has_plain_form<Op, T>) {
-      return is_plain(given.init) &&
+      return given.length >= row_group<plain_form<Op, T>>::side && is_plain(given.init) &&
              all_inputs(given,
                         [](const T* x, std::size_t n) HWY_ATTR { return are_plain(x, n); }) &&
              scan_in_lanes<slice_scan, plain_form<Op, T>>(given);
     } else if constexpr (vectorises<Op, T>) {
-      return scan_in_lanes<slice_scan, form_for<Op, T>>(given);
-    } else {
-      const detail::row_batch<T> rows = given;  // which no store can alias
-      const T start = rows.init != nullptr ? *rows.init : operator_traits<Op, T>::identity();
-      const auto length = static_cast<std::ptrdiff_t>(rows.length);
-      for (std::ptrdiff_t j = 0; j < static_cast<std::ptrdiff_t>(rows.count); ++j) {
-        const T* const in = rows.in.first + j * rows.in.across;
-        T* const out = rows.out.first + j * rows.out.across;
-        T total = start;
-        for (std::ptrdiff_t i = 0; i < length; ++i) {
-          out[i] = total = Op{}(total, in[i]);
-        }
+      if constexpr (sizeof(T) == 4) {
+        if (given.length == 2) return scan_in_turn<2, Op>(given, identity);
+        if (given.length == 3) return scan_in_turn<3, Op>(given, identity);
       }
-      return true;
+      return given.length > 1 && scan_in_lanes<slice_scan, form_for<Op, T>>(given);
+    } else {
+      return scan_in_turn<0, Op>(given, identity);
     }
   }
 

@@ -6,33 +6,40 @@
 #include "simd/each_target.hpp"
 
 #include "scan/segments/blockwise-inl.hpp"
-#include "scan/segments/factors-inl.hpp"
+#include "simd/moderate-inl.hpp"
+#include "simd/scaled-inl.hpp"
 
 #include "scan/segments/complex_product-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace upsweep::simd::HWY_NAMESPACE {
 
-template <class Form>
-class sum_carry {
+/// For a sum, or a product in scaled_form.
+template <class Op, class Form>
+class plain_carry {
   using T = typename Form::value_type;
   using V = typename Form::V;
 
  public:
-  static HWY_INLINE T neutral() { return -T(0); }
+  static HWY_INLINE T neutral() { return std::same_as<Op, plus> ? -T(0) : T(1); }
 
-  HWY_INLINE explicit sum_carry(const T* init)
+  HWY_INLINE explicit plain_carry(const T* init)
       : init_(Form::all(init != nullptr ? *init : neutral())), idle_(init == nullptr) {}
 
   [[nodiscard]] HWY_INLINE V output(V partial) const {
     return HWY_LIKELY(idle_) ? partial : Form::combine(init_, partial);
   }
-  HWY_INLINE void tidy(V& /*run*/) {}
+  HWY_INLINE void tidy([[maybe_unused]] V& run) {
+    if constexpr (std::same_as<Op, multiplies>) run = Form::tidy(run);
+  }
 
  private:
   V init_;
   bool idle_;
 };
+
+template <class Form>
+using sum_carry = plain_carry<plus, Form>;
 
 /// Scaling by a power of two changes no rounding, so a product may go unscaled while it is normal.
 /// With factors within this power of two of one, a block of slices of `length` has prefixes within
@@ -98,6 +105,33 @@ class product_carry {
   bool idle_ = true;
 };
 
+/// A form for factors of any size, each with its exponent apart.
+template <class E>
+struct scaled_form : scaled_vectors<tag<double>> {
+  using mantissas = in_vectors<vector_operator<multiplies, double>, double, E>;
+  using value_type = double;
+  using stored_type = E;
+  using V = partial;
+
+  static constexpr std::size_t width = mantissas::width;
+
+  static HWY_INLINE V all(double value) { return filled(order::split(value)); }
+  static HWY_INLINE V last(const V& v) {
+    return {broadcast_last(v.mantissa), broadcast_last(v.exponent)};
+  }
+  static HWY_INLINE V prefixes(const E* from) {
+    const V v = lift(mantissas::load(from));
+    return {scan_lanes<vector_operator<multiplies, double>>(v.mantissa),
+            scan_lanes<vector_operator<plus, double>>(v.exponent)};
+  }
+  static HWY_INLINE void store(const V& v, E* to) { mantissas::store(lower<E>(v), to); }
+};
+
+template <class Form>
+using scaled_carry = plain_carry<multiplies, Form>;
+
+template <class Form>
+using scaled_scan = blockwise_scan<scaled_carry, Form>;
 template <class Form>
 using sum_scan = blockwise_scan<sum_carry, Form>;
 template <class Form>
@@ -112,7 +146,7 @@ struct sum_batch {
 
   static HWY_FLATTEN bool run_rows([[maybe_unused]] const detail::row_batch<T>& rows) {
     if constexpr (vectorises<plus, T>)
-      return scan_blocks_in_lanes<sum_scan, form_for<plus, T>>(rows);
+      return scan_blocks_in_lanes<sum_scan, form_for<plus, T>, plus>(rows, -T(0), true);
     return false;
   }
 
@@ -126,15 +160,20 @@ struct product_batch {
   static HWY_FLATTEN std::size_t run(const detail::slice_run& slices,
                                      const detail::batch<E, double>& work) {
     const int range = factor_range(slices.starts != nullptr ? order::block_size : slices.length);
-    return scan_batch<product_scan, form>(slices, work,
-                                          moderate_factors(work.in, work.most, range));
+    const std::size_t most = moderate_factors(work.in, work.most, range);
+    const std::size_t done = scan_batch<product_scan, form>(slices, work, most);
+    return done > 0 || most == work.most
+               ? done
+               : scan_batch<scaled_scan, scaled_form<E>>(slices, work, work.most);
   }
 
   static HWY_FLATTEN bool run_rows([[maybe_unused]] const detail::row_batch<E, double>& rows) {
     if constexpr (form::width > 1) {
       const auto moderate = [range = factor_range(rows.length)](const E* x, std::size_t n)
                                 HWY_ATTR { return moderate_factors(x, n, range) == n; };
-      return all_inputs(rows, moderate) && scan_blocks_in_lanes<product_scan, form>(rows);
+      const bool plain_init = rows.init == nullptr || moderate_factors(rows.init, 1, 64) == 1;
+      return all_inputs(rows, moderate) &&
+             scan_blocks_in_lanes<product_scan, form, multiplies>(rows, 1.0, plain_init);
     }
     return false;
   }

@@ -20,22 +20,33 @@ struct slice_kernels {
   void (*any_slice)(ports<C>&, std::size_t length);  // what those leave
 };
 
-/// A batch_kernel that puts equal slices in lanes where it can.
+/// A batch_kernel that puts equal slices in lanes where it can. The scan is exclusive if there is
+/// an `opening`, which is each slice's first output; `work.out` is then one past its start.
 template <class E, class C>
 std::size_t take_batch(const batch_kernels<E, C>& kernels, const slice_run& slices,
-                       const batch<E, C>& work) {
+                       const batch<E, C>& work, const C* opening) {
+  E* const out = work.out - (opening != nullptr ? 1 : 0);
   const std::size_t most = std::min(work.most, work.room);
   if (slices.starts == nullptr && kernels.rows != nullptr &&
       most_lanes / 2 * slices.length <= most) {
     std::size_t count = most / slices.length;
     if (count < slices.count && count > most_lanes) count -= count % most_lanes;
     const auto across = static_cast<std::ptrdiff_t>(slices.length);
-    if (suits_lanes<C>(count, slices.length) &&
-        kernels.rows({{work.in, across}, {work.out, across}, slices.length, count, work.init})) {
+    if (suits_lanes<C>(count, slices.length, opening != nullptr) &&
+        kernels.rows(
+            {{work.in, across}, {out, across}, slices.length, count, work.init, opening})) {
       return count;
     }
   }
-  return kernels.slices(slices, work);
+  const std::size_t done = kernels.slices(slices, work);
+  if (opening != nullptr) {
+    const slice_run own = slices;  // which no store can alias
+    const auto first = static_cast<E>(*opening);
+    for (std::size_t k = 0, end = own.before(done); own.before(k) < end; ++k) {
+      out[own.before(k)] = first;
+    }
+  }
+  return done;
 }
 
 /// Does the first of `slices`, and any more that the batch kernel takes with it. Returns how many.
@@ -51,7 +62,8 @@ std::size_t scan_some(const slice_kernels<C>& kernels, ports<C>& io, const slice
     const std::size_t room = std::min(io.in.want(first_length), port_strip<C> + order::block_size);
     const std::size_t most = std::min({room, port_strip<C>, slices.before(slices.count)});
     C* const to = reduces ? scanned.values : io.out.next + (exclusive ? 1 : 0);
-    done = take_batch(kernels.values, slices, {io.in.next, to, most, room, job.init});
+    done = take_batch(kernels.values, slices, {io.in.next, to, most, room, job.init},
+                      exclusive ? &job.empty : nullptr);
   }
   if (done == 0) {
     kernels.any_slice(io, first_length);
@@ -60,7 +72,6 @@ std::size_t scan_some(const slice_kernels<C>& kernels, ports<C>& io, const slice
   const slice_run own = slices;  // which no store can alias
   C* const out = io.out.next;
   const C empty = job.empty;
-  for (std::size_t k = 0; exclusive && k < done; ++k) out[own.before(k)] = empty;
   for (std::size_t k = 0, start = 0; reduces && k < done; ++k) {
     const std::size_t end = own.before(k + 1);
     out[k] = *(end > start ? scanned.values + end - 1 : &empty);
@@ -97,16 +108,10 @@ std::size_t scan_directly(const batch_kernels<E, C>& kernels, slice_run& slices,
   std::size_t at = 0;
   while (at < total) {
     const std::size_t most = std::min(order::tile_size, total - at);
-    const std::size_t done =
-        take_batch(kernels, slices, {in + at, out + at + shift, most, room - at - shift, init});
+    const std::size_t done = take_batch(
+        kernels, slices, {in + at, out + at + shift, most, room - at - shift, init}, opening);
     if (done == 0) return at;
-    const std::size_t taken = slices.before(done);
-    if (opening != nullptr) {
-      const slice_run own{slices.starts, slices.length, done};  // which no store can alias
-      const auto first = static_cast<E>(*opening);
-      for (std::size_t k = 0; own.before(k) < taken; ++k) out[at + own.before(k)] = first;
-    }
-    at += taken;
+    at += slices.before(done);
     slices.drop(done);
   }
   slices.count = 0;
