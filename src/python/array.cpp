@@ -102,7 +102,9 @@ array array::fresh(element_type type, const shape_type& shape, const array& mode
       &PyArray_Type, dtype, rank, reinterpret_cast<const npy_intp*>(shape.data()),
       in_c_order ? nullptr : strides.data(), nullptr, 0, nullptr));
   if (!made) throw nb::python_error();
-  return array(made);
+  array y(made);
+  y.type_ = type;  // which times lack
+  return y;
 }
 
 array array::result(argument out, element_type type, const shape_type& shape, const array& model) {
@@ -110,6 +112,12 @@ array array::result(argument out, element_type type, const shape_type& shape, co
   array y(out);
   if (!y.holds(type) || !y.writeable_ || !(y.shape_ == shape)) y = array();
   return y;
+}
+
+char array::count_times() {
+  if (type_ || !object_ || !PyArray_ISDATETIME(ndarray_of(object_))) return 0;
+  type_ = element_of<std::int64_t>;
+  return PyArray_DESCR(ndarray_of(object_))->kind;
 }
 
 std::optional<element_type> array::type_named(nb::handle name) {

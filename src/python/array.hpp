@@ -74,6 +74,8 @@ class array {
 
   // These change the view, and not the ndarray. False means that it cannot be done.
 
+  /// Makes times their 64-bit counts. Returns NumPy's kind of them, 'm' or 'M', or else 0.
+  char count_times();
   [[nodiscard]] bool flatten();
   /// As in NumPy, to `shape` less its dimension `skipped`, if any, which then gets one element.
   [[nodiscard]] bool broadcast(const shape_type& shape, std::optional<std::size_t> skipped = {});

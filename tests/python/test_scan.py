@@ -188,6 +188,21 @@ def test_times_scan_as_in_numpy():
         upsweep.cumprod(spans)
 
 
+@pytest.mark.parametrize("size", [3, 77, 2**20 + 40])
+def test_nat_spreads_from_any_place_in_any_layout(size):
+    for place in (None, 0, size // 2, size - 1):
+        spans = (np.arange(size) % 7 - 3).astype("m8[ms]")
+        if place is not None:
+            spans[place] = "NaT"
+        for x, op in itertools.product([spans, spans[::-1], spans[::2]], ["sum", "max", "min"]):
+            assert_same(SCANS[op][0](x), SCANS[op][1].accumulate(x))
+
+
+def test_a_nat_that_leaves_a_small_sum_spreads():
+    x = np.array([2**62, 2**62 - 5, "NaT", 1], "m8[ns]")
+    assert_same(upsweep.cumsum(x), np.cumsum(x))
+
+
 def test_a_sum_that_wraps_to_nat_stays_there():
     x = np.array([2**62, 2**62, 5], "m8[ns]")
     expected = np.array([2**62, "NaT", "NaT"], "m8[ns]")

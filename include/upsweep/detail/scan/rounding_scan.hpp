@@ -32,6 +32,9 @@ class rounding_scan {
 
   static constexpr std::size_t block = order::block_size;
 
+  // Of `long double`, which takes longer to load or store than to add.
+  static constexpr bool sums = std::same_as<order_type, order::sum<T>>;
+
  public:
   template <class In, class Out>
   [[gnu::noinline]] static void scan_alone(state_type& state, In in, Out out, std::size_t n,
@@ -132,6 +135,16 @@ class rounding_scan {
           prefix = order.combine(prefix, loops::read(++in, position + k));
         }
         return local.end_block(order, prefix, position + block - 1);
+      } else if constexpr (sums) {
+        order::sklansky_block<T> network;
+        T partial;
+#pragma GCC unroll 16
+        for (std::size_t k = 0; k < block; ++k) {
+          if (k > 0) keep(partial), ++in;
+          partial = local.run + network.push(order, loops::read(in, position + k), k);
+        }
+        local.run = order::ends(order::tile_size, position + block - 1) ? tile_type().run : partial;
+        return partial;
       } else {
         for (std::size_t k = 0; k + 1 < block; ++k, ++in) {
           keep(local.push(order, loops::read(in, position + k), position + k));
@@ -168,8 +181,10 @@ class rounding_scan {
           }
         }
       }
+      std::conditional_t<sums, typename order_type::carry, decltype((state.carry))> carry =
+          state.carry;
       for (std::size_t k = 0; !done && k + 1 < block; ++k) {
-        emit(state.carry.output(state.order, partials[k], k));
+        emit(carry.output(state.order, partials[k], k));
       }
       state.skip(partials[block - 1], block);
       if (!exclusive || partials + block != end) emit(*state.last);
