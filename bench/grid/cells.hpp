@@ -46,27 +46,40 @@ struct arrays {
             {static_cast<std::ptrdiff_t>(s.length) * row, row, step}};
   }
 
+  /// Each row from its end.
+  template <class E>
+  [[nodiscard]] strided<E> backwards(E* rows) const {
+    return {rows + s.length - 1, {s.outer, s.length}, {static_cast<std::ptrdiff_t>(s.length), -1}};
+  }
+
   shape s;
   std::vector<T> x, y;
   std::vector<std::size_t> starts;
   strided<const T> in = view_of(x);
   strided<T> out{y.data(), {s.outer, s.length, s.inner}};
+  strided<const T> reversed_in = backwards<const T>(x.data());
+  strided<T> reversed_out = backwards(y.data());
 };
 
 /// Output i is `first(i)` at the start of a slice, and elsewhere `next(the one before, i)`.
 template <class T, class First, class Next>
 void plain_loop(const shape& s, T* y, First first, Next next) {
   const std::size_t length = s.length, inner = s.inner, n = s.size();
-  if (s.kind == call::reverse) {
-    T total = y[n - 1] = first(n - 1);
-    for (std::size_t i = n - 1; i-- > 0;) y[i] = total = next(total, i);
+  if (s.kind == call::reverse || s.kind == call::reversed_rows) {
+    for (std::size_t at = 0; at < n; at += length) {
+      T total = y[at + length - 1] = first(at + length - 1);
+      for (std::size_t i = at + length - 1; i-- > at;) y[i] = total = next(total, i);
+    }
   } else if (s.kind == call::reduce) {
     T total = first(0);
     for (std::size_t i = 1; i < n; ++i) total = next(total, i);
     y[0] = total;
-  } else if (s.kind == call::exclusive) {
-    T total = first(0);
-    for (std::size_t i = 0; i < n; ++i) y[i] = std::exchange(total, next(total, i));
+  } else if (s.kind == call::exclusive || s.kind == call::exclusive_rows) {
+    const T init = first(0);
+    for (std::size_t at = 0; at < n; at += length) {
+      T total = init;
+      for (std::size_t i = at; i < at + length; ++i) y[i] = std::exchange(total, next(total, i));
+    }
   } else if (inner == 1) {
     for (std::size_t at = 0; at < n; at += length) {
       T total = y[at] = first(at);
@@ -89,11 +102,14 @@ void with_step(std::size_t step, const F& f) {
   f([step](std::size_t i) { return i * step; });
 }
 
-/// `op` is what upsweep is given, and `plain` what the loop calls.
+/// `op` is what upsweep is given, and `plain` what the loop calls. Floats lie near `scale`.
 template <class T, class Op, class Plain = Op>
-subject scans(std::string name, floors least, Op op, Plain plain = {}) {
+subject scans(std::string name, floors least, Op op, Plain plain = {}, double scale = 1) {
   return {std::move(name), least, [=](const shape& s) -> std::optional<entrants> {
             const auto data = std::make_shared<arrays<T>>(s);
+            if constexpr (std::floating_point<T>) {
+              for (T& value : data->x) value *= static_cast<T>(scale);
+            }
             const auto ours = [data, op](threads limit) {
               arrays<T>& a = *data;
               switch (a.s.kind) {
@@ -109,6 +125,10 @@ subject scans(std::string name, floors least, Op op, Plain plain = {}) {
                   return segmented_inclusive_scan(limit, a.x, offsets(a.starts), a.y, op);
                 case call::along_axis:
                   return upsweep::inclusive_scan(limit, a.in, a.out, axis(1), op);
+                case call::reversed_rows:
+                  return upsweep::inclusive_scan(limit, a.reversed_in, a.reversed_out, axis(1), op);
+                case call::exclusive_rows:
+                  return upsweep::exclusive_scan(limit, a.in, a.out, axis(1), a.x[0], op);
               }
             };
             const auto loop = [data, plain] {

@@ -11,7 +11,16 @@
 
 namespace upsweep::bench {
 
-enum class call { scan, exclusive, reverse, reduce, segmented, along_axis };
+enum class call {
+  scan,
+  exclusive,
+  reverse,
+  reduce,
+  segmented,
+  along_axis,
+  reversed_rows,
+  exclusive_rows
+};
 
 /// A call on a dense array of (outer, length, inner), along its middle axis. Each slice is a
 /// segment of a segmented call.

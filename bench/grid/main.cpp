@@ -30,9 +30,13 @@ void add_shapes(std::vector<shape>& all, std::size_t n, Pick pick) {
   if (n < 64) return;
   const std::size_t segment = std::min(pick(50), n), row = pick(8), rows = pick(4),
                     narrow = pick(4);
-  const std::size_t wide = std::min(pick(1024), n / 4), time = pick(16), channels = pick(6);
+  const std::size_t wide = std::min(pick(1024), n / 4), time = pick(16), channels = pick(6),
+                    tiny = 3 - row % 2;
   all.insert(all.end(), {{"segmented", call::segmented, n / segment, segment},
                          {"short rows", call::along_axis, n / row, row},
+                         {"tiny rows", call::along_axis, n / tiny, tiny},
+                         {"reversed rows", call::reversed_rows, n / row, row},
+                         {"exclusive rows", call::exclusive_rows, n / tiny, tiny},
                          {"few rows", call::along_axis, 1, rows, n / rows},
                          {"narrow columns", call::along_axis, 1, n / narrow, narrow},
                          {"wide columns", call::along_axis, 1, n / wide, wide},
@@ -74,7 +78,10 @@ std::array<double, 3> time_each(const std::array<std::function<void()>, 3>& bodi
   constexpr std::size_t rounds = 5;
   std::array<std::array<double, rounds>, 3> times{};
   for (std::size_t round = 0; round < rounds; ++round) {
-    for (std::size_t k = 0; k < 3; ++k) times[k][round] = batch(bodies[k], calls[k]);
+    for (std::size_t k = 0; k < 3; ++k) {
+      bodies[k]();  // which takes the caches back from the entrant before
+      times[k][round] = batch(bodies[k], calls[k]);
+    }
   }
   for (auto& each : times) std::ranges::sort(each);
   return {times[0][rounds / 2], times[1][rounds / 2], times[2][rounds / 2]};

@@ -24,6 +24,7 @@ Array = NDArray[Any]
 INTEGERS = ["bool", "int8", "int32", "int64"]
 FLOATS = ["float16", "float32", "float64"]
 COMPLEX = ["complex64", "complex128"]
+NUMPY_ONLY = ["longdouble", "timedelta64[s]"]
 
 torch: Any = None
 with contextlib.suppress(ImportError):
@@ -58,7 +59,7 @@ def pattern(dtype: str, factor: float | None) -> Array:
     """With a `factor`, floats lie so near it that, from 1, a long product stays normal."""
     small = np.random.default_rng(1).integers(-100, 101, 2**16 + 1)
     small[1::2] = -small[:-1:2]  # or a product would drift
-    if dtype in INTEGERS:
+    if dtype in INTEGERS or dtype == "timedelta64[s]":
         return (small > 0 if dtype == "bool" else small).astype(dtype)
     spread = (1e-6 if factor else 1e-2) + (1e-3j if dtype in COMPLEX else 0)
     return np.asarray((factor or 1) * np.exp(small * spread), dtype)
@@ -81,14 +82,18 @@ def by_loop(rows: loops.Loop, columns: loops.Loop, x: Array, shape: Shape, out: 
     form = x.shape
     if shape.name == "with out":
         return partial(loop, x, out.reshape(form))
-    if shape.name == "reverse":
+    if shape.name in ("reverse", "reversed rows"):
         return lambda: loop(x[:, ::-1], empty(form, dtype)[:, ::-1])
     if shape.name == "exclusive":
         return lambda: loop(x, empty((1, length + 1), dtype)[:, 1:])
     return lambda: loop(x, empty(form, dtype))
 
 
-def scan(ours: Any, op: np.ufunc, dtype: str, factor: float | None, shape: Shape) -> Entrants:
+def scan(
+    ours: Any, op: np.ufunc, dtype: str, factor: float | None, shape: Shape
+) -> Entrants | None:
+    if dtype == "longdouble" and shape.name == "segmented":
+        return None
     x, axis = values(dtype, shape, factor), shape.axis
     out = ours(x, axis)
     accumulate, result = op.accumulate, out.dtype  # np.cumsum is this, after a microsecond
@@ -104,6 +109,7 @@ def scan(ours: Any, op: np.ufunc, dtype: str, factor: float | None, shape: Shape
         return {
             "with out": lambda: ours(x, out=out, threads=threads),
             "reverse": lambda: ours(x, reverse=True, threads=threads),
+            "reversed rows": lambda: ours(x, 1, reverse=True, threads=threads),
             "exclusive": lambda: ours(x, include_initial=True, threads=threads),
             "segmented": lambda: upsweep.segmented_scan(flat, starts, op=name, threads=threads),
         }.get(shape.name, lambda: ours(x, axis, threads=threads))
@@ -111,6 +117,7 @@ def scan(ours: Any, op: np.ufunc, dtype: str, factor: float | None, shape: Shape
     peer = {
         "with out": lambda: accumulate(x, out=out),
         "reverse": lambda: accumulate(x[::-1])[::-1],
+        "reversed rows": lambda: accumulate(x[:, ::-1], 1)[:, ::-1],
         "exclusive": exclusive,
         # NumPy has no segmented scan, but these segments have one length.
         "segmented": lambda: accumulate(flat.reshape(shape.dimensions), 1).ravel(),
@@ -120,15 +127,16 @@ def scan(ours: Any, op: np.ufunc, dtype: str, factor: float | None, shape: Shape
     aims = [by_loop(rows, columns, x, shape, out)]
     if shape.name == "segmented":
         aims = [lambda: segments(flat, starts, np.empty(len(flat), result))]
-    if dtype == "float16":  # which numba lacks
+    if dtype in ("float16", *NUMPY_ONLY):  # which numba lacks
         aims = []
-    if torch and shape.name not in ("with out", "reverse", "exclusive", "segmented"):
+    plain = shape.name not in ("with out", "reverse", "reversed rows", "exclusive", "segmented")
+    if torch and plain and dtype not in NUMPY_ONLY:
         aims.append(partial(getattr(torch, ours.__name__), torch.from_numpy(x), axis))
     return Entrants(enter, peer, aims)
 
 
 def recurrence(dtype: str, shape: Shape) -> Entrants | None:
-    if shape.name in ("exclusive", "segmented"):
+    if shape.name in ("exclusive", "segmented", "reversed rows"):
         return None
     b, axis, reverse = values(dtype, shape), shape.axis, shape.name == "reverse"
     a, y = 0.875, np.empty_like(b)
@@ -184,7 +192,7 @@ def polyval(dtype: str, shape: Shape) -> Entrants | None:
 
 def subjects() -> Iterator[Subject]:
     for name, ours, op, types in [
-        ("sum", upsweep.cumsum, np.add, INTEGERS + FLOATS + COMPLEX),
+        ("sum", upsweep.cumsum, np.add, INTEGERS + FLOATS + COMPLEX + NUMPY_ONLY),
         ("product", upsweep.cumprod, np.multiply, INTEGERS[2:] + FLOATS + COMPLEX),
         ("maximum", upsweep.cummax, np.maximum, INTEGERS + FLOATS),
         ("log-sum-exp", upsweep.logcumsumexp, np.logaddexp, FLOATS),
@@ -192,9 +200,9 @@ def subjects() -> Iterator[Subject]:
         for dtype in types:
             factor = 1 if op is np.multiply else None
             yield Subject(f"{dtype} {name}", partial(scan, ours, op, dtype, factor))
-    for dtype in FLOATS[1:]:
-        tiny = partial(scan, upsweep.cumprod, np.multiply, dtype, 1e-12)
-        yield Subject(f"{dtype} product of 1e-12", tiny, 0.8)
+    for dtype, small in [("float32", 1e-12), ("float64", 1e-12), ("float64", 1e-20)]:
+        tiny = partial(scan, upsweep.cumprod, np.multiply, dtype, small)
+        yield Subject(f"{dtype} product of {small}", tiny, 0.8)
     for dtype in FLOATS[1:] + COMPLEX[1:]:
         yield Subject(f"{dtype} recurrence", partial(recurrence, dtype))
     for dtype in INTEGERS + FLOATS[1:] + COMPLEX[1:]:

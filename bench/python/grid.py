@@ -15,7 +15,7 @@ import numpy as np
 from cells import Shape, subjects
 from timing import median_seconds
 
-ROUNDS = 3
+ROUNDS = 5
 
 
 def shapes_of(n: int, pick: Callable[[int], int]) -> Iterator[Shape]:
@@ -27,6 +27,9 @@ def shapes_of(n: int, pick: Callable[[int], int]) -> Iterator[Shape]:
     time = max(2, min(pick(16), n // channels // 2))
     yield Shape("segmented", (n // segment, segment), 1)
     yield Shape("short rows", (n // row, row), 1)
+    tiny = 3 - row % 2
+    yield Shape("tiny rows", (n // tiny, tiny), 1)
+    yield Shape("reversed rows", (n // row, row), 1)
     yield Shape("few rows", (rows, n // rows))
     yield Shape("narrow columns", (n // narrow, narrow))
     yield Shape("wide columns", (n // wide, wide))

@@ -8,12 +8,19 @@ from typing import Any
 Call = Callable[[], Any]
 
 BATCH_SECONDS = 3e-4
+LONG_SECONDS = 0.02  # a call of this length gains nothing from the one before
 
 
 def median_seconds(calls: Iterable[Call], rounds: int) -> list[float]:
     batches = [(timer, _batch_size(timer)) for timer in map(timeit.Timer, calls)]
-    times = [[timer.timeit(size) / size for timer, size in batches] for _ in range(rounds)]
+    times = [[_warm_seconds(timer, size) for timer, size in batches] for _ in range(rounds)]
     return [statistics.median(each) for each in zip(*times, strict=True)]
+
+
+def _warm_seconds(timer: timeit.Timer, size: int) -> float:
+    """The first call refills the caches that another entrant used, at up to a fifth of its time."""
+    first = timer.timeit(1)
+    return first if first > LONG_SECONDS else timer.timeit(size) / size
 
 
 def _batch_size(timer: timeit.Timer) -> int:
