@@ -66,15 +66,19 @@ class group_table {
                                  std::size_t stride, Step given) {
     Step step = std::move(given);  // a local, which no output can alias
     State* const states = states_.data();
-    const std::size_t unfetched = size() * sizeof(State) > near_bytes ? lookahead : n;
-    for (; n > 0; --n, i += stride) {
-      if (n > unfetched) {
-        const State* const coming = states + ids[i + lookahead * stride];
-        simd::prefetch_ahead(coming, 0);
-        if constexpr (simd::cache_line % sizeof(State) != 0) simd::prefetch_ahead(coming + 1, -1);
+    const auto fetch = [&](std::size_t ahead) __attribute__((always_inline)) {
+      const State* const coming = states + ids[i + ahead * stride];
+      simd::prefetch_ahead(coming, 0);
+      if constexpr (simd::cache_line % sizeof(State) != 0) simd::prefetch_ahead(coming + 1, -1);
+    };
+    if (size() * sizeof(State) > near_bytes && n > lookahead) {
+      for (std::size_t ahead = 0; ahead < lookahead; ++ahead) fetch(ahead);
+      for (; n > lookahead; --n, i += stride) {
+        fetch(lookahead);
+        step(states[ids[i]], i);
       }
-      step(states[ids[i]], i);
     }
+    for (; n > 0; --n, i += stride) step(states[ids[i]], i);
   }
 
   /// A run's state stays in registers. In memory, each row would wait for the store before it.
