@@ -44,9 +44,14 @@ void add_mark(CLI::App& scan, const std::string& name, char& chosen,
 }
 
 void add_text_options(CLI::App& scan, text_options& text) {
-  scan.add_option_function<std::string>(
+  CLI::Option* values = scan.add_option_function<std::string>(
       "--column", [&text](const std::string& column) { text.column = column; },
       "The column of a table to scan: its name, or its number from 1");
+  scan.add_option_function<std::string>(
+          "--by", [&text](const std::string& column) { text.by = column; },
+          "Keep a result for each group of rows that have the same text in this column")
+      ->needs(values)
+      ->excludes("--axis");
   add_mark(scan, "--separator", text.separator,
            {{"comma", ','}, {"semicolon", ';'}, {"tab", '\t'}, {"bar", '|'}, {"space", ' '}},
            "What is between cells, where the text leaves doubt");
@@ -80,6 +85,7 @@ void add_scan(CLI::App& app) {
       "Examples:\n"
       "  seq 5 | upsweep scan\n"
       "  upsweep scan ledger.csv --column amount\n"
+      "  upsweep scan ledger.csv --column amount --by account\n"
       "  upsweep scan in.npy -o out.npy\n"
       "  upsweep scan image.npy --axis 0 --op max -o out.npy\n"
       "  upsweep scan counts.bin --dtype uint32 --exclusive -o offsets.npy");

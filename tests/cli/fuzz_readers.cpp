@@ -96,6 +96,17 @@ void check_column(const std::string& bytes) {
   require(count == rows || count + 1 == rows, "no row but the header is dropped in silence");
 }
 
+void check_keys(const std::string& bytes) {
+  input_file in = file_with(bytes);
+  const std::string by = bytes.size() % 2 == 0 ? "a" : "1";
+  text_numbers text = read_text(in, {.column = "2", .lines = {}, .by = by}, false, "");
+  std::uint64_t rows = 0;
+  for (std::uint32_t id = 0; text.keys && id < text.keys->groups(); ++id) {
+    rows += text.keys->rows_of(id);
+  }
+  require(rows == text.values.size(), "each value has a group");
+}
+
 }  // namespace
 }  // namespace upsweep::cli
 
@@ -103,7 +114,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   using namespace upsweep::cli;
   const std::string bytes(data, data + size);
   for (const auto check :
-       {check_npy, check_words, check_table, check_column<'2'>, check_column<'b'>}) {
+       {check_npy, check_words, check_table, check_column<'2'>, check_column<'b'>, check_keys}) {
     try {
       check(bytes);
     } catch (const std::runtime_error& error) {

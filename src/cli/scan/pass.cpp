@@ -5,6 +5,7 @@
 
 #include <upsweep/detail/scan/axis_kernels.hpp>
 
+#include "cli/scan/grouped_scan.hpp"
 #include "cli/scan/typed_scan.hpp"
 
 namespace upsweep::cli {
@@ -41,6 +42,15 @@ template <class W, class Op>
 bool run_pass(const typed_scan<W, Op>& scan, source& from, slices shape, block_access write) {
   using typed = typed_scan<W, Op>;
   const scan_options& options = scan.options;
+  if constexpr (detail::one_of<W, std::int64_t, std::uint64_t, double>) {  // the types of text
+    if (from.keys() != nullptr) {
+      grouped_scan groups(scan, *from.keys());
+      const auto scan_block = [&](const block& values, slices held, std::uint64_t done) {
+        return groups.scan_chunk(values, held.length, done);
+      };
+      return scan_blocks(from, shape, scan.types, options.reverse, scan_block, write);
+    }
+  }
   auto state = typed::backend::start(Op{}, scan.init());
   const auto scan_block = [&](const block& values, slices held, std::uint64_t done) {
     if (held.length < shape.length) {

@@ -27,7 +27,8 @@ source::source(input_file& in, const scan_options& options, std::string scratch_
     open_text(options);
   }
   if (format_ != file_format::text && options.text != text_options{}) {
-    fail(name(), "--column, --separator, --decimal and --lines are for text, and this is binary");
+    fail(name(),
+         "--column, --by, --separator, --decimal and --lines are for text, and this is binary");
   }
 }
 
@@ -74,6 +75,7 @@ void source::open_text(const scan_options& options) {
     header_.shape = {count / text.columns, text.columns};
   }
   text_values_ = std::move(text.values);
+  keys_ = std::move(text.keys);
 }
 
 void source::read_ahead() {

@@ -11,6 +11,7 @@
 #include "cli/io/input_file.hpp"
 #include "cli/io/npy.hpp"
 #include "cli/scan/command.hpp"
+#include "cli/text/keys.hpp"
 #include "cli/text/values.hpp"
 
 namespace upsweep::cli {
@@ -24,6 +25,9 @@ class source {
   [[nodiscard]] file_format format() const { return format_; }
   [[nodiscard]] const npy_header& header() const { return header_; }
   [[nodiscard]] const std::string& name() const { return in_.name(); }
+
+  /// The groups of the values, or null if the options name none.
+  [[nodiscard]] text_keys* keys() { return keys_ ? &*keys_ : nullptr; }
 
   /// Makes sure that a pipe is complete, and lets it be read in any order.
   void read_ahead();
@@ -47,6 +51,7 @@ class source {
   npy_header header_;
   std::uint64_t data_offset_ = 0;
   std::optional<text_values> text_values_;
+  std::optional<text_keys> keys_;
   std::unique_ptr<std::byte[]> fortran_values_;
 };
 

@@ -69,7 +69,6 @@ struct typed_scan {
     return wrapped;
   }
 
- private:
   /// Whether any step from a result y[i] by a value x[i] has another result in twice the width.
   bool any_wraps(const output* y, const W* x, std::size_t count) const {
     bool wrapped = false;

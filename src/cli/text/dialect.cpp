@@ -57,6 +57,7 @@ class dialect_finder {
       if (!dialect_.header) check_first_row(body);
     }
     if (!dialect_.column && !has_axis) refuse_mixing_columns(body);
+    if (options_.by) dialect_.key_column = find_key_column(*options_.by, body[0]);
     return dialect_;
   }
 
@@ -87,17 +88,39 @@ class dialect_finder {
       if (!cells_named(row, *options_.column).empty()) header = &row;
     }
     if (header == nullptr) return false;
-    const std::vector<std::size_t> found = cells_named(*header, *options_.column);
-    if (found.size() > 1) {
-      const std::string a = std::to_string(found[0] + 1), b = std::to_string(found[1] + 1);
-      fail_on_line(file_, header->line,
-                   "columns " + a + " and " + b + " are both named " + excerpt(*options_.column) +
-                       "; give --column " + a + " or --column " + b);
-    }
-    dialect_.column = found[0];
+    dialect_.column = only_cell_named(*header, *options_.column, "--column");
     dialect_.by_name = true;
     first_ = header - rows_.data() + 1;
     return true;
+  }
+
+  /// Some cell of `header` has the name.
+  [[nodiscard]] std::size_t only_cell_named(const record& header, const std::string& name,
+                                            const std::string& option) const {
+    const std::vector<std::size_t> found = cells_named(header, name);
+    if (found.size() > 1) {
+      const std::string a = std::to_string(found[0] + 1), b = std::to_string(found[1] + 1);
+      fail_on_line(file_, header.line,
+                   "columns " + a + " and " + b + " are both named " + excerpt(name) + "; give " +
+                       option + " " + a + " or " + option + " " + b);
+    }
+    return found[0];
+  }
+
+  [[nodiscard]] std::size_t find_key_column(const std::string& key, const record& first_row) const {
+    const std::optional<std::size_t> number = column_number(key);
+    if (number == 0) fail("--by", "columns count from 1");
+    if (number && *number <= first_row.size()) return *number - 1;
+    // Words do not tell where a name of several ends, but then they outnumber the cells.
+    const bool has_header =
+        dialect_.header || (first_ > 0 && rows_[first_ - 1].size() == first_row.size());
+    const record& shown = has_header ? rows_[first_ - 1] : first_row;
+    if (has_header && !cells_named(shown, key).empty()) return only_cell_named(shown, key, "--by");
+    refuse_binary(file_, shown.line, shown.text());
+    fail(file_, (number ? "there is no column " + key : "no column is named " + excerpt(key)) +
+                    "; line " + std::to_string(shown.line) + " has " + list_of_cells(shown) +
+                    ". Give --by " + (has_header ? "one of its names, or " : "") +
+                    "a number from 1");
   }
 
   [[noreturn]] void refuse_column(bool is_number, const record& widest) const {

@@ -17,6 +17,7 @@ struct table_dialect {
   std::optional<record> header;  ///< the last of those, if it names the columns
   bool by_name = false;          ///< the user has named the column, and so knows of the header
   std::optional<std::size_t> column;
+  std::optional<std::size_t> key_column;
   std::vector<bool> unused;  ///< columns with neither name nor values, as after a final separator
   std::vector<std::string> notes;
 

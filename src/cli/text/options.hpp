@@ -25,6 +25,7 @@ struct text_options {
   char separator = 0;                 ///< ' ' for any whitespace, or 0 to go by the text
   char decimal = 0;                   ///< '.', ',', or 0 to go by the text
   line_range lines;
+  std::optional<std::string> by = {};  ///< the column of keys, given as `column` is
 
   bool operator==(const text_options&) const = default;
 };

@@ -62,7 +62,9 @@ class text_parser {
       : text_(in, options.lines),
         options_(options),
         has_axis_(has_axis),
-        result_{{in.name(), scratch_folder}, 0, false, {}} {}
+        result_{{in.name(), scratch_folder}, 0, false, {}} {
+    if (options.by) result_.keys.emplace(scratch_folder);
+  }
 
   text_numbers parse() {
     refuse_binary(file(), text_.line(), up_to(text_.view(), is_newline).substr(0, excerpt_bytes));
@@ -170,6 +172,7 @@ class text_parser {
       }
       if (is_comment(row, 1)) marked_rows_.add(row.line);
       add_row(row);
+      if (dialect_.key_column) add_key(row, *dialect_.key_column, reader.has_cut_a_cell());
       if (dialect_.column && width_ > 1) totals.add(row, result_.values.back());
       std::swap(row, last);
     }
@@ -204,6 +207,20 @@ class text_parser {
         fail_at(file(), row.line, row[i], "is in a column that is empty above; give --column");
       }
     }
+  }
+
+  void add_key(const record& row, std::size_t column, bool last_is_cut) {
+    if (row[column].empty()) {
+      fail_on_line(file(), row.line,
+                   "its key, in column " + std::to_string(column + 1) +
+                       ", is empty; write the name of its group there, or remove the row");
+    }
+    if (last_is_cut && column + 1 == row.size()) {
+      fail_at(file(), row.line, row[column],
+              "is a key that runs into a '#'; put a space before a comment, or separate the cells "
+              "with tabs or commas");
+    }
+    if (result_.keys) result_.keys->add(row[column]);
   }
 
   /// Either may end in empty cells that the other lacks.

@@ -2,10 +2,12 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "cli/io/input_file.hpp"
+#include "cli/text/keys.hpp"
 #include "cli/text/options.hpp"
 #include "cli/text/values.hpp"
 
@@ -13,9 +15,10 @@ namespace upsweep::cli {
 
 struct text_numbers {
   text_values values;
-  std::uint64_t columns = 0;       ///< the values in each row, or 0 if rows differ
-  bool has_other_columns = false;  ///< which were not read
-  std::vector<std::string> notes;  ///< for the user, such as the headings that were skipped
+  std::uint64_t columns = 0;           ///< the values in each row, or 0 if rows differ
+  bool has_other_columns = false;      ///< which were not read
+  std::vector<std::string> notes;      ///< for the user, such as the headings that were skipped
+  std::optional<text_keys> keys = {};  ///< of each value, if the options ask
 };
 
 /// Reads all of `in`, in linear time and with memory for one row. Every line gives its values, is

@@ -68,6 +68,9 @@ class record_reader {
 
   /// How many lines next() has passed over because they hold only a comment.
   [[nodiscard]] virtual std::uint64_t comment_lines() const { return 0; }
+
+  /// Whether a comment began in the last cell of the row that next() gave, with no space before.
+  [[nodiscard]] virtual bool has_cut_a_cell() const { return false; }
 };
 
 }  // namespace upsweep::cli

@@ -4,7 +4,6 @@
 #include <bit>
 #include <cmath>
 #include <cstdlib>
-#include <cstring>
 #include <utility>
 
 #include "cli/io/message.hpp"
@@ -14,7 +13,7 @@
 namespace upsweep::cli {
 
 text_values::text_values(std::string file, std::string scratch_folder)
-    : file_(std::move(file)), scratch_folder_(std::move(scratch_folder)) {}
+    : file_(std::move(file)), bits_(std::move(scratch_folder)) {}
 
 bool text_values::add(std::string_view text, std::uint64_t line) {
   if (text.size() > text_window::lookahead) {
@@ -43,7 +42,7 @@ bool text_values::add(std::string_view text, std::uint64_t line) {
     integer_type_ = detail::element_of<std::uint64_t>;
     note_if_rounded(text, line, static_cast<double>(bits));
   }
-  push(bits);
+  bits_.push(bits);
   ++integers_;
   return true;
 }
@@ -58,7 +57,7 @@ bool text_values::add_real(std::string_view text, std::uint64_t line, bool is_in
   }
   has_real_ |= !is_integer;
   note_if_rounded(text, line, value);
-  push(std::bit_cast<std::uint64_t>(value));
+  bits_.push(std::bit_cast<std::uint64_t>(value));
   return true;
 }
 
@@ -66,13 +65,6 @@ void text_values::note_if_rounded(std::string_view text, std::uint64_t line, dou
   if (std::fabs(value) >= exact_below && rounded_.empty() && is_rounded_integer(text, value)) {
     rounded_ = place(line, text);
   }
-}
-
-void text_values::spill() {
-  if (!scratch_) scratch_ = descriptor::scratch(scratch_folder_);
-  scratch_->write(held_.data(), held_.size() * sizeof held_[0]);
-  spilled_ += held_.size();
-  held_.clear();
 }
 
 void text_values::finish() const {
@@ -87,24 +79,16 @@ void text_values::finish() const {
 }
 
 double text_values::back() const {
-  const std::uint64_t bits = held_.back();
+  const std::uint64_t bits = bits_.back();
   if (size() != integers_) return std::bit_cast<double>(bits);
   return integer_type_.kind == 'u' ? static_cast<double>(bits)
                                    : static_cast<double>(static_cast<std::int64_t>(bits));
 }
 
 void text_values::read(std::uint64_t first, std::size_t count, void* to) {
-  constexpr std::size_t bytes = sizeof(std::uint64_t);
-  const auto before = [&](std::uint64_t end) {
-    return std::min<std::uint64_t>(count, end - std::min(end, first));
-  };
-  const std::size_t stored = before(spilled_);
-  if (scratch_ && stored > 0) scratch_->read_at(first * bytes, to, stored * bytes);
-  if (stored < count) {
-    std::memcpy(static_cast<char*>(to) + stored * bytes, &held_[first + stored - spilled_],
-                (count - stored) * bytes);
-  }
-  if (size() != integers_) convert({to, integer_type_}, before(integers_), type(), to);
+  bits_.read(first, count, to);
+  const auto whole = std::min<std::uint64_t>(count, integers_ - std::min(integers_, first));
+  if (size() != integers_) convert({to, integer_type_}, whole, type(), to);
 }
 
 }  // namespace upsweep::cli

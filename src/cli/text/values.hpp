@@ -7,24 +7,19 @@
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
-#include <optional>
 #include <string>
 #include <string_view>
-#include <vector>
 
-#include "cli/io/descriptor.hpp"
 #include "cli/io/dtype.hpp"
+#include "cli/io/spool.hpp"
 #include "cli/text/window.hpp"
 
 namespace upsweep::cli {
 
 /// If every one is written as an integer they are int64, or uint64 where only that holds them all.
-/// Otherwise they are float64. At most `held_values` are in memory, and the others in a scratch
-/// file.
+/// Otherwise they are float64. Most of a long list is in a scratch file.
 class text_values {
  public:
-  static constexpr std::size_t held_values = 1 << 20;
-
   /// Messages name `file`. The scratch file goes to `scratch_folder`.
   text_values(std::string file, std::string scratch_folder);
 
@@ -40,7 +35,7 @@ class text_values {
       const auto [end, error] = std::from_chars(text.data(), last, value);
       if (error != std::errc() || end == last || !is_space(*end)) return 0;
       if (value >= exact_below || value <= -exact_below) return 0;
-      push(std::bit_cast<std::uint64_t>(value));
+      bits_.push(std::bit_cast<std::uint64_t>(value));
       if constexpr (std::integral<decltype(value)>) {
         ++integers_;
         has_negative_ |= value < 0;
@@ -53,7 +48,7 @@ class text_values {
   /// Throws if type() would change an integer.
   void finish() const;
 
-  [[nodiscard]] std::uint64_t size() const { return spilled_ + held_.size(); }
+  [[nodiscard]] std::uint64_t size() const { return bits_.size(); }
   [[nodiscard]] dtype type() const {
     return size() == integers_ ? integer_type_ : detail::element_of<double>;
   }
@@ -70,18 +65,9 @@ class text_values {
 
   bool add_real(std::string_view text, std::uint64_t line, bool is_integer);
   void note_if_rounded(std::string_view text, std::uint64_t line, double value);
-  void spill();
-
-  void push(std::uint64_t bits) {
-    if (held_.size() == held_values) spill();
-    held_.push_back(bits);
-  }
 
   std::string file_;
-  std::string scratch_folder_;
-  std::optional<descriptor> scratch_;
-  std::vector<std::uint64_t> held_;
-  std::uint64_t spilled_ = 0;
+  spool<std::uint64_t> bits_;
   std::uint64_t integers_ = 0;  // so many at the start are kept as integers, the rest as double
   std::string oversized_;       // the place of the first integer that int64 cannot hold
   std::string rounded_;         // and of the first that a double cannot

@@ -18,6 +18,7 @@ std::string_view word_reader::word() {
       text_.skip(1);
     } else if (!text_.skip_byte_order_mark()) {
       const std::string_view found = up_to(rest, [](char c) { return is_space(c) || c == '#'; });
+      cut_ = rest.substr(found.size()).starts_with('#');
       text_.skip(found.size());
       return found;
     }

@@ -21,6 +21,7 @@ class word_reader final : public record_reader {
 
   bool next(record& row) override;
   [[nodiscard]] std::uint64_t comment_lines() const override { return comment_lines_; }
+  [[nodiscard]] bool has_cut_a_cell() const override { return cut_; }
 
   [[nodiscard]] bool has_ended_in_comment(std::uint64_t line) const {
     return line == last_comment_;
@@ -32,6 +33,7 @@ class word_reader final : public record_reader {
   text_window& text_;
   std::uint64_t last_comment_ = 0;  // its line
   std::uint64_t comment_lines_ = 0;
+  bool cut_ = false;  // the latest word ran into a comment
 };
 
 }  // namespace upsweep::cli
