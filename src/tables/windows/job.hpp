@@ -46,7 +46,14 @@ struct by_time {
   bool ends_at_row;
 };
 
-/// One group, with blocks side by side in vector lanes. The job is not wide.
+/// The most rows that a vector lane scans at once. Their partials take up to 64 KiB. With half as
+/// many, the work for each piece begins to show. It is part of the order of longer windows.
+inline constexpr std::ptrdiff_t piece_rows = 512;
+
+/// Vectors have 256 bits at most, as in the scans.
+inline constexpr std::size_t most_lanes = 4;
+
+/// One group, with blocks or pieces side by side in vector lanes. The job is not wide.
 void roll_blocks(const job& work, by_rows shape);
 
 /// A row at a time, with a queue for each group. `by` may be null.

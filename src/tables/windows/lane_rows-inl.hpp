@@ -5,8 +5,7 @@
 #include <cstddef>
 #include <limits>
 #include <memory>
-
-#include <upsweep/detail/simd/prefetch.hpp>
+#include <utility>
 
 #include "tables/windows/job.hpp"
 
@@ -15,15 +14,9 @@ namespace upsweep::tables::windows::HWY_NAMESPACE {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
-using vector_tag = hn::CappedTag<double, 4>;
+using vector_tag = hn::CappedTag<double, most_lanes>;
 using vector = hn::Vec<vector_tag>;
 inline constexpr std::ptrdiff_t lane_count = hn::MaxLanes(vector_tag());
-
-/// The most rows of a lane that are moved at once.
-#ifndef PIECE
-#define PIECE 512
-#endif
-inline constexpr std::ptrdiff_t piece_rows = PIECE;
 
 /// Position p of lane k is row `first + k * length + p`. Rows outside the column are missing. An
 /// output belongs to the row `ahead` before its position, and is dropped if there is none.
@@ -37,8 +30,9 @@ class lane_rows {
         ahead_(ahead),
         buffers_(new double[lane_count * piece_rows]) {}
 
-  /// to[p] = the lanes' values at position `at + p`, for p < n.
-  HWY_NOINLINE void load(std::ptrdiff_t at, std::ptrdiff_t n, vector* to) const {
+  /// to[p] = the lanes' values at position `at + p`, for p < n <= `piece_rows`. Returns the end
+  /// of the memory that it read.
+  HWY_NOINLINE const double* load(std::ptrdiff_t at, std::ptrdiff_t n, vector* to) const {
     const double* from[lane_count];
     for (std::ptrdiff_t k = 0; k < lane_count; ++k) {
       from[k] = read(first_ + k * length_ + at, n, buffer(k));
@@ -56,6 +50,7 @@ class lane_rows {
       for (std::ptrdiff_t k = 0; k < lane_count; ++k) values[k] = from[k][p];
       to[p] = hn::LoadU(vector_tag(), values);
     }
+    return from[lane_count - 1] + n;
   }
 
   /// The reverse, into the result.

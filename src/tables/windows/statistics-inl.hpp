@@ -3,7 +3,8 @@
 // A window is a suffix of one block and a prefix of the next. So an operator has
 //   empty()         the partial of no elements
 //   extend(p, x)    p with one more element, at either end; a missing one changes nothing
-//   finish(a, b)    the statistic of the window that the two partials make up
+//   join(a, b)      the partial of the elements of both
+//   finish(a, b)    the statistic of the window that the two make up
 // Included once for each instruction set, after <hwy/highway.h>.
 
 #include <algorithm>
@@ -79,6 +80,7 @@ class sums {
 
  public:
   using element = V;
+  using on_doubles = sums<double>;
   struct partial {
     V high, low, count;
   };
@@ -94,8 +96,12 @@ class sums {
     return {p.high + high, p.low + (value - high), p.count + L::keep(present, L::all(1))};
   }
 
+  static HWY_INLINE partial join(const partial& a, const partial& b) {
+    return {a.high + b.high, a.low + b.low, a.count + b.count};
+  }
+
   [[nodiscard]] HWY_INLINE V finish(const partial& a, const partial& b) const {
-    const V high = a.high + b.high, low = a.low + b.low, count = a.count + b.count;
+    const auto [high, low, count] = join(a, b);
     V result = high + low;
     // With the sum's rounding error, the mean of equal values is that value.
     if (mean_) result = result / count + (low - (result - high)) / count;
@@ -150,6 +156,7 @@ class deviations {
 
  public:
   using element = E;
+  using on_doubles = deviations<double>;
   struct partial {
     E origin;
     V sum;      // of the elements less the origin
@@ -173,14 +180,21 @@ class deviations {
     return {origin, p.sum + value, p.squares + square_over(gap, p.count * count), count};
   }
 
-  [[nodiscard]] HWY_INLINE V finish(const partial& a, const partial& b) const {
+  static HWY_INLINE partial join(const partial& a, const partial& b) {
     const V count = a.count + b.count, pairs = a.count * b.count;
-    const V gap =
-        pairs * lanes<E>::difference(b.origin, a.origin) + (a.count * b.sum - b.count * a.sum);
+    const V shift = lanes<E>::difference(b.origin, a.origin);
+    const V gap = pairs * shift + (a.count * b.sum - b.count * a.sum);
     // An infinity has made `gap` infinite or NaN, wherever it lies. The result is then NaN.
     const V squares = (a.squares + b.squares) + (square_over(gap, pairs * count) + gap * L::all(0));
-    const V variance = squares / (count - ddof_);
-    return L::pick(count < least_, L::all(not_a_number), root_ ? L::root(variance) : variance);
+    const auto only_b = a.count == L::all(0);
+    return {lanes<E>::pick(only_b, b.origin, a.origin),
+            L::pick(only_b, b.sum, a.sum + (b.sum + b.count * shift)), squares, count};
+  }
+
+  [[nodiscard]] HWY_INLINE V finish(const partial& a, const partial& b) const {
+    const partial both = join(a, b);
+    const V variance = both.squares / (both.count - ddof_);
+    return L::pick(both.count < least_, L::all(not_a_number), root_ ? L::root(variance) : variance);
   }
 
  private:
@@ -200,6 +214,7 @@ class extremes {
 
  public:
   using element = V;
+  using on_doubles = extremes<double>;
   struct partial {
     V greatest, count;
   };
@@ -214,9 +229,13 @@ class extremes {
     return {greater(p.greatest, x * sign_), p.count + L::keep(L::present(x), L::all(1))};
   }
 
+  static HWY_INLINE partial join(const partial& a, const partial& b) {
+    return {greater(a.greatest, b.greatest), a.count + b.count};
+  }
+
   [[nodiscard]] HWY_INLINE V finish(const partial& a, const partial& b) const {
-    return L::pick(a.count + b.count < least_, L::all(not_a_number),
-                   greater(a.greatest, b.greatest) * sign_);
+    const auto [greatest, count] = join(a, b);
+    return L::pick(count < least_, L::all(not_a_number), greatest * sign_);
   }
 
  private:

@@ -156,9 +156,11 @@ TEST(Rolling, EveryOptionAgreesWithTheDefinition) {
   }
 }
 
-TEST(Rolling, LongColumnsHaveTheSameBitsByEveryKernel) {
+TEST(Rolling, LongColumnsHaveTheSameBitsOnAnyThreadsAndInstructionSet) {
   const std::size_t n = 70'001;
-  const doubles x = with_gaps(n, 2);
+  doubles x = with_gaps(n, 2);
+  std::fill_n(&x[40'000], 1700, gap);  // whole pieces with no value
+  x[60'000] = inf;
   column chunks(detail::element_of<double>);
   for (std::size_t at = 0; at < n; at += 997)
     chunks.append({&x[at], std::min<std::size_t>(997, n - at)});
@@ -168,7 +170,10 @@ TEST(Rolling, LongColumnsHaveTheSameBitsByEveryKernel) {
     for (const stat statistic : {statistics[turn % 3], stat::std, statistics[5 + turn % 2]}) {
       const window shape{length, nullptr, 1, ++turn % 4 == 0, false, turn % 5 != 0};
       SCOPED_TRACE(std::to_string(length) + " rows, turn " + std::to_string(turn));
-      const doubles expected = roll(statistic, column_of(x), shape, one_group);
+      const doubles expected = roll(statistic, chunks, shape, {}, {}, threads(1));
+      const doubles queued = roll(statistic, column_of(x), shape, one_group);
+      for (std::size_t row = 0; row < n; ++row) ASSERT_TRUE(close(expected[row], queued[row], row));
+      EXPECT_TRUE(length > 512 || test::same_bits(expected, queued));
       for (const std::size_t row : {std::size_t{0}, n / 2, n - 1}) {
         doubles inside;
         for (std::size_t j = 0; j < n; ++j) {
@@ -178,7 +183,6 @@ TEST(Rolling, LongColumnsHaveTheSameBitsByEveryKernel) {
         }
         EXPECT_TRUE(close(expected[row], statistic_of(statistic, inside, shape), row));
       }
-      EXPECT_TRUE(test::same_bits(roll(statistic, chunks, shape, {}, {}, threads(1)), expected));
       test::for_each_isa(
           [&] { EXPECT_TRUE(test::same_bits(roll(statistic, column_of(x), shape), expected)); });
     }
