@@ -65,7 +65,7 @@ struct light_steps {
       all.totals.offset = all.totals.offset.next_offset(wide::operand(a), wide::operand(from_b));
     } else {
       all.totals.advance(wide::operand(from_a), wide::operand(from_b));
-      largest = hn::Max(hn::Abs(a), largest);
+      if constexpr (Bets) largest = hn::Max(hn::Abs(a), largest);
     }
     return all.regrouped;
   }
@@ -94,7 +94,7 @@ struct panel_kernels {
   }
 
   /// light_steps on the first `width` adjacent slices, a whole number of pairs of vectors. Returns
-  /// false if a coefficient that does not repeat is above one.
+  /// false if it Bets, and a coefficient that does not repeat is above one.
   template <bool Repeats, bool Bets>
   static HWY_NOINLINE bool regroup_pairs(const panel_rows<T>& all, std::size_t width,
                                          panel_state<T>& state) {
@@ -166,6 +166,24 @@ struct panel_kernels {
     return stands;
   }
 
+  /// Whether none of the first `width` slices has grown in this run, or does in this band. Their
+  /// gauges then stay as they are, so light_steps needs no bet.
+  static HWY_INLINE bool never_grows(const panel_rows<T>& band, std::size_t width,
+                                     const panel_state<T>& state) {
+    const tag<T> d;
+    auto grows = hn::FirstN(d, 0);
+    for (std::ptrdiff_t i = -1; i < static_cast<std::ptrdiff_t>(band.count); ++i) {
+      const T* const row = i < 0 ? state.totals.peak : band.a + i * band.step.in[of_a];
+      for (std::size_t j = 0; j < width; j += 2 * lanes<T>) {
+        // Their Max would let one slice's NaN hide another's growth.
+        const auto low = hn::Gt(hn::Abs(hn::LoadU(d, row + j)), hn::Set(d, 1));
+        const auto high = hn::Gt(hn::Abs(hn::LoadU(d, row + j + lanes<T>)), hn::Set(d, 1));
+        grows = hn::Or(grows, hn::Or(low, high));
+      }
+    }
+    return hn::AllFalse(d, grows);
+  }
+
   static bool regroup(const panel_rows<T>& rows, std::size_t first, entering_states<T> initial,
                       panel_state<T>& state) {
     if (first % run_size == 0) start_runs(rows, first, initial, state);
@@ -174,10 +192,13 @@ struct panel_kernels {
     // One coefficient for all slices needs its gauges only in the first run.
     const bool bets = in_pairs && state.may_bet &&
                       (rows.across.in[of_a] == 1 || (rows.step.in[of_a] == 0 && first >= run_size));
+    // With no bet, each band is looked at before it is overwritten.
+    const bool looks = in_pairs && !bets && !state.repeats && rows.across.in[of_a] == 1;
     const std::size_t paired =
-        bets || (in_pairs && state.repeats) ? rows.width - rows.width % (2 * lanes<T>) : 0;
+        bets || looks || (in_pairs && state.repeats) ? rows.width - rows.width % (2 * lanes<T>) : 0;
     if (bets && !bet_stands(rows, paired, state)) return false;
-    const auto pairs = !bets           ? regroup_pairs<true, false>
+    const auto pairs = looks           ? regroup_pairs<false, false>
+                       : !bets         ? regroup_pairs<true, false>
                        : state.repeats ? regroup_pairs<true, true>
                                        : regroup_pairs<false, true>;
     const auto rest = state.repeats ? regroup_band<true, true>
@@ -185,8 +206,9 @@ struct panel_kernels {
                                     : regroup_band<false, false>;
     bool won = true;
     visit_bands(rows, rows_at_once(rows), [&](const panel_rows<T>& band) HWY_ATTR {
-      if (paired > 0) won &= pairs(band, paired, state);
-      if (paired < band.width) rest(band, paired, state);
+      const std::size_t taken = looks && !never_grows(band, paired, state) ? 0 : paired;
+      if (taken > 0) won &= pairs(band, taken, state);
+      if (taken < band.width) rest(band, taken, state);
     });
     return won;
   }

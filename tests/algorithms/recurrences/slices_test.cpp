@@ -173,6 +173,28 @@ TEST(RecurrenceSlices, CoefficientsThatRepeatMayHandOverLate) {
   check_equal_slices(0.99999F, 1e33F, 0);  // the state outgrows what is regrouped
 }
 
+TEST(RecurrenceSlices, InPlaceOneChannelMayGrowAndHandOver) {
+  constexpr std::size_t length = 1'500, width = 35;
+  const std::vector<float> b = random_values<float>(length * width, 1);
+  for (const std::size_t channel : {0, 15, 31}) {
+    // Growth within the limit, which fades, and then two steps that pass it only together.
+    std::vector<float> a = random_values<float>(length * width, 2, 0.99, 1);
+    for (const std::size_t time : {1'030, 1'290, 1'330}) a[time * width + channel] = -20;
+    for (std::size_t time = 1'200; time < length; ++time) a[time * width + (channel ^ 8)] = NAN;
+    std::vector<float> expected(b.size());
+    for (std::size_t j = 0; j < width; ++j) {
+      slice_reference<float> reference(0);
+      for (std::size_t i = j; i < b.size(); i += width) expected[i] = reference.push(a[i], b[i]);
+    }
+    for_each_isa([&] {
+      std::vector<float> y = b;
+      const strided view(y.data(), {length, width});
+      linear_recurrence(strided(a.data(), {length, width}), view, view, axis(0));
+      EXPECT_TRUE(same_bits(y, expected)) << channel;
+    });
+  }
+}
+
 TEST(RecurrenceSlices, OtherTypesHaveTheBitsOfTheLoop) {
   check_drawn_calls<std::uint64_t>(300, 10);
   check_drawn_calls<std::complex<float>>(300, 10);
