@@ -69,7 +69,7 @@ class buffered_scan {
         most_(greatest_piece(set)),
         buffer_size_((most_.sheets * most_.rows + 2) * set.width),
         state_lines_(lines_for(kernel.state_size(set.width * parts_in<C>))),
-        room_(state_lines_ + lines_for(2 * buffer_size_ * sizeof(C)), nullptr) {}
+        room_(state_lines_ + lines_for(2 * buffer_size_ * sizeof(C))) {}
 
   void run() {
     const C* const x = set_.inputs.across == 1 ? call_.in.packed() : nullptr;

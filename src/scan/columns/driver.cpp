@@ -21,10 +21,11 @@ const column_kernel& kernel_on() {
   }
 }
 
+/// Apart, so that a small job pays nothing for this frame.
 template <class E>
 [[gnu::noinline]] void run_with_state(const column_kernel& kernel, column_job& job, bool streams) {
   const bool needs_state = job.length > band_rows || job.init[0] != nullptr || streams;
-  line_room state(needs_state ? lines_for(kernel.state_size(job.width)) : 0, nullptr);
+  line_room state(needs_state ? lines_for(kernel.state_size(job.width)) : 0);
   job.state = state.data();
   align<E>(job, streams);
   kernel.run(job);

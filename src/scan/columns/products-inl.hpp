@@ -2,6 +2,9 @@
 // sheet is multiplied as it is while its range allows, and from there on with exponents kept apart.
 // Included once for each instruction set, after bands-inl.hpp.
 
+#include "simd/exponent_window.hpp"
+#include "simd/scaled-inl.hpp"
+
 HWY_BEFORE_NAMESPACE();
 namespace upsweep::simd::HWY_NAMESPACE {
 
@@ -45,15 +48,15 @@ class unscaled_lanes : public lane_algebra<E, double> {
   static constexpr int carry_range = 64;
 
   /// Has in its exponent field how far that of `v` is above `-range`; 0 for a zero.
-  static HWY_INLINE bits above(int range, V v) {
-    const double least = order::power_of_two(-range);
+  static HWY_INLINE bits above(std::uint64_t range, V v) {
     const bits raw = hn::BitCast(words(), v);
     const auto zeros = hn::RebindMask(words(), hn::Eq(v, hn::Zero(tag<double>())));
-    return hn::IfThenZeroElse(zeros, hn::Sub(raw, hn::Set(words(), order::to_bits(least))));
+    return hn::IfThenZeroElse(zeros,
+                              hn::Sub(raw, hn::Set(words(), exponent_window<double>(range).least)));
   }
 
   static HWY_INLINE bits beyond(std::uint64_t range, bits seen) {
-    return hn::And(seen, hn::Set(words(), (0x800 - 2 * range) << order::fraction_bits));
+    return hn::And(seen, hn::Set(words(), exponent_window<double>(range).outside));
   }
   static HWY_INLINE bool none(bits found) {
     return hn::AllTrue(words(), hn::Eq(found, hn::Zero(words())));
@@ -63,62 +66,17 @@ class unscaled_lanes : public lane_algebra<E, double> {
   bits carries_;
 };
 
-/// order::product_algebra, with no branches. An exponent is a whole number in a double.
 template <class E>
-struct scaled_lanes : lane_algebra<E, double> {
-  using V = vector<double>;
+struct scaled_lanes : lane_algebra<E, double>, scaled_vectors<tag<double>> {
   static constexpr grouping groups = grouping::sklansky_blocks;
   static constexpr bool cheap = false;
 
-  struct partial {
-    V mantissa;
-    V exponent;
-  };
+  using scaled_vectors::lift;
+  using scaled_vectors::partial;
+  using scaled_vectors::tidy;
+  using scaled_vectors::V;
 
-  static HWY_INLINE partial combine(const partial& a, const partial& b) {
-    return {hn::Mul(a.mantissa, b.mantissa), hn::Add(a.exponent, b.exponent)};
-  }
-
-  /// The mantissa is in [2^-52, 4), unless it is zero, infinite or NaN, whatever its exponent.
-  static HWY_INLINE partial lift(V v) {
-    const V power = hn::And(v, all(detail::highest<double>));
-    const auto field = hn::BitCast(words(), within(power, 0x1p-1022, 0x1p1022));
-    const auto inverse = hn::Sub(hn::BitCast(words(), all(0x1p1023)), field);
-    const auto low_bits = hn::ShiftRight<order::fraction_bits>(field);
-    return {hn::Mul(v, hn::BitCast(tag<double>(), inverse)),
-            hn::Sub(hn::Or(hn::BitCast(tag<double>(), low_bits), all(0x1p52)), all(bias))};
-  }
-
-  static HWY_INLINE partial tidy(const partial& p) {
-    const partial split = lift(p.mantissa);
-    return {split.mantissa, hn::Add(split.exponent, p.exponent)};
-  }
-
-  /// The first of two steps leaves the normal range only where the second gives zero or infinity.
-  static HWY_INLINE V lower(const partial& p) {
-    const V second = within(p.exponent, -1000, 1000);
-    const V first = within(hn::Sub(p.exponent, second), -700, 700);
-    // A product that underflows is slow on many processors, so one that is sure to takes a zero.
-    const auto vanishes = hn::And(hn::Lt(p.exponent, all(-1100)),
-                                  hn::Lt(hn::Abs(p.mantissa), all(detail::highest<double>)));
-    return hn::Mul(hn::Mul(p.mantissa, power_of_two(first)),
-                   hn::IfThenZeroElse(vanishes, power_of_two(second)));
-  }
-
- private:
-  using words = tag<std::uint64_t>;
-
-  // Adding this to an exponent leaves its field in the low bits.
-  static constexpr double bias = 0x1p52 + order::exponent_bias;
-
-  static HWY_INLINE V all(double value) { return hn::Set(tag<double>(), value); }
-  static HWY_INLINE V within(V v, double low, double high) {
-    return hn::Min(hn::Max(v, all(low)), all(high));
-  }
-  static HWY_INLINE V power_of_two(V exponent) {
-    const auto field = hn::BitCast(words(), hn::Add(exponent, all(bias)));
-    return hn::BitCast(tag<double>(), hn::ShiftLeft<order::fraction_bits>(field));
-  }
+  static HWY_INLINE V lower(const partial& p) { return scaled_vectors::lower<E>(p); }
 };
 
 /// The kernel: Unscaled while that is sound, and then Scaled.
