@@ -17,6 +17,7 @@
 #include <upsweep/operators/small_matrix.hpp>
 #include <upsweep/parallel/threads.hpp>
 #include <upsweep/scan/axis.hpp>
+#include <upsweep/scan/grouped.hpp>
 #include <upsweep/scan/scan.hpp>
 #include <upsweep/scan/segmented.hpp>
 #include <upsweep/simd/isa.hpp>

@@ -31,7 +31,7 @@ target_compile_options(upsweep_cli_io PRIVATE ${UPSWEEP_OPTIMIZATION})
 
 add_executable(upsweep_cli
   scan/command.cpp scan/pass.cpp scan/sink.cpp scan/source.cpp text/cell.cpp
-  text/csv_reader.cpp text/dialect.cpp text/labels.cpp text/number.cpp text/reader.cpp
+  text/csv_reader.cpp text/dialect.cpp text/keys.cpp text/labels.cpp text/number.cpp text/reader.cpp
   text/sample.cpp text/totals.cpp text/values.cpp text/window.cpp text/word_reader.cpp main.cpp)
 upsweep_own_target(upsweep_cli)
 set_target_properties(upsweep_cli PROPERTIES OUTPUT_NAME upsweep)

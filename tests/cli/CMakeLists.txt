@@ -18,7 +18,7 @@ set_tests_properties(${end_to_end} cli.SlowLarge PROPERTIES TIMEOUT 600
 if(CMAKE_CXX_COMPILER_ID STREQUAL "Clang" AND CMAKE_CXX_FLAGS MATCHES "sanitize=address")
   # The readers are compiled again here, with the coverage that guides the fuzzer.
   set(readers io/characters io/descriptor io/dtype io/format io/input_file io/message io/npy
-              text/cell text/csv_reader text/labels text/dialect text/number text/reader
+              text/cell text/csv_reader text/keys text/labels text/dialect text/number text/reader
               text/sample text/totals text/values text/window text/word_reader)
   list(TRANSFORM readers REPLACE ".+" "${PROJECT_SOURCE_DIR}/src/cli/\\0.cpp")
   add_executable(fuzz_readers fuzz_readers.cpp ${readers})

@@ -50,6 +50,13 @@ def test_a_group_gets_what_it_would_alone(
         assert [results[i] for i in own] == alone.split()
 
 
+@pytest.mark.parametrize("other", ["rené 7", "Rene\u0301 7", "René\u00a07.", "René7.0", "Renée 7"])
+def test_keys_that_look_alike_get_a_warning(scan: Scan, other: str) -> None:
+    done = scan.run(*BY, stdin=table(["René 7", other], [1, 2]))
+    assert done.stdout == b"1\n2\n"
+    assert (b"look alike" in done.stderr) == (other != "Renée 7")
+
+
 def test_a_nan_stays_in_its_group(scan: Scan) -> None:
     text = "account,amount\na,1\nb,nan\na,2\nb,3\n"
     assert scan(*BY, stdin=text) == b"1.0\nnan\n3.0\nnan\n"

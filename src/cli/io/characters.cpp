@@ -3,6 +3,8 @@
 #include <utf8proc.h>
 
 #include <algorithm>
+#include <cstdlib>
+#include <memory>
 
 namespace upsweep::cli {
 namespace {
@@ -36,6 +38,17 @@ std::wstring fold_case(std::string_view text) {
     text.remove_prefix(std::max<std::size_t>(size, 1));
   }
   return folded;
+}
+
+std::string fold_form(std::string_view text) {
+  constexpr int options =
+      UTF8PROC_COMPOSE | UTF8PROC_COMPAT | UTF8PROC_CASEFOLD | UTF8PROC_IGNORE | UTF8PROC_STRIPCC;
+  utf8proc_uint8_t* folded = nullptr;
+  const utf8proc_ssize_t size =
+      utf8proc_map(reinterpret_cast<const utf8proc_uint8_t*>(text.data()), std::ssize(text), &folded,
+                   static_cast<utf8proc_option_t>(options));
+  const std::unique_ptr<void, void (*)(void*)> owner(folded, std::free);
+  return size < 0 ? std::string(text) : std::string(folded, folded + size);
 }
 
 }  // namespace upsweep::cli

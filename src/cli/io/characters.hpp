@@ -20,4 +20,8 @@ character first_character(std::string_view text);
 /// A form in which texts that differ only in letter case are equal.
 std::wstring fold_case(std::string_view text);
 
+/// A form in which texts are equal that differ only in letter case, in how a character is encoded,
+/// or in characters that do not show. Text that is not UTF-8 stays as it is.
+std::string fold_form(std::string_view text);
+
 }  // namespace upsweep::cli

@@ -4,8 +4,6 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
-#include <limits>
-#include <stdexcept>
 #include <string>
 #include <string_view>
 #include <unordered_map>
@@ -22,18 +20,10 @@ class text_keys {
   explicit text_keys(std::string scratch_folder) : ids_(std::move(scratch_folder)) {}
 
   /// Appends a row.
-  void add(std::string_view key) {
-    auto found = numbers_.find(key);
-    if (found == numbers_.end()) {
-      if (groups() == std::numeric_limits<std::uint32_t>::max()) {
-        throw std::runtime_error("--by: there are more than 2^32 - 1 groups");
-      }
-      found = numbers_.emplace(key, groups()).first;
-      sizes_.push_back(0);
-    }
-    ids_.push(found->second);
-    ++sizes_[found->second];
-  }
+  void add(std::string_view key);
+
+  /// A warning of the first two keys that may be one name, such as "Al" and "al ", or else empty.
+  [[nodiscard]] const std::string& doubt() const { return doubt_; }
 
   [[nodiscard]] std::size_t groups() const { return sizes_.size(); }
   [[nodiscard]] std::uint64_t rows_of(std::uint32_t id) const { return sizes_[id]; }
@@ -48,9 +38,13 @@ class text_keys {
     using is_transparent = void;
   };
 
+  void compare_spelling(std::string_view key);
+
   std::unordered_map<std::string, std::uint32_t, text_hash, std::equal_to<>> numbers_;
   std::vector<std::uint64_t> sizes_;
   spool<std::uint32_t> ids_;
+  std::unordered_map<std::string, std::string> spellings_;  // by their loose forms
+  std::string doubt_;
 };
 
 }  // namespace upsweep::cli

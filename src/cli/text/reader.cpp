@@ -293,6 +293,7 @@ class text_parser {
       note("skipped " + std::to_string(headings_ - most_named_headings) + " more heading lines");
     }
     for (const std::string& text : dialect_.notes) note(text);
+    if (result_.keys && !result_.keys->doubt().empty()) note(result_.keys->doubt());
     note(empty_rows_, "empty row", "skipped");
     note(comments_, "comment", "skipped");
     note(marked_rows_, "row", "counted in spite of a '#'");
