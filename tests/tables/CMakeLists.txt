@@ -1,0 +1,1 @@
+upsweep_add_test(running running_test.cpp)
