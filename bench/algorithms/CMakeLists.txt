@@ -1,4 +1,4 @@
-foreach(part IN ITEMS recurrences sorting sparse)
+foreach(part IN ITEMS recurrences sorting sparse windows)
   if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${part}/CMakeLists.txt)
     add_subdirectory(${part})
   endif()

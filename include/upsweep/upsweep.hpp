@@ -8,6 +8,7 @@
 #include <upsweep/algorithms/radix_sort.hpp>
 #include <upsweep/algorithms/recurrence.hpp>
 #include <upsweep/algorithms/recurrence_axis.hpp>
+#include <upsweep/algorithms/sliding.hpp>
 #include <upsweep/algorithms/spmv.hpp>
 #include <upsweep/elements/catalogue.hpp>
 #include <upsweep/networks.hpp>

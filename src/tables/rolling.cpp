@@ -3,7 +3,6 @@
 
 #include <algorithm>
 #include <atomic>
-#include <cmath>
 #include <limits>
 
 #include <upsweep/detail/parallel/team.hpp>
@@ -95,9 +94,9 @@ void rolling(rolling_statistic statistic, const column& x, grouping* by, const w
   }
   const std::int64_t ahead = centre - open_right;
   const windows::by_rows rows{static_cast<std::size_t>(std::min(width, n + 1 + ahead)), ahead};
+  if (by != nullptr || work.wide) return windows::roll_queues(work, by, rows);
   work.y[0] = of_no_rows;  // no block holds the end of a window that ends before the column
-  const bool in_lanes = by == nullptr && !work.wide;
-  in_lanes ? windows::roll_blocks(work, rows) : windows::roll_queues(work, by, rows);
+  windows::roll_blocks(work, rows);
 }
 
 }  // namespace upsweep::tables

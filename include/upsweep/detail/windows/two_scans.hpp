@@ -16,45 +16,50 @@
 
 namespace upsweep::detail {
 
-/// Reduces the windows of one run, with partials of T. `out` may be `in` if the run is the only
-/// one.
+/// Reduces the windows of one run, with partials of T. `in_place` needs the run to be the only one.
 template <class T, class Op, class Combine, class Windows, class In, class Out>
-void reduce_windows(const Combine& op, const Windows windows, const window_run run, In in,
-                    Out out) {
+void reduce_windows(const Combine& op, const Windows windows, const window_run run, In in, Out out,
+                    bool in_place) {
   [[maybe_unused]] const scope_for<Combine, T> scope;
   const auto read = [in](std::size_t i) { return detail::lift_at<T, Op>(advanced(in, i), i); };
   const auto join = [&op](const T& a, const T& b) { return static_cast<T>(op(a, b)); };
-  const auto write = [out](std::size_t i, T value) {
-    *advanced(out, i) = detail::lower<std::iter_value_t<Out>, Op>(std::move(value));
-  };
   // to[k] is of the k + 1 elements before `end`, for those that the window at `end` holds.
-  const auto scan_backwards = [&](std::size_t end, auto* to) {
+  const auto scan_backwards = [&](std::size_t end, T* to, const auto& between_steps) {
     const std::size_t count = end - windows.start(end);
     if (count == 0) return;
     T suffix = read(end - 1);
     for (std::size_t k = 1; k < count; ++k) {
-      to[k - 1].value = suffix;
+      to[k - 1] = suffix;
       suffix = join(read(end - 1 - k), suffix);
+      between_steps();
     }
-    to[count - 1].value = std::move(suffix);
+    to[count - 1] = std::move(suffix);
   };
 
-  struct slot {  // or else a room for `bool` might pack them
-    T value;
-  };
-  room<slot, stack_room> space(2 * run.suffixes, [&] { return slot{read(run.first)}; });
-  slot* suffixes = space.data();
-  slot* next_suffixes = suffixes + run.suffixes;
-  scan_backwards(run.first, suffixes);
-  for (std::size_t first = run.first, end = 0; first < run.last; first = end) {
-    end = windows.block_end(first, run.last);
-    if (end < run.last) scan_backwards(end, next_suffixes);  // before the block is overwritten
+  room<T, stack_room> space(2 * run.suffixes, [&] { return read(run.first); });
+  T* suffixes = space.data();
+  T* next_suffixes = suffixes + run.suffixes;
+  scan_backwards(run.first, suffixes, [] {});
+  for (std::size_t i = run.first; i < run.last; ++i) {
+    const std::size_t first = i, end = windows.block_end(first, run.last);
     T prefix = read(first);
-    for (std::size_t i = first;; prefix = join(prefix, read(i))) {
+    const auto write = [&] {
       const std::size_t start = windows.start(i);
-      write(i, start < first ? join(suffixes[first - 1 - start].value, prefix) : prefix);
-      if (++i == end) break;
+      *advanced(out, i) = detail::lower<std::iter_value_t<Out>, Op>(
+          start < first ? join(suffixes[first - 1 - start], prefix) : prefix);
+    };
+    const auto step_forwards = [&] {
+      write();
+      prefix = join(prefix, read(++i));
+    };
+    // The two scans hide each other's latency, unless one would overwrite the other's input.
+    if (end < run.last) {
+      scan_backwards(end, next_suffixes, [&] {
+        if (!in_place) step_forwards();
+      });
     }
+    while (i + 1 < end) step_forwards();
+    write();
     std::swap(suffixes, next_suffixes);
   }
 }
@@ -70,14 +75,15 @@ void slide(threads limit, In& x, const Windows& windows, Out& y, Op op) {
   if (n == 0) return;
   limit = writers_of<begin_t<Out>>(limit);
   std::vector<window_run> runs = windows.plan(limit, n);
-  if (detail::overlap_of(x, y) != overlap::apart) {
+  const bool in_place = detail::overlap_of(x, y) != overlap::apart;
+  if (in_place) {
     // A run reads the block before it, which another would have overwritten.
     runs = {{0, n, std::ranges::max(runs, {}, &window_run::suffixes).suffixes}};
   }
   const auto combine = canonical<T>(std::move(op));
   parallel::for_ranges(limit, runs.size(), 1, [&](std::size_t k, std::size_t) {
     reduce_windows<window_t<T, Op>, Op>(combine, windows, runs[k], detail::begin_of(x),
-                                        detail::begin_of(y));
+                                        detail::begin_of(y), in_place);
   });
 }
 
