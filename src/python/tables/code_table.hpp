@@ -42,39 +42,46 @@ template <class Key>
 class code_table {
  public:
   /// Sets `codes[row]` for each query, with a new code of `owner` for a new key. Uses up `queries`.
-  void answer(std::span<query<Key>> queries, std::uint32_t* codes, key_encoder& owner) {
+  [[gnu::noinline]] void answer(std::span<query<Key>> queries, std::uint32_t* codes, key_encoder& owner) {
     std::size_t unknown = 0;
     {
       const std::shared_lock reading(mutex_);
-      visit(queries, [&](const query<Key>& asked) {
-        const auto found = map_.find(asked.key);
-        if (found != map_.end()) {
-          codes[asked.row] = found->second;
-        } else {
-          queries[unknown++] = asked;
-        }
-      });
+      unknown = find_known(queries, codes);
     }
     if (unknown == 0) return;
     const std::unique_lock writing(mutex_);
-    visit(queries.first(unknown), [&](const query<Key>& asked) {
-      const auto entry = map_.lazy_emplace(
-          asked.key, [&](const auto& construct) { construct(asked.key, owner.new_codes(1)); });
-      codes[asked.row] = entry->second;
-    });
+    for (std::size_t i = 0; i < unknown; ++i) {
+      if (i + lookahead < unknown) prefetch(queries[i + lookahead].key);
+      const Key& key = queries[i].key;
+      const auto add = [&](const auto& construct) { construct(key, owner.new_codes(1)); };
+      codes[queries[i].row] = map_.lazy_emplace(key, add)->second;
+    }
   }
+
+  /// Whoever takes the owner's codes for other keys must hold it.
+  std::shared_mutex& mutex() { return mutex_; }
 
  private:
   static constexpr std::size_t cached_entries = 8192;  // these stay in a level 2 cache
   static constexpr std::size_t lookahead = 16;         // about the misses that a core can overlap
 
-  template <class F>
-  void visit(std::span<query<Key>> queries, const F& f) {
+  // Inlined throughout, since GCC drops a call that does nothing but prefetch.
+  [[gnu::always_inline, gnu::flatten]] void prefetch(const Key& key) const { map_.prefetch(key); }
+
+  /// Moves the queries that it cannot answer to the front, and returns their number.
+  [[gnu::flatten]] std::size_t find_known(std::span<query<Key>> queries, std::uint32_t* codes) const {
     const std::size_t ahead = map_.size() > cached_entries ? lookahead : queries.size();
+    std::size_t unknown = 0;
     for (std::size_t i = 0; i < queries.size(); ++i) {
-      if (i + ahead < queries.size()) map_.prefetch(queries[i + ahead].key);
-      f(queries[i]);
+      if (i + ahead < queries.size()) prefetch(queries[i + ahead].key);
+      const auto found = map_.find(queries[i].key);
+      if (found != map_.end()) [[likely]] {
+        codes[queries[i].row] = found->second;
+      } else {
+        queries[unknown++] = queries[i];
+      }
     }
+    return unknown;
   }
 
   std::shared_mutex mutex_;

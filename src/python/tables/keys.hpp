@@ -4,8 +4,10 @@
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
+#include <limits>
 #include <memory>
 #include <span>
+#include <stdexcept>
 #include <vector>
 
 #include "tables/column.hpp"
@@ -31,8 +33,15 @@ class key_encoder {
   /// Writes the codes of rows [first, first + n), with working memory in proportion to n.
   virtual void encode(std::size_t first, std::size_t n, std::uint32_t* codes) = 0;
 
-  /// Takes `count` codes that were never given, and returns the first.
-  std::uint32_t new_codes(std::size_t count);
+  /// Takes `count` codes that were never given, and returns the first. One thread at a time may.
+  std::uint32_t new_codes(std::size_t count) {
+    const std::size_t first = code_count();
+    if (first + count > std::numeric_limits<std::uint32_t>::max()) {
+      throw std::length_error("by has too many distinct keys for 32-bit codes");
+    }
+    next_code_.store(first + count, std::memory_order_release);
+    return static_cast<std::uint32_t>(first);
+  }
 
  private:
   std::size_t rows_;

@@ -7,7 +7,6 @@
 #include <limits>
 #include <new>
 #include <stdexcept>
-#include <string>
 #include <utility>
 
 #include "python/tables/code_table.hpp"
@@ -21,9 +20,10 @@ constexpr std::size_t key_strip = 512;  // read on the stack
 
 using number_queries = std::vector<query<std::uint64_t>>;
 
-/// Calls `f(row of the batch, key, whether it is present)` on each row.
+/// Calls `f(row of the batch, key, whether it is present)` on each row. Inlined, so that what `f`
+/// captures stays in registers.
 template <class F>
-void for_each_integer(const column& keys, std::size_t first, std::size_t n, const F& f) {
+[[gnu::always_inline]] inline void for_each_integer(const column& keys, std::size_t first, std::size_t n, const F& f) {
   std::int64_t buffer[key_strip];
   std::uint8_t present[key_strip];
   for (std::size_t at = 0; at < n; at += key_strip) {
@@ -61,7 +61,8 @@ class integer_encoder final : public key_encoder {
       codes[row] = code;
     };
     for_each_integer(keys_, first, n, look_up);
-    if (count > 0) settle({others.get(), count}, codes);
+    if (range_ > 0 || categories_) count = add_near({others.get(), count}, codes);
+    if (count > 0) table_.answer({others.get(), count}, codes, *this);
   }
 
  private:
@@ -92,10 +93,10 @@ class integer_encoder final : public key_encoder {
     if (!direct_) throw std::bad_alloc();
   }
 
-  /// Finds the codes of keys that are new, or out of the range.
-  void settle(std::span<query<std::uint64_t>> queries, std::uint32_t* codes) {
+  /// Gives codes to new keys in the range. Moves those outside to the front, and returns their number.
+  std::size_t add_near(std::span<query<std::uint64_t>> queries, std::uint32_t* codes) {
     std::size_t far = 0;
-    std::unique_lock adding(mutex_, std::defer_lock);
+    std::unique_lock adding(table_.mutex(), std::defer_lock);
     for (const auto [key, row] : queries) {
       if (categories_ && static_cast<std::int64_t>(key) < 0) continue;
       if (key - low_ >= range_) {
@@ -107,8 +108,7 @@ class integer_encoder final : public key_encoder {
       if (entry.load(acquire) == no_group) entry.store(new_codes(1), std::memory_order_release);
       codes[row] = entry.load(acquire);
     }
-    if (adding) adding.unlock();
-    table_.answer(queries.first(far), codes, *this);
+    return far;
   }
 
   struct release {
@@ -120,7 +120,6 @@ class integer_encoder final : public key_encoder {
   std::uint64_t low_ = 0;
   std::uint64_t range_ = 0;
   std::unique_ptr<std::uint32_t[], release> direct_;
-  std::mutex mutex_;
   code_table<std::uint64_t> table_;
 };
 
@@ -212,15 +211,6 @@ class pair_encoder final : public key_encoder {
 };
 
 }  // namespace
-
-std::uint32_t key_encoder::new_codes(std::size_t count) {
-  constexpr std::size_t most = std::numeric_limits<std::uint32_t>::max();
-  const std::size_t first = next_code_.fetch_add(count);
-  if (first + count > most) {
-    throw std::length_error("by has more than " + std::to_string(most - 1) + " distinct keys");
-  }
-  return static_cast<std::uint32_t>(first);
-}
 
 encoder number_keys(column keys, bool categories) {
   if (keys.type().kind == 'f') return std::make_unique<real_encoder>(std::move(keys));

@@ -122,7 +122,7 @@ class text_encoder final : public key_encoder {
         chunks_(std::move(chunks)),
         ends_(std::move(ends)) {}
 
-  void encode(std::size_t first, std::size_t n, std::uint32_t* codes) override {
+  [[gnu::flatten]] void encode(std::size_t first, std::size_t n, std::uint32_t* codes) override {
     const auto queries = std::make_unique_for_overwrite<query<text_key>[]>(n);
     query<text_key>* next = queries.get();
     for_each_run(
