@@ -65,6 +65,10 @@ LONG_CALLS = {
         untouched(N), [0, N], op="logsumexp", threads=t
     ),
     "keys": lambda t: upsweep.segmented_scan(same(1, N), keys=same(np.array("a", object), N)),
+    "table keys": lambda t: upsweep.tables.cumcount(same(np.array("a", object), N), threads=t),
+    "table groups": lambda t: upsweep.tables.ewm(
+        same(1.0, N), span=9, by=same(np.array("a" * 99), N), threads=t
+    ).var(),
     "recurrence": lambda t: upsweep.linear_recurrence(same(1e-310j, N), 1 + 1j, threads=t),
     "slices": lambda t: upsweep.linear_recurrence(
         same(1e-310j, N // 16, 16), 1j, axis=0, threads=t

@@ -8,7 +8,6 @@ import nanoarrow
 import numpy as np
 
 from .._arrays import Array, DType, packed
-from .._casts import pieces
 from ._layout import Chunk, Column, Keys, TextChunk, UnsupportedTypeError
 
 # By the interface's format strings.
@@ -20,6 +19,7 @@ _LAYOUTS = {4: "offsets32", 8: "offsets64", 16: "views"}
 _BYTE = np.dtype(np.uint8)
 
 
+@cache
 def _types(code: str) -> tuple[DType | None, DType | None]:
     """How a format's values are stored, and NumPy's type for them if they are times."""
     if code[:2] not in ("td", "ts", "tt", "tD"):
@@ -80,10 +80,12 @@ def read(part: Any, title: str, described: object, finish: Any) -> Column:
             raise UnsupportedTypeError(title, described)
         else:
             chunks = _chunks((array.view() for array in stream), dtype)
-    shape = (sum(chunk.size for chunk in chunks),)
-    has_gaps = any(chunk.validity is not None for chunk in chunks)
+    size, has_gaps = 0, False
+    for chunk in chunks:
+        size += chunk.size
+        has_gaps |= chunk.validity is not None
     builder = partial(build, finish, schema=None if time is None else schema)
-    return Column([chunks], shape, dtype, has_gaps, builder, time, is_arrow=True)
+    return Column([chunks], (size,), dtype, has_gaps, builder, time, is_arrow=True)
 
 
 def keys(part: Any, title: str, described: object) -> Keys:
@@ -131,19 +133,8 @@ def _schema_of(dtype: DType) -> Any:
     return nanoarrow.c_schema(nanoarrow.bool_()).modify(format=code)
 
 
-def _bitmap(size: int, flags: Any) -> Array:
-    """The bits of `flags(rows)`, for each piece of the rows."""
-    bits = np.empty((size + 7) // 8, _BYTE)
-    for rows in pieces(size):
-        bits[rows.start // 8 : (rows.stop + 7) // 8] = np.packbits(flags(rows), bitorder="little")
-    return bits
-
-
 def build(finish: Any, values: Array, validity: Array | None, schema: Any = None) -> Any:
-    size, data = len(values), values
-    if values.dtype.kind == "f":
-        validity = _bitmap(size, lambda rows: values[rows] == values[rows])
-    elif values.dtype.kind == "b":
-        data = _bitmap(size, values.__getitem__)
+    data = np.packbits(values, bitorder="little") if values.dtype.kind == "b" else values
+    typed = schema or _schema_of(values.dtype)
     buffers = [validity, data.view(_BYTE)]
-    return finish(nanoarrow.c_array_from_buffers(schema or _schema_of(values.dtype), size, buffers))
+    return finish(nanoarrow.c_array_from_buffers(typed, len(values), buffers))

@@ -53,6 +53,8 @@ def identified(x: Any, name: str) -> tuple[Library, Any]:
 
 def _is_column(x: Any) -> bool:
     """Whether an item of a list is a column of keys, rather than one key."""
+    if type(x) in _LIBRARIES:
+        return True
     if isinstance(x, str | bytes | tuple | np.generic) or is_a(x, "pyarrow", "Scalar"):
         return False
     return hasattr(x, "__len__") or hasattr(x, "__arrow_c_stream__")
@@ -60,11 +62,11 @@ def _is_column(x: Any) -> bool:
 
 def as_keys(x: Any) -> Any:
     """NumPy would turn a list of a string and a NaN into two strings."""
-    return np.fromiter(x, object, len(x)) if is_sequence(x) else x
+    return np.fromiter(x, object, len(x)) if type(x) not in _LIBRARIES and is_sequence(x) else x
 
 
 def key_columns(by: Any) -> list[Any]:
-    several = isinstance(by, list | tuple) and len(by) > 0 and _is_column(by[0])
+    several = isinstance(by, (list, tuple)) and len(by) > 0 and _is_column(by[0])
     return list(by) if several else [by]
 
 
@@ -74,7 +76,7 @@ class Call:
     def __init__(self, x: Any, by: Any, threads: SupportsIndex | None, times: Any = None) -> None:
         self.library, self.x = identified(x, "x")
         self.size = len(self.x)
-        self.index = self._first_index = _index_of(self.x)
+        self.index = self._first_index = index_of(self.x)
         self.threads = thread_limit(threads)
         self._labels = self.library.labels(self.x)
         self._named: list[Any] = []
@@ -99,7 +101,7 @@ class Call:
         library, given = identified(as_keys(item) if name == "by" else item, name)
         if len(given) != self.size:
             raise ValueError(f"{name} has {len(given)} rows, but x has {self.size}")
-        index = _index_of(given)
+        index = index_of(given)
         if self._first_index is None:
             self._first_index = index
         elif index is not None and not index.equals(self._first_index):
@@ -169,11 +171,13 @@ class Call:
     def run(
         self, kernel: Kernel, column: Column | None, keys: Keys | None, dtype: DType
     ) -> tuple[Array, Array | None]:
-        """The values of a new result, and its validity if integers are missing from it."""
+        """The values of a new result, and its validity unless that says nothing. Without a
+        `column`, the kernel reads the keys alone."""
         values = np.empty((self.size,) if column is None else column.shape, dtype)
         validity = None
-        if dtype.kind != "f" and (keys is not None or (column is not None and column.has_gaps)):
-            validity = np.full((*values.shape[:-1], (self.size + 7) // 8), 255, np.uint8)
+        if column is None or (column.is_arrow if dtype.kind == "f" else keys or column.has_gaps):
+            validity = np.empty((*values.shape[:-1], (self.size + 7) // 8), np.uint8)
+            validity.fill(255)
         if values.size == 0:
             return values, None
         times = None if self.times is None else self.times.lanes[0]
@@ -185,7 +189,9 @@ class Call:
                 own = codes if k + 1 < len(values) else keys
                 bits = None if validity is None else validity[k]
                 kernel((lane, own, times, values[k], bits, self.threads))
-        return values, None if validity is None or validity.min() == 255 else validity
+        if validity is not None and dtype.kind != "f" and validity.min() == 255:
+            validity = None
+        return values, validity
 
     def statistic(self, kernel: Kernel, name: str) -> Any:
         """A result of doubles for each column."""
@@ -199,8 +205,13 @@ class Call:
         return self.each(work)
 
 
-def _index_of(x: Any) -> Any:
-    return x.index if hasattr(type(x), "iloc") else None
+def index_of(x: Any) -> Any:
+    return x.index if _is_indexed(type(x)) else None
+
+
+@cache
+def _is_indexed(kind: type) -> bool:
+    return hasattr(kind, "iloc")
 
 
 def whole_number(value: Any, name: str, least: int) -> int:

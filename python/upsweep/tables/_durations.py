@@ -28,13 +28,14 @@ _SPELLINGS = {
     "ns": "ns nanosecond nanoseconds",
 }
 _WORDS = {word: _UNITS[unit] for unit, words in _SPELLINGS.items() for word in words.split()}
+_DURATIONS = (str, datetime.timedelta, np.timedelta64)
 _TERM = re.compile(r"(\d+(?:\.\d*)?|\.\d+)? *([A-Za-z]+) *")
 
 
 def is_duration(value: object) -> bool:
     """A string, a timedelta of Python, NumPy or pandas, or one of pandas' offsets."""
-    return isinstance(value, str | datetime.timedelta | np.timedelta64) or hasattr(
-        type(value), "nanos"
+    return isinstance(value, _DURATIONS) or (
+        type(value) is not int and hasattr(type(value), "nanos")
     )
 
 

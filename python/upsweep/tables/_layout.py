@@ -43,7 +43,7 @@ Job: TypeAlias = tuple[
     list[Chunk] | None, Keys | None, list[Chunk] | None, Array, Array | None, int | None
 ]
 
-# Gives a result's values and validity their library's form. A missing real is a NaN instead.
+# Gives a result's values and validity their library's form. Only Arrow's reals have a validity.
 Builder: TypeAlias = Callable[[Array, Array | None], Any]
 
 

@@ -107,7 +107,7 @@ def object_keys(values: Array) -> Keys:
 
 def build(values: Array, validity: Array | None) -> Any:
     """Integers with gaps become floats, as in pandas, or a masked array if that would round."""
-    if validity is None:
+    if validity is None or values.dtype.kind == "f":
         return values.T
     limit = exact_integers(_REAL)
     for piece, missing in masks(values, validity):

@@ -18,6 +18,7 @@ _MASKED = {
     "b": pandas.arrays.BooleanArray,
 }
 _MASKED_ARRAYS = tuple(_MASKED.values())
+_INDEXED = (pandas.Series, pandas.DataFrame)
 _LABELLED = (pandas.Series, pandas.Index)
 
 
@@ -70,7 +71,7 @@ def alone(x: Any, part: Any) -> Any:
 
 def _labelled(x: Any, part: Any, name: Any) -> Any:
     dtype = object if part.dtype == object else None
-    if isinstance(x, pandas.Series | pandas.DataFrame):
+    if isinstance(x, _INDEXED):
         return pandas.Series(part, x.index, dtype, name, copy=False)
     if isinstance(x, pandas.Index):
         return pandas.Index(part, dtype, copy=False, name=name)

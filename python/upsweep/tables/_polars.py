@@ -10,6 +10,8 @@ from .._arrays import Array
 from . import _arrow
 from ._layout import Column, Keys
 
+_CODED = (polars.Categorical, polars.Enum)
+
 
 def labels(x: Any) -> list[str] | None:
     return x.columns if isinstance(x, polars.DataFrame) else None
@@ -43,7 +45,7 @@ def keys(part: Any, title: str) -> Keys:
     dtype = part.dtype
     if isinstance(dtype, polars.Object):  # Arrow would be given their addresses
         raise TypeError(f"{title} has the type {dtype}, which cannot be a key")
-    coded = isinstance(dtype, polars.Categorical | polars.Enum)
+    coded = isinstance(dtype, _CODED)
     return _arrow.keys(part.to_physical() if coded else part, title, dtype)
 
 

@@ -4,7 +4,7 @@ import math
 from typing import Any
 
 from .. import _core
-from ._call import Call, whole_number
+from ._call import Call, index_of, whole_number
 from ._durations import in_ticks, is_duration
 
 _CLOSED = {
@@ -96,7 +96,7 @@ def rolling(
         return Rolling(Call(x, by, threads), shape)
 
     if times is None:
-        times = x.index if hasattr(type(x), "iloc") else None
+        times = index_of(x)
         if times is None or times.dtype.kind not in "mM":
             raise ValueError(f"a window of {window} needs times, or an index of them")
     call = Call(x, by, threads, times)

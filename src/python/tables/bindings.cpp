@@ -12,6 +12,7 @@
 #include "python/module.hpp"
 #include "python/tables/key_pipeline.hpp"
 #include "python/tables/keys.hpp"
+#include "python/tables/nan_bitmap.hpp"
 #include "python/tables/object_keys.hpp"
 #include "tables/ewm.hpp"
 #include "tables/rolling.hpp"
@@ -119,7 +120,12 @@ class table_call {
   [[nodiscard]] const column& x() const { return x_.value(); }
   [[nodiscard]] const column* times() const { return times_ ? &*times_ : nullptr; }
   [[nodiscard]] grouping* by() { return by_ ? &*by_ : nullptr; }
-  void run(detail::function_ref<void()> work) const { without_gil(values_.size(), work); }
+  void run(detail::function_ref<void()> work) const {
+    without_gil(values_.size(), [&] {
+      work();
+      if (y.values.type.kind == 'f' && y.validity != nullptr) mark_nans(y, values_.size(), limit);
+    });
+  }
 
  private:
   array values_;

@@ -42,7 +42,8 @@ template <class Key>
 class code_table {
  public:
   /// Sets `codes[row]` for each query, with a new code of `owner` for a new key. Uses up `queries`.
-  [[gnu::noinline]] void answer(std::span<query<Key>> queries, std::uint32_t* codes, key_encoder& owner) {
+  [[gnu::noinline]] void answer(std::span<query<Key>> queries, std::uint32_t* codes,
+                                key_encoder& owner) {
     std::size_t unknown = 0;
     {
       const std::shared_lock reading(mutex_);
@@ -69,7 +70,8 @@ class code_table {
   [[gnu::always_inline, gnu::flatten]] void prefetch(const Key& key) const { map_.prefetch(key); }
 
   /// Moves the queries that it cannot answer to the front, and returns their number.
-  [[gnu::flatten]] std::size_t find_known(std::span<query<Key>> queries, std::uint32_t* codes) const {
+  [[gnu::flatten]] std::size_t find_known(std::span<query<Key>> queries,
+                                          std::uint32_t* codes) const {
     const std::size_t ahead = map_.size() > cached_entries ? lookahead : queries.size();
     std::size_t unknown = 0;
     for (std::size_t i = 0; i < queries.size(); ++i) {

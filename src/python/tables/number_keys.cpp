@@ -23,7 +23,8 @@ using number_queries = std::vector<query<std::uint64_t>>;
 /// Calls `f(row of the batch, key, whether it is present)` on each row. Inlined, so that what `f`
 /// captures stays in registers.
 template <class F>
-[[gnu::always_inline]] inline void for_each_integer(const column& keys, std::size_t first, std::size_t n, const F& f) {
+[[gnu::always_inline]] inline void for_each_integer(const column& keys, std::size_t first,
+                                                    std::size_t n, const F& f) {
   std::int64_t buffer[key_strip];
   std::uint8_t present[key_strip];
   for (std::size_t at = 0; at < n; at += key_strip) {
@@ -93,7 +94,8 @@ class integer_encoder final : public key_encoder {
     if (!direct_) throw std::bad_alloc();
   }
 
-  /// Gives codes to new keys in the range. Moves those outside to the front, and returns their number.
+  /// Gives codes to new keys in the range. Moves those outside to the front, and returns their
+  /// number.
   std::size_t add_near(std::span<query<std::uint64_t>> queries, std::uint32_t* codes) {
     std::size_t far = 0;
     std::unique_lock adding(table_.mutex(), std::defer_lock);

@@ -1,4 +1,4 @@
-"""Usage: tables.py [REGEX]
+"""Usage: table_contests.py [REGEX]
 
 Times upsweep.tables beside pandas, Polars and Bottleneck, in turns. Each gets the data in its own
 form, allocates its result and handles its own keys. upsweep is timed on pandas' columns and on
