@@ -157,7 +157,7 @@ TEST(Columns, AProductThatLeavesTheRangeOnlyWithinABlock) {
 TEST(Columns, ASmallSheetThatLeavesTheRangeAfterOthers) {
   // Only the last sheet's products underflow, and they come back.
   for (const bool in_place : {false, true}) {
-    const columns c{.sheets = 3, .rows = 24, .width = 9, .in_place = in_place};
+    const columns c{.sheets = 3, .rows = 32, .width = 9, .in_place = in_place};
     auto x = random_values<float>(c.size(), 1, 1, 1.1);
     for (std::size_t i = 0; i < c.sheet(); ++i) {
       float& factor = x[1 + 2 * c.sheet() + i];

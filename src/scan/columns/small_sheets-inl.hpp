@@ -37,6 +37,7 @@ class small_sheets {
       // The last columns need a whole vector too.
       count = HWY_LIKELY(left >= 3 * size) ? 2 * size : left > 2 * size ? size : left;
       down(algebra, rows, count - size, has_init, before);
+      if (left == job.width && !algebra.sound()) return false;  // as the others may well be
     }
     return algebra.sound();
   }
@@ -46,7 +47,7 @@ class small_sheets {
   static HWY_INLINE void down(Algebra& algebra, band<E> rows, std::size_t second, bool has_init,
                               V before) {
     V blocks[2] = {before, before};
-    for (bool has_blocks = false;; has_blocks = true) {
+    for (bool has_blocks = false; !has_blocks || algebra.sound(); has_blocks = true) {
       V left_half[order::block_levels][2];
 #pragma GCC unroll 16
       for (unsigned r = 0; r < order::block_size; ++r) {
