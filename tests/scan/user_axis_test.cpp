@@ -56,7 +56,7 @@ void check_middle_axis(std::size_t outer, std::size_t length, std::size_t inner)
 
 template <class Op>
 void check_shapes() {
-  for (const std::size_t length : {1, 2, 15, 16, 17, 32, 33, 300, 4095, 4096, 4097, 8209}) {
+  for (const std::size_t length : {1, 2, 4, 5, 15, 16, 17, 32, 33, 300, 4095, 4096, 4097, 8209}) {
     for (const std::size_t inner : {1, 2, 13}) check_middle_axis<Op>(3, length, inner);
   }
   check_middle_axis<Op>(1, order::group_size + order::tile_size + 21, 2);

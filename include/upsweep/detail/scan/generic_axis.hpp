@@ -92,19 +92,28 @@ class generic_axis {
   /// Slices of at most `short_size`, one by one, with `count` > 0 elements in all.
   [[gnu::noinline]] void scan_slices(const In* x, Out* y, std::size_t length, std::size_t count,
                                      gaps step, gaps across) const {
-    if constexpr (short_size == 0) {
-      return;
-    } else if (step.in == 1 && step.out == 1 && init_ == nullptr && opening_ == nullptr) {
-      for (;; x += across.in, y += across.out) {
-        loops::scan(order_, x, y, length, nullptr, nullptr);
-        if ((count -= length) == 0) return;
+    if constexpr (short_size > 0) {
+      const auto each = [&](const auto& along, const T* init, const T* opening)
+          __attribute__((always_inline)) {
+        for (;; x += across.in, y += across.out) {
+          loops::scan(order_, along(x, step.in), along(y, step.out), length, init, opening);
+          if ((count -= length) == 0) return;
+        }
+      };
+      const auto forwards = [](auto* first, std::ptrdiff_t) { return first; };
+      const bool dense = step.in == 1 && step.out == 1;
+      const bool plain = init_ == nullptr && opening_ == nullptr;
+      // Where a step is a few instructions, strides and the start of an unrolled loop show. The
+      // compiler makes a loop for what it knows in each branch.
+      if constexpr (std::is_trivially_copyable_v<T> && sizeof(T) <= 16) {
+        if (dense && length <= 4) {
+          return plain ? each(forwards, nullptr, nullptr) : each(forwards, init_, opening_);
+        }
+        const auto backwards = [](auto* first, std::ptrdiff_t) { return slice_of(first, 0, -1); };
+        if (plain && step.in == -1 && step.out == -1) return each(backwards, nullptr, nullptr);
       }
-    } else {
-      for (;; x += across.in, y += across.out) {
-        loops::scan(order_, slice_iterator<const In>{x, 0, step.in},
-                    slice_iterator<Out>{y, 0, step.out}, length, init_, opening_);
-        if ((count -= length) == 0) return;
-      }
+      if (dense && plain) return each(forwards, nullptr, nullptr);
+      each([](auto* first, std::ptrdiff_t by) { return slice_of(first, 0, by); }, init_, opening_);
     }
   }
 
