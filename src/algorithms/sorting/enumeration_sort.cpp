@@ -85,11 +85,13 @@ bool enumerate(Rank rank, typename Rank::bits* keys, std::uint32_t* origins, std
   const hn::CappedTag<T, batch / 2> d;
   // About where the radix sort overtakes it, measured with 4 and 8 lanes.
   constexpr std::size_t keys_per_lane = 32;
-  if (n > std::min(most_enumerated, keys_per_lane * hn::Lanes(d))) return false;
+  constexpr std::size_t most = most_enumerated(sizeof(bits));
+  static_assert(most % batch == 0);
+  if (n > std::min(most, keys_per_lane * hn::Lanes(d))) return false;
 
-  bits before[most_enumerated];
-  HWY_ALIGN T ranks[most_enumerated];
-  HWY_ALIGN T places[most_enumerated];
+  bits before[most];
+  HWY_ALIGN T ranks[most];
+  HWY_ALIGN T places[most];
   const auto prepare = [&](std::size_t i) HWY_ATTR {
     before[i] = keys[i];
     ranks[i] = static_cast<T>(rank(keys[i]) ^ top_bit<std::make_unsigned_t<T>>);

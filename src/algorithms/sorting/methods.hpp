@@ -27,7 +27,8 @@ enum class trend { none, never_falls, always_falls };
 template <class Rank>
 trend trend_of(Rank rank, const typename Rank::bits* keys, std::size_t n);
 
-inline constexpr std::size_t most_enumerated = 128;
+/// About where it falls behind the other sorts, on AVX2.
+constexpr std::size_t most_enumerated(std::size_t key_bytes) { return key_bytes <= 4 ? 176 : 128; }
 
 /// Sorts the keys, and stores where each came from. Returns false, with nothing done, if there are
 /// too many for this instruction set.

@@ -144,7 +144,7 @@ bool quicksort_suits(std::size_t n, std::size_t key_bytes) {
   constexpr bool early = highway < 10005;
   // It partitions 16-bit keys slowly. Beyond these lengths the radix sort was faster, on AVX2.
   constexpr std::size_t most_narrow = early ? 256 : 1024;
-  return (!early || n > most_enumerated) && (key_bytes > 2 || n <= most_narrow);
+  return (!early || n > most_enumerated(key_bytes)) && (key_bytes > 2 || n <= most_narrow);
 }
 
 template <class Bits>

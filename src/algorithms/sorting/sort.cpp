@@ -49,7 +49,7 @@ bool sort_alone(threads limit, Rank rank, Bits* keys, std::size_t n) {
     if (n >= least_counted<Bits>) return counting_sort(limit, rank, keys, n), true;
   }
   if constexpr (std::is_same_v<Rank, integer_rank<std::uint64_t>>) {
-    if (n > most_enumerated && evenly_spread(keys, n)) {
+    if (n > most_enumerated(sizeof *keys) && evenly_spread(keys, n)) {
       return sort_by_digits(limit, rank, keys, nullptr, 0, n), true;
     }
   }
@@ -82,7 +82,7 @@ void permute(threads limit, const sort_values& values, const std::uint32_t* orig
 template <class Rank, class Bits>
 [[gnu::noinline]] bool sort_short(Rank rank, Bits* keys, const sort_values& values, std::size_t n) {
   detail::room<std::byte, stack_bytes> spare(n * values.bytes);
-  std::uint32_t origins[most_enumerated];
+  std::uint32_t origins[most_enumerated(sizeof *keys)];
   if (!enumeration_sort(rank, keys, origins, n)) return false;
   if (values.bytes > 0) permute(threads(1), values, origins, spare.data(), n);
   return true;
@@ -109,7 +109,7 @@ void sort_by(threads limit, Rank rank, void* array, const sort_values& values, s
     return;
   }
   if (values.bytes == 0 && sort_alone(limit, rank, keys, n)) return;
-  if (n <= most_enumerated && sort_short(rank, keys, values, n)) return;
+  if (n <= most_enumerated(sizeof *keys) && sort_short(rank, keys, values, n)) return;
   if (values.bytes == 0 || values.bytes == 4 || values.bytes == 8) {
     return sort_by_digits(limit, rank, keys, values.data, values.bytes, n);
   }
