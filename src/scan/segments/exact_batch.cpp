@@ -55,12 +55,13 @@ struct exact_batch {
   using T = typename Order::value_type;
   using Op = decltype(Order::op);
 
+  static constexpr T identity = operator_traits<Op, T>::identity();
+
   template <class Form>
   class slice_scan {
    public:
     HWY_INLINE explicit slice_scan(const T* init)
-        : init_(init != nullptr ? *init : operator_traits<Op, T>::identity()),
-          start_(Form::all(init_)) {}
+        : init_(init != nullptr ? *init : identity), start_(Form::all(init_)) {}
 
     HWY_INLINE void vectors(const T* in, T* out, std::size_t n) const {
       auto run = start_;
@@ -70,7 +71,7 @@ struct exact_batch {
         while (++i < n);
       } else {
         // Each output is the one a vector earlier, combined with the window of inputs since then.
-        typename Form::window window(Form::all(operator_traits<Op, T>::identity()));
+        typename Form::window window(Form::all(identity));
         do {
           prefetch_ahead(in + i);
           run = Form::combine(run, window.push(Form::load(in + i)));
@@ -113,21 +114,27 @@ struct exact_batch {
     return scan_batch<slice_scan, form_for<Op, T>>(slices, work, work.most);
   }
 
+  template <class Form, class Scalar>
+  static HWY_INLINE bool scan_rows(const detail::row_batch<T>& rows, Scalar op) {
+    if (rows.length == 3) return scan_in_turn<3, true>(rows, op, identity);
+    if constexpr (row_group<Form>::side > 2) {
+      if (rows.length == 2) return scan_in_turn<2, true>(rows, op, identity);
+    }
+    return rows.length > 1 && scan_in_lanes<slice_scan, Form>(rows);
+  }
+
   static HWY_FLATTEN bool run_rows(const detail::row_batch<T>& given) {
-    [[maybe_unused]] constexpr T identity = operator_traits<Op, T>::identity();
     if constexpr (has_plain_form<Op, T>) {
-      return given.length >= row_group<plain_form<Op, T>>::side && is_plain(given.init) &&
+      return is_plain(given.init) &&
              all_inputs(given,
                         [](const T* x, std::size_t n) HWY_ATTR { return are_plain(x, n); }) &&
-             scan_in_lanes<slice_scan, plain_form<Op, T>>(given);
+             scan_rows<plain_form<Op, T>>(given, [](T a, T b) HWY_ATTR {
+               return std::same_as<Op, minimum> ? std::min(a, b) : std::max(a, b);
+             });
     } else if constexpr (vectorises<Op, T>) {
-      if constexpr (sizeof(T) == 4) {
-        if (given.length == 2) return scan_in_turn<2, Op>(given, identity);
-        if (given.length == 3) return scan_in_turn<3, Op>(given, identity);
-      }
-      return given.length > 1 && scan_in_lanes<slice_scan, form_for<Op, T>>(given);
+      return scan_rows<form_for<Op, T>>(given, Op{});
     } else {
-      return scan_in_turn<0, Op>(given, identity);
+      return scan_in_turn<0, true>(given, Op{}, identity);
     }
   }
 

@@ -181,8 +181,8 @@ HWY_INLINE bool all_inputs(const detail::row_batch<E, C>& rows, const Test& pass
 
 /// A detail::row_kernel for rows of `Length`, or for 0 of any, by the plain loop. Up to three
 /// elements, every order is that loop with `init` applied last.
-template <std::size_t Length, class Op, class E, class C>
-HWY_INLINE bool scan_in_turn(const detail::row_batch<E, C>& given, C neutral) {
+template <std::size_t Length, bool Exact, class Op, class E, class C>
+HWY_INLINE bool scan_in_turn(const detail::row_batch<E, C>& given, Op op, C neutral) {
   const detail::row_batch<E, C> rows = given;  // which no store can alias
   const auto length = static_cast<std::ptrdiff_t>(Length > 0 ? Length : rows.length);
   const C init = rows.init != nullptr ? *rows.init : neutral;
@@ -191,16 +191,14 @@ HWY_INLINE bool scan_in_turn(const detail::row_batch<E, C>& given, C neutral) {
       scan(rows.in.first + j * rows.in.across, rows.out.first + j * rows.out.across);
     }
   };
-  const C start = exact_on<Op, C> ? init : neutral;
-  const auto output = [&](C total) {
-    return static_cast<E>(exact_on<Op, C> ? total : Op{}(init, total));
-  };
+  const C start = Exact ? init : neutral;
+  const auto output = [&](C total) { return static_cast<E>(Exact ? total : op(init, total)); };
   if (rows.opening == nullptr) {
     each_row([&](const E* in, E* out) {
       C total = start;
 #pragma GCC unroll 3
       for (std::ptrdiff_t i = 0; i < length; ++i) {
-        out[i * rows.out.step] = output(total = Op{}(total, static_cast<C>(in[i * rows.in.step])));
+        out[i * rows.out.step] = output(total = op(total, static_cast<C>(in[i * rows.in.step])));
       }
     });
   } else {
@@ -209,7 +207,7 @@ HWY_INLINE bool scan_in_turn(const detail::row_batch<E, C>& given, C neutral) {
       E last = opening;
 #pragma GCC unroll 3
       for (std::ptrdiff_t i = 0; i < length; ++i) {
-        total = Op{}(total, static_cast<C>(in[i * rows.in.step]));
+        total = op(total, static_cast<C>(in[i * rows.in.step]));
         out[i * rows.out.step] = last;
         last = output(total);
       }

@@ -171,7 +171,8 @@ struct product_batch {
     if constexpr (form::width > 1) {
       const auto moderate = [range = factor_range(rows.length)](const E* x, std::size_t n)
                                 HWY_ATTR { return moderate_factors(x, n, range) == n; };
-      const bool plain_init = rows.init == nullptr || moderate_factors(rows.init, 1, 64) == 1;
+      const bool plain_init =
+          rows.init == nullptr || moderate_factors(rows.init, 1, 1021 - 896) == 1;
       return all_inputs(rows, moderate) &&
              scan_blocks_in_lanes<product_scan, form, multiplies>(rows, 1.0, plain_init);
     }

@@ -108,7 +108,7 @@ void expect_short_sorted(std::size_t n) {
 }
 
 TEST(RadixSort, EveryShortLength) {
-  for (std::size_t n = 2; n < 135; ++n) {
+  for (std::size_t n = 2; n < 183; ++n) {
     expect_short_sorted<std::int8_t>(n);
     expect_short_sorted<std::int16_t>(n);
     expect_short_sorted<std::uint32_t>(n);

@@ -63,6 +63,14 @@ struct spread_rows {
   std::vector<std::ptrdiff_t> strides;
 };
 
+template <class In, class Out, class Op>
+void scan_rows(const strided<In>& in, const strided<Out>& out, Op op, std::optional<Out> init,
+               bool exclusive) {
+  if (exclusive && init) return upsweep::exclusive_scan(in, out, axis(1), *init, op);
+  init ? upsweep::inclusive_scan(in, out, axis(1), op, *init)
+       : upsweep::inclusive_scan(in, out, axis(1), op);
+}
+
 /// `values(n)` gives the inputs. Lengths take turns at the spacings and the kinds of scan.
 template <class Out, class Op, class Values>
 void check_rows(Op op, Out start, const Values& values) {
@@ -81,9 +89,7 @@ void check_rows(Op op, Out start, const Values& values) {
     for (std::size_t k = 0; k <= rows; ++k) starts.push_back(k * length);
     const spread_rows expected(each_in_order(x, starts, op, init, exclusive), length, to);
     const auto scan = [&](const auto& in, const strided<Out>& out) {
-      if (exclusive) return upsweep::exclusive_scan(in, out, axis(1), start, op);
-      init ? upsweep::inclusive_scan(in, out, axis(1), op, start)
-           : upsweep::inclusive_scan(in, out, axis(1), op);
+      scan_rows(in, out, op, init, exclusive);
     };
     spread_rows in(x, length, from);
     for_each_isa([&] {
@@ -149,6 +155,39 @@ auto wandering_factors(int drift) {
     }
     return x;
   };
+}
+
+/// Every length around a square, by every direction and kind of scan, in groups of lanes that are
+/// whole and not.
+template <class T, class Op>
+void check_shortest_rows(Op op, T start, const std::vector<T>& values) {
+  for (std::size_t turn = 0; turn < std::size_t{9} * 24; ++turn) {
+    const std::size_t length = 1 + turn / 24, from = turn % 2, to = turn / 2 % 2;
+    const bool exclusive = turn / 4 % 3 == 2;
+    const auto init = turn / 4 % 3 > 0 ? std::optional(start) : std::nullopt;
+    starts_type starts;
+    for (std::size_t k = 0; k <= (turn % 24 < 12 ? 5 : 19); ++k) starts.push_back(k * length);
+    const std::vector<T> x(values.data(), values.data() + starts.back());
+    const spread_rows expected(each_in_order(x, starts, op, init, exclusive), length, to);
+    spread_rows in(x, length, from);
+    for_each_isa([&] {
+      spread_rows out(std::vector<T>(x.size()), length, to);
+      scan_rows(in.view(), out.view(), op, init, exclusive);
+      EXPECT_TRUE(same_bits(out.memory, expected.memory)) << "turn " << turn;
+    });
+  }
+}
+
+TEST(ShortSlices, TheShortestRowsInEitherDirection) {
+  constexpr std::size_t n = 200;
+  check_shortest_rows(plus{}, 0.3F, samples<float>(n));
+  check_shortest_rows(plus{}, 0.3, samples<double>(n));
+  check_shortest_rows(plus{}, 5, samples<int>(n));
+  check_shortest_rows(maximum{}, 0.1, random_values<double>(n, 1));
+  check_shortest_rows(multiplies{}, 0.3F, random_values<float>(n, 1));
+  for (const double start : {0.3, 1e-310}) {
+    check_shortest_rows(multiplies{}, start, random_values<double>(n, 1, -1e3, 1e3));
+  }
 }
 
 TEST(ShortSlices, Sums) {
