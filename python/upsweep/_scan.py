@@ -115,6 +115,10 @@ def _checked_scan(
     )
     working, result = plan.working, plan.result
     if result.kind in "mM":
+        if out is not None and x.dtype == result:  # the compiled module takes times only without it
+            y = _core.scan(op, x, axis, None, None, reverse, include_initial, limit)
+            if y is not None:
+                return deliver(y, result, out)
         spread = partial(_scan, axis=axis, reverse=reverse, threads=threads, _op="max")
         scan = partial(spread, include_initial=include_initial)
         return deliver(scan_times(scan, spread, op, x, plan), result, out)

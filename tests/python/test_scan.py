@@ -195,7 +195,9 @@ def test_nat_spreads_from_any_place_in_any_layout(size):
         if place is not None:
             spans[place] = "NaT"
         for x, op in itertools.product([spans, spans[::-1], spans[::2]], ["sum", "max", "min"]):
-            assert_same(SCANS[op][0](x), SCANS[op][1].accumulate(x))
+            expected = SCANS[op][1].accumulate(x)
+            assert_same(SCANS[op][0](x), expected)
+            assert_same(SCANS[op][0](x, out=np.empty_like(x)), expected)
 
 
 def test_a_nat_that_leaves_a_small_sum_spreads():
