@@ -1,1 +1,1 @@
-upsweep_add_test(windows rolling_test.cpp sliding_test.cpp)
+upsweep_add_test(sliding sliding_test.cpp)

@@ -10,6 +10,7 @@
 #include <string>
 #include <vector>
 
+#include "support/listed_groups.hpp"
 #include "support/support.hpp"
 
 namespace upsweep::tables {
@@ -25,29 +26,12 @@ constexpr double inf = std::numeric_limits<double>::infinity();
 constexpr stat statistics[] = {stat::sum, stat::mean, stat::count, stat::var,
                                stat::std, stat::min,  stat::max};
 
-class listed_groups final : public grouping {
- public:
-  explicit listed_groups(const codes& all) : all_(all) {}
-  [[nodiscard]] std::size_t size() const override { return all_.size(); }
-  void for_each_batch(bool, threads, detail::function_ref<void(const batch&)> consume) override {
-    std::size_t count = 1;
-    for (std::size_t first = 0; first < size(); first += batch_rows) {
-      const std::size_t n = std::min(batch_rows, size() - first);
-      count = std::max<std::size_t>(count, *std::max_element(&all_[first], &all_[first] + n) + 1);
-      consume({first, n, &all_[first], count});
-    }
-  }
-
- private:
-  const codes& all_;
-};
-
 /// Empty `keys` or `times` are not given.
 doubles roll(stat statistic, const column& x, window shape, const codes& keys = {},
              const integers& times = {}, threads limit = {}) {
   const column clock(times.data(), times.size());
   if (!times.empty()) shape.times = &clock;
-  listed_groups groups(keys);
+  test::listed_groups groups(keys);
   doubles y(x.size(), -12345);
   rolling(statistic, x, keys.empty() ? nullptr : &groups, shape, {y.data()}, limit);
   return y;
