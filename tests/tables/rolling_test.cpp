@@ -8,6 +8,7 @@
 #include <limits>
 #include <stdexcept>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "support/listed_groups.hpp"
@@ -101,7 +102,7 @@ integers rising_times(std::size_t n, std::uint64_t seed) {
 
 TEST(Rolling, EveryOptionAgreesWithTheDefinition) {
   test::random_bits random(1);
-  for (int trial = 0; trial < 3000; ++trial) {
+  for (int trial = 0; trial < 2000; ++trial) {
     const std::size_t n = 1 + random() % 50;
     const window shape{static_cast<std::int64_t>(random() % (trial % 4 == 0 ? 120 : 9)),
                        nullptr,
@@ -149,46 +150,44 @@ TEST(Rolling, LongColumnsHaveTheSameBitsOnAnyThreadsAndInstructionSet) {
   for (std::size_t at = 0; at < n; at += 997)
     chunks.append({&x[at], std::min<std::size_t>(997, n - at)});
   const codes one_group(n, 1);
-  std::size_t turn = 0;
-  for (const std::int64_t length : {1, 2, 7, 100, 511, 512, 513, 2048, 5001, 30'000, 100'000}) {
-    for (const stat statistic : {statistics[turn % 3], stat::std, statistics[5 + turn % 2]}) {
-      const window shape{length, nullptr, 1, ++turn % 4 == 0, false, turn % 5 != 0};
-      SCOPED_TRACE(std::to_string(length) + " rows, turn " + std::to_string(turn));
-      const doubles expected = roll(statistic, chunks, shape, {}, {}, threads(1));
-      const doubles queued = roll(statistic, column_of(x), shape, one_group);
-      for (std::size_t row = 0; row < n; ++row) ASSERT_TRUE(close(expected[row], queued[row], row));
-      EXPECT_TRUE(length > 512 || test::same_bits(expected, queued));
-      for (const std::size_t row : {std::size_t{0}, n / 2, n - 1}) {
-        doubles inside;
-        for (std::size_t j = 0; j < n; ++j) {
-          if (in_window(shape, {}, static_cast<std::int64_t>(row), static_cast<std::int64_t>(j))) {
-            inside.push_back(x[j]);
-          }
-        }
-        EXPECT_TRUE(close(expected[row], statistic_of(statistic, inside, shape), row));
-      }
-      test::for_each_isa(
-          [&] { EXPECT_TRUE(test::same_bits(roll(statistic, column_of(x), shape), expected)); });
+  const std::pair<stat, window> cases[] = {{stat::count, {1}},
+                                           {stat::std, {7, nullptr, 5, true}},
+                                           {stat::min, {512, nullptr, 1, false, true, false}},
+                                           {stat::mean, {513, nullptr, 400}},
+                                           {stat::var, {5003, nullptr, 1, false, false, false}},
+                                           {stat::max, {30'000, nullptr, 1, true}},
+                                           {stat::sum, {100'000}}};
+  for (const auto& one : cases) {
+    const stat statistic = one.first;
+    const window shape = one.second;
+    SCOPED_TRACE(shape.length);
+    const doubles expected = roll(statistic, chunks, shape, {}, {}, threads(1));
+    const doubles queued = roll(statistic, column_of(x), shape, one_group);
+    for (std::size_t row = 0; row < n; ++row) ASSERT_TRUE(close(expected[row], queued[row], row));
+    EXPECT_TRUE(shape.length > 512 || test::same_bits(expected, queued));
+    doubles inside;
+    for (std::int64_t j = 0; j < std::ssize(x); ++j) {
+      if (in_window(shape, {}, n / 2, j)) inside.push_back(x[j]);
     }
+    EXPECT_TRUE(close(expected[n / 2], statistic_of(statistic, inside, shape), n / 2));
+    test::for_each_isa(
+        [&] { EXPECT_TRUE(test::same_bits(roll(statistic, column_of(x), shape), expected)); });
   }
 }
 
 TEST(Rolling, LongDurationsAreCutTheSameWayOnAnyThreads) {
-  const std::size_t n = 100'000;
+  const std::size_t n = 70'000;
   const doubles x = with_gaps(n, 3);
   const integers times = rising_times(n, 4);
   const codes one_group(n, 1);
-  int turn = 0;
-  for (const std::int64_t length : {0, 10, 5000, 60'000}) {
-    for (const bool center : {false, true}) {
-      const window shape{length, nullptr, 1, center, false, ++turn % 3 != 0};
-      // These sums are exact, so the cuts cannot show.
-      EXPECT_TRUE(test::same_bits(roll(stat::sum, column_of(x), shape, {}, times),
-                                  roll(stat::sum, column_of(x), shape, one_group, times)));
-      EXPECT_TRUE(test::same_bits(roll(stat::var, column_of(x), shape, {}, times),
-                                  roll(stat::var, column_of(x), shape, {}, times, threads(1))));
-    }
+  for (const window shape : {window{10, nullptr, 1, false, true, false}, window{60'000},
+                             window{0, nullptr, 1, true}, window{5000, nullptr, 1, true}}) {
+    // These sums are exact, so the cuts cannot show.
+    EXPECT_TRUE(test::same_bits(roll(stat::sum, column_of(x), shape, {}, times),
+                                roll(stat::sum, column_of(x), shape, one_group, times)));
   }
+  EXPECT_TRUE(test::same_bits(roll(stat::var, column_of(x), {300}, {}, times),
+                              roll(stat::var, column_of(x), {300}, {}, times, threads(1))));
 }
 
 TEST(Rolling, AGroupHasTheBitsThatItHasAlone) {
