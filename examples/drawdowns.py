@@ -28,17 +28,21 @@ def read_ledger(path: str, separator: str, date_format: str) -> pd.DataFrame:
     rows = pd.read_csv(
         path, sep=separator, header=None, dtype=str, na_filter=False, skip_blank_lines=False
     )
-    rows = rows.apply(lambda column: column.str.strip())
+    rows = rows.apply(lambda column: column.str.strip().str.normalize("NFKC"))
     rows = rows[(rows != "").any(axis=1)]
     names = [] if rows.empty else rows.iloc[0].str.lower().tolist()
     if any(names.count(name) != 1 for name in COLUMNS):
-        raise ValueError(f"the first row must name {', '.join(COLUMNS)} once each, but is {names}")
+        raise ValueError(f"the first row must name {COLUMNS}, but is {names}; see --separator")
+    if len(rows) == 1:
+        raise ValueError("there is no row below the names")
     text = rows.iloc[1:].set_axis(names, axis=1)[COLUMNS]
     date = pd.to_datetime(text["date"], format=date_format, errors="coerce", utc=True)
     amount = pd.to_numeric(text["amount"], errors="coerce").astype(float)
+    usual = text["account"].groupby(text["account"].str.casefold()).transform("first")
     for name, bad, wanted in (
         ("date", date.isna(), f"a date of the form {date_format}; see --date-format"),
         ("account", text["account"] == "", "a name"),
+        ("account", text["account"] != usual, "in the same case as on an earlier row"),
         ("amount", ~np.isfinite(amount) & (text["amount"] != ""), "a number such as -1234.5"),
     ):
         if bad.any():
@@ -48,9 +52,10 @@ def read_ledger(path: str, separator: str, date_format: str) -> pd.DataFrame:
 
 
 def plot(ledger: pd.DataFrame, accounts: pd.Index, path: str) -> None:
-    from matplotlib import dates, pyplot
+    from matplotlib import pyplot
 
     pyplot.rcParams["text.parse_math"] = False  # an account's name may have dollar signs
+    pyplot.rcParams["date.converter"] = "concise"
     figure, (upper, lower) = pyplot.subplots(2, sharex=True, figsize=(8, 5), layout="constrained")
     for account in accounts:
         rows = ledger[ledger["account"] == account]
@@ -59,7 +64,6 @@ def plot(ledger: pd.DataFrame, accounts: pd.Index, path: str) -> None:
     upper.set_ylabel("Balance")
     lower.set_ylabel("Drawdown from the peak")
     lower.invert_yaxis()
-    lower.xaxis.set_major_formatter(dates.ConciseDateFormatter(lower.xaxis.get_major_locator()))
     figure.legend(upper.lines, list(accounts), loc="outside right upper", title="Deepest first")
     figure.savefig(path)
 
@@ -85,4 +89,5 @@ def main(arguments: list[str]) -> None:
 
 
 if __name__ == "__main__":
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     main(sys.argv[1:])

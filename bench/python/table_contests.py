@@ -112,8 +112,11 @@ def rows() -> Iterator[tuple[str, int, Work]]:
                 ("string", short),
             ):
                 yield f"Sum by {kind} key, {groups:,} groups", n, running_sum(groups, keys)
+        yield "Sum by integer key, 4 groups", n, running_sum(4)
+        yield f"Sum by sorted integer key, {few:,} groups", n, running_sum(few, np.sort)
         yield f"Sum by 34-byte string key, {few:,} groups", n, running_sum(few, long)
-        yield f"Exponential mean by key, {few:,} groups", n, exponential_mean(few)
+        for groups in (few, many):
+            yield f"Exponential mean by key, {groups:,} groups", n, exponential_mean(groups)
         for name, windows in (("mean", (5, 100, 10_000)), ("std", (100,)), ("max", (100,))):
             for window in (w for w in windows if w < n):
                 yield f"Rolling {name}, window of {window:,}", n, rolling(name, window)

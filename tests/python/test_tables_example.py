@@ -43,6 +43,7 @@ def test_an_untidy_ledger(capsys, tmp_path):
         ("01/02/2024,a,1", "row 3: the date '01/02/2024'"),
         ('2024-01-02,a,"1,5"', "row 3: the amount '1,5'"),
         ("2024-01-02,,1", "row 3: the account"),
+        ("2024-01-02,A,1", "row 3: the account 'A'"),
         ("2024-01-02,a,1,5", "line 3"),
     ],
 )

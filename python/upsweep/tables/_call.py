@@ -1,5 +1,6 @@
 """What every call shares: finding its columns, checking that they agree, and running a kernel."""
 
+import sys
 from collections.abc import Callable, Hashable
 from functools import cache, reduce
 from importlib import import_module
@@ -206,12 +207,9 @@ class Call:
 
 
 def index_of(x: Any) -> Any:
-    return x.index if _is_indexed(type(x)) else None
-
-
-@cache
-def _is_indexed(kind: type) -> bool:
-    return hasattr(kind, "iloc")
+    """pandas' index of a series or a frame, or else None."""
+    pandas = sys.modules.get("pandas")
+    return x.index if pandas and isinstance(x, (pandas.Series, pandas.DataFrame)) else None
 
 
 def whole_number(value: Any, name: str, least: int) -> int:

@@ -50,20 +50,26 @@ class integer_encoder final : public key_encoder {
 
   void encode(std::size_t first, std::size_t n, std::uint32_t* codes) override {
     const auto others = std::make_unique_for_overwrite<query<std::uint64_t>[]>(n);
-    std::size_t count = 0;
-    const auto look_up = [&count, to = others.get(), direct = direct_.get(), low = low_,
-                          range = range_, codes](std::size_t row, std::uint64_t key, bool present) {
-      std::uint32_t code = no_group;
-      if (present) {
-        if (key - low < range) code = std::atomic_ref(direct[key - low]).load(acquire);
-        if (code == no_group) [[unlikely]]
-          to[count++] = {key, row};
-      }
-      codes[row] = code;
-    };
-    for_each_integer(keys_, first, n, look_up);
-    if (range_ > 0 || categories_) count = add_near({others.get(), count}, codes);
-    if (count > 0) table_.answer({others.get(), count}, codes, *this);
+    std::size_t far = 0;
+    // A strip at a time, so that a long run of a new key soon finds its code.
+    for (std::size_t at = 0; at < n; at += key_strip) {
+      query<std::uint64_t>* const unknown = others.get() + far;
+      std::size_t count = 0;
+      const auto look_up = [&count, unknown, direct = direct_.get(), low = low_, range = range_,
+                            codes, at](std::size_t i, std::uint64_t key, bool present) {
+        std::uint32_t code = no_group;
+        if (present) {
+          if (key - low < range) code = std::atomic_ref(direct[key - low]).load(acquire);
+          if (code == no_group) [[unlikely]] {
+            unknown[count++] = {key, at + i};
+          }
+        }
+        codes[at + i] = code;
+      };
+      for_each_integer(keys_, first + at, std::min(key_strip, n - at), look_up);
+      far += range_ > 0 || categories_ ? add_near({unknown, count}, codes) : count;
+    }
+    if (far > 0) table_.answer({others.get(), far}, codes, *this);
   }
 
  private:
