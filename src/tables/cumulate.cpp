@@ -19,7 +19,7 @@ namespace {
 template <class T, class Op>
 void cumulate_groups(const column& x, grouping& by, bool reverse, const result& y, threads limit) {
   using fold = order::fold_of<T, Op>;
-  scan_by_group<T>(x, by, reverse, y, limit, fold::start(nullptr), [](strip<T> rows, auto, auto) {
+  scan_by_group<T>(x, by, reverse, y, limit, fold::start(nullptr), [](strip<T> rows, const batch&) {
     return [rows](typename fold::state& group, std::size_t i) {
       if (!rows.has(i)) return rows.put_missing(i);
       fold().add(group, rows.x[i]);
@@ -126,7 +126,7 @@ void cumcount(grouping& by, bool reverse, const result& y, threads limit) {
   column rows(detail::element_of<std::int64_t>);
   rows.append({{&unread, 0}, by.size()});
   scan_by_group<std::int64_t>(
-      rows, by, reverse, y, limit, std::int64_t{0}, [](strip<std::int64_t> counts, auto, auto) {
+      rows, by, reverse, y, limit, std::int64_t{0}, [](strip<std::int64_t> counts, const batch&) {
         return [counts](std::int64_t& earlier, std::size_t i) { counts.y[i] = earlier++; };
       });
 }

@@ -10,9 +10,9 @@
 #include <vector>
 
 #include <upsweep/detail/parallel/interrupt.hpp>
-#include <upsweep/detail/parallel/team.hpp>
 #include <upsweep/order/exp_log.hpp>
 
+#include "tables/decay.hpp"
 #include "tables/strips.hpp"
 
 namespace upsweep::tables {
@@ -106,11 +106,12 @@ struct running_variance {
     if (!std::isfinite(x)) return rule.pass_gap(weight);
     const shares of = rule.admit(weight);
     if (weight.values > 1) {
-      const double scale = 1 / of.whole, past = of.past * scale, fresh = of.fresh * scale;
       const double gap = (x - latest) - offset;
-      const double spread = past * freedom + 2 * fresh, per_spread = 1 / spread;
-      variance = variance * (freedom * per_spread) + fresh * per_spread * gap * gap;
-      freedom = past * spread;
+      const double spread = of.past * freedom + 2 * of.fresh;
+      // Neither division waits for the other.
+      const double per_whole = 1 / of.whole, per_spread = 1 / spread, past = of.past * per_whole;
+      variance = variance * (freedom * of.whole * per_spread) + of.fresh * per_spread * gap * gap;
+      freedom = past * (spread * per_whole);
       offset = -past * gap;
       if (variance < std::numeric_limits<double>::min()) [[unlikely]] {
         variance = 0;
@@ -121,32 +122,62 @@ struct running_variance {
   }
 };
 
-struct timed_mean {
-  running_mean untimed;
-  std::int64_t time = std::numeric_limits<std::int64_t>::min();
+/// How much of a weight is left at each row, after the time since the row before it in its group.
+class time_decay {
+ public:
+  explicit time_decay(const ewm_options& options)
+      : times_(*options.times), rate_(rate_of(options)) {}
+
+  /// Takes the next strip. The array is good until the next call.
+  const double* of(const batch& rows) {
+    const std::int64_t* const times =
+        times_.read(rows.first, rows.size, room_.data(), present_.data());
+    double* const decays = decays_.data();
+    latest_.grow(rows.code_count);
+    latest_.visit(rows.codes, rows.size, false, [&](std::int64_t& latest, std::size_t i) {
+      if (rows.codes[i] == no_group) return;
+      if (present_[i] == 0 || times[i] < latest) refuse(rows.first + i, present_[i] != 0);
+      decays[i] = static_cast<double>(static_cast<std::uint64_t>(times[i]) -
+                                      static_cast<std::uint64_t>(latest));
+      latest = times[i];
+    });
+    decay_over(rate_, decays, rows.size);
+    return decays;
+  }
+
+ private:
+  /// -log(1 - alpha) for a tick. It is finite, so that no time is no decay.
+  static double rate_of(const ewm_options& options) {
+    constexpr double most = std::numeric_limits<double>::max();
+    if (options.alpha == 1) return most;
+    const double step = order::log_one_plus(options.alpha / (1 - options.alpha));
+    return std::min(step / options.halflife, most);
+  }
+
+  [[noreturn]] static void refuse(std::size_t row, bool present) {
+    const std::string time = "the time in row " + std::to_string(row);
+    if (!present) throw std::invalid_argument(time + " is missing");
+    throw std::invalid_argument("times must be sorted, within each group if there are any, but " +
+                                time + " is earlier than one before it");
+  }
+
+  const column& times_;
+  double rate_;
+  detail::group_table<std::int64_t> latest_{std::numeric_limits<std::int64_t>::min()};
+  std::vector<std::int64_t> room_ = std::vector<std::int64_t>(strip_rows);
+  std::vector<std::uint8_t> present_ = std::vector<std::uint8_t>(strip_rows);
+  std::vector<double> decays_ = std::vector<double>(strip_rows);
 };
 
-[[noreturn]] void refuse_time(std::size_t row, bool present) {
-  const std::string time = "the time in row " + std::to_string(row);
-  throw std::invalid_argument(
-      present ? "times must be sorted, within each group if there are any, but " + time +
-                    " is earlier than one before it"
-              : time + " is missing");
-}
-
-/// All the rows as one group, on one thread, once all have shared the result's page faults.
+/// All the rows as one group.
 class one_group final : public grouping {
  public:
-  one_group(std::size_t rows, const result& y) : rows_(rows), y_(y) {}
+  explicit one_group(std::size_t rows) : rows_(rows) {}
 
   [[nodiscard]] std::size_t size() const override { return rows_; }
 
-  void for_each_batch(bool /*reverse*/, threads limit,
+  void for_each_batch(bool /*reverse*/, threads /*limit*/,
                       detail::function_ref<void(const batch&)> consume) override {
-    constexpr std::size_t page_rows = 4096 / sizeof(double);
-    parallel::for_ranges(limit, rows_, simd::huge_page / sizeof(double), [&](auto row, auto end) {
-      for (; row < end; row += page_rows) *static_cast<char*>(y_.values.address(row)) = 0;
-    });
     const std::vector<std::uint32_t> codes(std::min(rows_, batch_rows), no_group + 1);
     for (std::size_t first = 0; first < rows_; first += batch_rows) {
       if (first > 0) parallel::interruption_point();
@@ -156,14 +187,13 @@ class one_group final : public grouping {
 
  private:
   std::size_t rows_;
-  const result& y_;
 };
 
 void ewm_mean(const column& x, grouping& by, const ewm_options& options, const result& y,
               threads limit) {
   const weighting rule(options, 1);
   scan_by_group<double>(x, by, false, y, limit, running_mean(),
-                        [&](strip<double> rows, auto, auto) {
+                        [&](strip<double> rows, const batch&) {
                           return [rows, rule](running_mean& group, std::size_t i) {
                             rows.y[i] = group.step(rows.x[i], rule);
                           };
@@ -172,29 +202,17 @@ void ewm_mean(const column& x, grouping& by, const ewm_options& options, const r
 
 void ewm_timed_mean(const column& x, grouping& by, const ewm_options& options, const result& y,
                     threads limit) {
-  const double alpha = options.alpha;
-  // -log(1 - alpha) for a tick. It is finite, so that no time is no decay.
-  const double rate =
-      std::min(alpha < 1 ? order::log_one_plus(alpha / (1 - alpha)) / options.halflife : HUGE_VAL,
-               std::numeric_limits<double>::max());
   const weighting rule(options, 1);
-  std::vector<std::int64_t> room(strip_rows);
-  std::vector<std::uint8_t> flags(strip_rows);
-  const auto kernel = [&](strip<double> rows, std::size_t first, std::size_t count) {
-    const std::int64_t* const times = options.times->read(first, count, room.data(), flags.data());
-    return
-        [rows, rule, rate, first, times, present = flags.data()](timed_mean& group, std::size_t i) {
-          if (present[i] == 0 || times[i] < group.time) refuse_time(first + i, present[i] != 0);
-          const auto ticks =
-              static_cast<std::uint64_t>(times[i]) - static_cast<std::uint64_t>(group.time);
-          group.time = times[i];
-          weighting now = rule;
-          now.decay = order::exp_of_gap(-rate * static_cast<double>(ticks));
-          if (!rule.adjust) now.fresh = 1 - group.untimed.weight.past * now.decay;
-          rows.y[i] = group.untimed.step(rows.x[i], now);
-        };
+  time_decay decay(options);
+  const auto kernel = [&](strip<double> rows, const batch& codes) {
+    return [rows, rule, decays = decay.of(codes)](running_mean& group, std::size_t i) {
+      weighting now = rule;
+      now.decay = decays[i];
+      if (!rule.adjust) now.fresh = 1 - group.weight.past * now.decay;
+      rows.y[i] = group.step(rows.x[i], now);
+    };
   };
-  scan_by_group<double>(x, by, false, y, limit, timed_mean(), kernel);
+  scan_by_group<double>(x, by, false, y, limit, running_mean(), kernel);
 }
 
 void ewm_variance(const column& x, grouping& by, const ewm_options& options, bool root,
@@ -202,7 +220,7 @@ void ewm_variance(const column& x, grouping& by, const ewm_options& options, boo
   // One value has no unbiased variance, and with no memory there is never a second.
   const bool bias = options.bias;
   const weighting rule(options, bias ? 1 : options.alpha < 1 ? 2 : x.size() + 1);
-  const auto kernel = [&](strip<double> rows, auto, auto) {
+  const auto kernel = [&](strip<double> rows, const batch&) {
     return [rows, rule, bias, root](running_variance& group, std::size_t i) {
       group.step(rows.x[i], rule);
       const double variance = bias ? group.variance * group.freedom : group.variance;
@@ -217,7 +235,7 @@ void ewm_variance(const column& x, grouping& by, const ewm_options& options, boo
 void ewm(ewm_statistic statistic, const column& x, grouping* by, const ewm_options& options,
          const result& y, threads limit) {
   const simd::ieee_scope scope;
-  one_group all(x.size(), y);
+  one_group all(x.size());
   grouping& groups = by != nullptr ? *by : all;
   if (statistic != ewm_statistic::mean) {
     if (options.times != nullptr) throw std::invalid_argument("only the mean takes times");

@@ -60,6 +60,9 @@ struct column_fill {
  private:
   static constexpr std::size_t least_share = std::size_t{1} << 17;  // some 100 us of work
 
+  // Copying this many rows, in place of masking them, repays a mispredicted branch.
+  static constexpr std::size_t rows_to_a_gap = 12;
+
   // A huge page of doubles, so that threads do not wait for each other's page faults.
   static constexpr std::size_t chunk_rows = simd::huge_page / sizeof(T);
 
@@ -82,15 +85,27 @@ struct column_fill {
     return {};
   }
 
-  void fill_from(filler latest, detail::index_range chunk) const {
+  [[gnu::flatten]] void fill_from(filler latest, detail::index_range chunk) const {
     strip_buffer<T> buffer;
     const std::int64_t most = reach;
     const std::size_t first = first_row(chunk.first, chunk.count), stride = reverse ? -1 : 1;
+    bool few_gaps = true;  // in the last strip
     for_each_strip(chunk.count, reverse, [&](std::size_t at, std::size_t count) {
       const strip<T> rows = buffer.read(x, y, first + at, count);
-      for (std::size_t i = reverse ? count - 1 : 0; i < count; i += stride) {
+      std::size_t i = reverse ? count - 1 : 0, gaps = 0;
+      for (; few_gaps && i < count; i += stride) {
+        if (rows.has(i)) [[likely]] {
+          latest = {detail::bit_cast<std::uint64_t>(rows.y[i] = rows.x[i]), most};
+        } else {
+          ++gaps;
+          fill_row(rows, i, most, latest);
+        }
+      }
+      for (; i < count; i += stride) {
+        gaps += rows.has(i) ? 0 : 1;
         fill_row(rows, i, most, latest);
       }
+      few_gaps = gaps * rows_to_a_gap < count;
       buffer.write(y, first + at, count, rows);
     });
   }
@@ -100,7 +115,7 @@ template <class T>
 void fill_as(const column& x, grouping* by, bool reverse, std::int64_t reach, const result& y,
              threads limit) {
   if (by == nullptr) return column_fill<T>{x, y, reverse, reach}.run(limit);
-  scan_by_group<T>(x, *by, reverse, y, limit, filler(), [reach](strip<T> rows, auto, auto) {
+  scan_by_group<T>(x, *by, reverse, y, limit, filler(), [reach](strip<T> rows, const batch&) {
     return [rows, reach](filler& latest, std::size_t i) { fill_row(rows, i, reach, latest); };
   });
 }

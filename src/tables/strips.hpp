@@ -79,8 +79,8 @@ void for_each_strip(std::size_t n, bool reverse, const F& f) {
   }
 }
 
-/// Keeps a state for each group, which begins as `fresh`. For the `count` rows from `first` of each
-/// strip, `kernel(rows, first, count)` makes a `step(state, i)`, which writes the result of row i.
+/// Keeps a state for each group, which begins as `fresh`. For each strip, `kernel(rows, their
+/// codes)` makes a `step(state, i)`, which writes the result of the strip's row i.
 template <class T, class State, class Kernel>
 void scan_by_group(const column& x, grouping& by, bool reverse, const result& y, threads limit,
                    const State& fresh, const Kernel& kernel) {
@@ -92,7 +92,7 @@ void scan_by_group(const column& x, grouping& by, bool reverse, const result& y,
     for_each_strip(next.size, reverse, [&](std::size_t at, std::size_t count) {
       const std::uint32_t* const codes = next.codes + at;
       const strip<T> rows = buffer.read(x, y, next.first + at, count);
-      const auto step = kernel(rows, next.first + at, count);
+      const auto step = kernel(rows, batch{next.first + at, count, codes, next.code_count});
       table.visit(codes, count, reverse, [codes, rows, step](State& group, std::size_t i) {
         if (codes[i] == no_group) [[unlikely]] {
           rows.put_missing(i);

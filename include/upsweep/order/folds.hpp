@@ -89,10 +89,11 @@ struct product_fold {
   }
 
   static T total(const state& group) {
-    return group.exponent == 0 ? group.mantissa : unsplit(group);
+    return group.exponent == 0 ? group.mantissa : scaled_total(group);
   }
 
  private:
+  [[gnu::noinline]] static T scaled_total(state group) { return unsplit(group); }
   [[gnu::noinline]] static state rescaled(state group, T value) {
     return product_algebra<T>::combine(split(group.mantissa, group.exponent), split(value));
   }

@@ -62,8 +62,8 @@ class group_table {
   static constexpr std::size_t lookahead = 32;
 
   template <class Step>
-  [[gnu::noinline]] void by_rows(const group_id* ids, std::size_t i, std::size_t n,
-                                 std::size_t stride, Step given) {
+  [[gnu::noinline, gnu::flatten]] void by_rows(const group_id* ids, std::size_t i, std::size_t n,
+                                               std::size_t stride, Step given) {
     Step step = std::move(given);  // a local, which no output can alias
     State* const states = states_.data();
     const auto fetch = [&](std::size_t ahead) __attribute__((always_inline)) {
@@ -83,8 +83,8 @@ class group_table {
 
   /// A run's state stays in registers. In memory, each row would wait for the store before it.
   template <class Step>
-  [[gnu::noinline]] void by_runs(const group_id* ids, std::size_t i, std::size_t end,
-                                 std::size_t stride, Step given) {
+  [[gnu::noinline, gnu::flatten]] void by_runs(const group_id* ids, std::size_t i, std::size_t end,
+                                               std::size_t stride, Step given) {
     Step step = std::move(given);
     while (i != end) {
       const group_id id = ids[i];
