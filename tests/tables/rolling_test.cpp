@@ -261,6 +261,28 @@ TEST(Rolling, LargeIntegersAreNotRoundedFirst) {
   EXPECT_EQ(roll(stat::mean, column_of(near), {2})[4], -5.5);
 }
 
+TEST(Rolling, OneLargeIntegerChangesNoOtherWindow) {
+  integers x = test::random_values<std::int64_t>(2000, 9);
+  std::vector<std::uint8_t> mask(x.size());
+  doubles reals(x.size());
+  for (std::size_t i = 0; i < x.size(); ++i) {
+    mask[i] = x[i] % 7 == 0 ? 1 : 0;  // and keeps its huge value
+    if (mask[i] == 0) x[i] >>= 24;
+    reals[i] = mask[i] == 0 ? static_cast<double>(x[i]) : gap;
+  }
+  for (const stat statistic : {stat::mean, stat::var}) {
+    for (const std::int64_t last : {std::int64_t{0}, std::int64_t{1} << 60}) {
+      x.back() = last, mask.back() = 0;
+      for (const std::int64_t length : {20, 500}) {
+        doubles y = roll(statistic, {x.data(), x.size(), {.mask = mask.data()}}, {length});
+        const doubles expected = roll(statistic, column_of(reals), {length});
+        y.back() = expected.back();
+        EXPECT_TRUE(test::same_bits(y, expected)) << length;
+      }
+    }
+  }
+}
+
 TEST(Rolling, TakesTimesAndLengthsOfAnySize) {
   constexpr std::int64_t most = std::numeric_limits<std::int64_t>::max();
   const doubles x{1, 2, 4};

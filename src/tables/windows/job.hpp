@@ -15,10 +15,14 @@ using detail::int128;
 /// A missing row, among integers that are read as int128.
 inline constexpr int128 no_integer = int128{1} << 64;
 
+/// Thrown on reading an integer on which doubles might round. The job must start again, as wide.
+struct outgrown {};
+
 struct job {
   rolling_statistic statistic;
   const column& x;
-  bool wide;  // x has integers on which doubles would round, so it is read as int128
+  std::uint64_t most_terms;  // how many integers of x must add up exactly; 0 if none need be exact
+  bool wide;                 // x is read as int128
   double min_periods;
   double ddof;
   double* y;
