@@ -69,6 +69,7 @@ def test_sums_do_not_drift(dtype):
 def test_a_large_value_that_has_left_spoils_nothing():
     x = np.array([900, 2.1e17, 2.6e17, 1204, 1210])
     assert tables.rolling(x, 2).std()[-1] == pytest.approx(math.sqrt(18), rel=1e-15)
+    assert tables.rolling(np.array([1e40, 1e20, 1, 2, 3]), 2).mean()[-1] == 2.5
 
 
 @pytest.mark.parametrize("level", [0.0, 0.1, 1e9 + 0.3])
