@@ -2,6 +2,7 @@
 #include <stdexcept>
 #include <string>
 
+#include "compositing/byte_pairs.hpp"
 #include "compositing/scene.hpp"
 #include "support/caller.hpp"
 
@@ -358,24 +359,14 @@ TEST(Compositor, AWrongFrameOnOneRankIsAnErrorOnAllAndDoesNoHarm) {
 
 TEST(BlendOver, RoundsEveryPairOfBytesToNearestAndSaturates) {
   for_each_group({1}, [](mpi::communicator&) {
-    std::vector<rgba8> front, back, wanted;
-    for (int i = 0; i < 65536 + 3; ++i) {
-      const auto alpha = static_cast<std::uint8_t>(i >> 8), value = static_cast<std::uint8_t>(i);
-      const auto plus = [&](int under) {
-        const long sum = under + std::lround(value * (255 - alpha) / 255.0);
-        return static_cast<std::uint8_t>(std::min(sum, 255L));
-      };
-      front.push_back({0, 1, 200, alpha});
-      back.push_back({value, value, value, value});
-      wanted.push_back({plus(0), plus(1), plus(200), plus(alpha)});
-    }
+    byte_pairs pairs;
     for_each_isa([&] {
-      std::vector<rgba8> out = back;
-      blend_over(front, out, out);
-      EXPECT_TRUE(out == wanted);
+      std::vector<rgba8> out = pairs.back;
+      blend_over(pairs.front, out, out);
+      EXPECT_TRUE(out == pairs.wanted);
     });
-    const std::span all(back);
-    EXPECT_CONTAINS(refusal_of([&] { blend_over(front, all, all.first(1)); }), "one size");
+    const std::span all(pairs.back);
+    EXPECT_CONTAINS(refusal_of([&] { blend_over(pairs.front, all, all.first(1)); }), "one size");
     EXPECT_CONTAINS(refusal_of([&] { blend_over(all.first(2), all.first(2), all.subspan(1, 2)); }),
                     "overlaps");
   });

@@ -1,5 +1,4 @@
 // Porter and Duff's over, in each kind of algorithm, against arithmetic written out here.
-#include <algorithm>
 #include <cmath>
 #include <vector>
 
@@ -8,6 +7,7 @@
 #include <upsweep/trees.hpp>
 #include <upsweep/upsweep.hpp>
 
+#include "compositing/byte_pairs.hpp"
 #include "support/support.hpp"
 
 namespace upsweep {
@@ -20,23 +20,16 @@ static_assert(!commutative_on<over, rgba8> && !exact_on<over, rgba8> && !exact_o
 static_assert(!operator_on<over, float>);
 
 TEST(Over, RoundsEveryPairOfBytesToNearestAndSaturates) {
-  std::vector<rgba8> front, back, wanted;
-  for (int i = 0; i < 65536; ++i) {
-    const auto alpha = static_cast<std::uint8_t>(i >> 8), value = static_cast<std::uint8_t>(i);
-    const auto under = [&](int near) {
-      const long sum = near + std::lround(value * (255 - alpha) / 255.0);
-      return static_cast<std::uint8_t>(std::min(sum, 255L));
-    };
-    front.push_back({0, 1, 200, alpha});
-    back.push_back({value, value, value, value});
-    wanted.push_back({under(0), under(1), under(200), under(alpha)});
-    ASSERT_EQ(over{}(front.back(), back.back()), wanted.back());
+  const test::byte_pairs pairs;
+  const std::size_t n = pairs.wanted.size();
+  for (std::size_t i = 0; i < n; ++i) {
+    ASSERT_EQ(over{}(pairs.front[i], pairs.back[i]), pairs.wanted[i]);
   }
   test::for_each_isa([&] {
-    std::vector<rgba8> out(front.size());
-    collectives::make_combiner<rgba8>(over{}).apply(nullptr, out.data(), front.data(), back.data(),
-                                                    out.size());
-    EXPECT_TRUE(out == wanted);
+    std::vector<rgba8> out(n);
+    collectives::make_combiner<rgba8>(over{}).apply(nullptr, out.data(), pairs.front.data(),
+                                                    pairs.back.data(), n);
+    EXPECT_TRUE(out == pairs.wanted);
   });
 }
 
