@@ -6,7 +6,17 @@ function(upsweep_own_target target)
   set_target_properties(${target} PROPERTIES CXX_EXTENSIONS OFF CXX_SCAN_FOR_MODULES OFF)
   set(flags -Wall -Wextra -Wshadow -fno-fast-math -ffp-contract=off
             $<$<BOOL:${UPSWEEP_WERROR}>:-Werror>)
+  if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)  # which takes each part of a unity file for a header
+    list(APPEND flags $<$<BOOL:$<TARGET_PROPERTY:UNITY_BUILD>>:-Wno-subobject-linkage>)
+  endif()
   target_compile_options(${target} PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:${flags}>")
+endfunction()
+
+# For targets whose files read and instantiate much the same templates.
+function(upsweep_as_one_file)
+  if(UPSWEEP_UNITY)
+    set_target_properties(${ARGN} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+  endif()
 endfunction()
 
 # upsweep_add_library(upsweep_NAME SOURCES...) makes upsweep::NAME, and installs it.

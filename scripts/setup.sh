@@ -38,7 +38,7 @@ need() {
 pip_install() {
   cmp -s "$1" "$2" && return
   say "installing $1 under build/"
-  "$UPSWEEP_PYTHON" -m pip install -q --disable-pip-version-check -r "$1" "${@:3}" >&2
+  "$UPSWEEP_PYTHON" -m pip install -q --disable-pip-version-check --no-compile -r "$1" "${@:3}" >&2
   cp "$1" "$2"
 }
 

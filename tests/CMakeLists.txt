@@ -13,6 +13,8 @@ target_precompile_headers(test_main PRIVATE <gtest/gtest.h> <algorithm> <cmath> 
 
 if(CMAKE_CXX_FLAGS MATCHES "sanitize=thread")
   target_sources(test_main PRIVATE support/plain_team.cpp)
+  set_source_files_properties(${PROJECT_SOURCE_DIR}/src/parallel/team.cpp TARGET_DIRECTORY upsweep
+                              PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 endif()
 
 # upsweep_add_test(NAME SOURCES...) builds bin/test_NAME and registers its tests as NAME.*.
@@ -20,6 +22,7 @@ endif()
 function(upsweep_add_test name)
   add_executable(test_${name} ${ARGN})
   upsweep_own_target(test_${name})
+  upsweep_as_one_file(test_${name})
   target_link_libraries(test_${name} PRIVATE test_main)
   target_precompile_headers(test_${name} REUSE_FROM test_main)
   gtest_discover_tests(test_${name} TEST_PREFIX ${name}. DISCOVERY_MODE PRE_TEST
@@ -34,6 +37,14 @@ function(upsweep_add_example name)
 endfunction()
 
 upsweep_add_layers(.)
+if(CMAKE_CXX_FLAGS MATCHES "sanitize=address")
+  # Unoptimised, these would take longer to run than to compile.
+  foreach(name IN ITEMS compositing cuda networks order scan segments sorting)
+    if(TARGET test_${name})
+      target_compile_options(test_${name} PRIVATE -O1)
+    endif()
+  endforeach()
+endif()
 if(NOT UPSWEEP_SKIP_LAYERS)
   add_subdirectory(docs)
 endif()

@@ -22,8 +22,6 @@ set(kernels ${top}/src/compositing/kernels.cpp)
 set(experiments main.cpp collectives.cpp scan_models.cpp applications.cpp quick_start.cpp)
 add_library(simulation MODULE ${experiments} ${layers} ${parser})
 upsweep_own_target(simulation)
-# GCC takes each part of a unity file for a header.
-target_compile_options(simulation PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
 target_include_directories(simulation PRIVATE ${top}/include ${top}/src)
 target_include_directories(simulation SYSTEM PRIVATE ${SMPI_HEADERS})
 target_compile_definitions(simulation PRIVATE SMPI_NO_OVERRIDE_MALLOC)

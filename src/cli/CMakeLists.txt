@@ -34,6 +34,7 @@ add_executable(upsweep_cli
   text/csv_reader.cpp text/dialect.cpp text/keys.cpp text/labels.cpp text/number.cpp text/reader.cpp
   text/sample.cpp text/totals.cpp text/values.cpp text/window.cpp text/word_reader.cpp main.cpp)
 upsweep_own_target(upsweep_cli)
+upsweep_as_one_file(upsweep_cli upsweep_cli_io)
 set_target_properties(upsweep_cli PROPERTIES OUTPUT_NAME upsweep)
 target_link_libraries(upsweep_cli PRIVATE upsweep_cli_io CLI11::CLI11 upsweep_libcsv)
 target_compile_definitions(upsweep_cli PRIVATE UPSWEEP_CLI_VERSION="${PROJECT_VERSION}")

@@ -6,11 +6,11 @@ set(UPSWEEP_PYTHON python3 CACHE STRING "A Python interpreter with pytest and Nu
 file(GLOB parts CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} test_*.py)
 list(TRANSFORM parts REPLACE "^test_(.+)\\.py$" "\\1")
 foreach(part ${parts})
-  add_test(NAME cli.${part} COMMAND ${UPSWEEP_PYTHON} -B -m pytest -q -p no:cacheprovider
+  add_test(NAME cli.${part} COMMAND ${UPSWEEP_PYTHON} -m pytest -q -p no:cacheprovider
                                     -k "not Slow" ${CMAKE_CURRENT_SOURCE_DIR}/test_${part}.py)
   list(APPEND end_to_end cli.${part})
 endforeach()
-add_test(NAME cli.SlowLarge COMMAND ${UPSWEEP_PYTHON} -B -m pytest -q -p no:cacheprovider
+add_test(NAME cli.SlowLarge COMMAND ${UPSWEEP_PYTHON} -m pytest -q -p no:cacheprovider
                                     -k Slow ${CMAKE_CURRENT_SOURCE_DIR}/test_binary.py)
 set_tests_properties(${end_to_end} cli.SlowLarge PROPERTIES TIMEOUT 600
                      ENVIRONMENT "UPSWEEP_COMMAND=$<TARGET_FILE:upsweep_cli>")

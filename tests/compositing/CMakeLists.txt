@@ -20,7 +20,7 @@ upsweep_add_example(volume_render)
 target_link_libraries(example_volume_render PRIVATE upsweep_mpi PNG::PNG)
 
 if(TARGET upsweep_mpi_cli)
-  add_test(NAME compositing.command COMMAND ${UPSWEEP_PYTHON} -B -m pytest -q -p no:cacheprovider
+  add_test(NAME compositing.command COMMAND ${UPSWEEP_PYTHON} -m pytest -q -p no:cacheprovider
                                             ${CMAKE_CURRENT_SOURCE_DIR}/test_png.py)
   set_tests_properties(compositing.command PROPERTIES TIMEOUT 600 PROCESSORS 2 ENVIRONMENT
                        "UPSWEEP_BIN=$<TARGET_FILE_DIR:upsweep_mpi_cli>;MPIEXEC=${MPIEXEC_EXECUTABLE}")

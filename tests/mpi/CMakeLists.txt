@@ -18,6 +18,7 @@ target_precompile_headers(mpi_test_main REUSE_FROM test_main)
 function(upsweep_add_mpi_test name)
   add_executable(test_${name} ${ARGN})
   upsweep_own_target(test_${name})
+  upsweep_as_one_file(test_${name})
   target_link_libraries(test_${name} PRIVATE mpi_test_main)
   target_precompile_headers(test_${name} REUSE_FROM test_main)
   add_test(NAME ${name}.OnOneToTwelveRanks
@@ -43,7 +44,7 @@ set_tests_properties(mpi.example_offsets PROPERTIES TIMEOUT 600 PASS_REGULAR_EXP
 
 if(TARGET upsweep_mpi_cli)
   set(UPSWEEP_PYTHON python3 CACHE STRING "A Python interpreter with pytest and NumPy")
-  add_test(NAME mpi.command COMMAND ${UPSWEEP_PYTHON} -B -m pytest -q -p no:cacheprovider
+  add_test(NAME mpi.command COMMAND ${UPSWEEP_PYTHON} -m pytest -q -p no:cacheprovider
                                     ${CMAKE_CURRENT_SOURCE_DIR}/test_command.py)
   set_tests_properties(mpi.command PROPERTIES TIMEOUT 600 PROCESSORS 2 ENVIRONMENT
                        "UPSWEEP_BIN=$<TARGET_FILE_DIR:upsweep_mpi_cli>;MPIEXEC=${MPIEXEC_EXECUTABLE}")

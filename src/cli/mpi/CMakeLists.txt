@@ -5,6 +5,7 @@ endif()
 add_executable(upsweep_mpi_cli main.cpp command.cpp bench.cpp latency.cpp scan.cpp part_sink.cpp
                                tune.cpp verdict.cpp)
 upsweep_own_target(upsweep_mpi_cli)
+upsweep_as_one_file(upsweep_mpi_cli)
 set_target_properties(upsweep_mpi_cli PROPERTIES OUTPUT_NAME upsweep-mpi)
 target_link_libraries(upsweep_mpi_cli PRIVATE upsweep_mpi upsweep_cli_io CLI11::CLI11)
 target_compile_definitions(upsweep_mpi_cli PRIVATE UPSWEEP_CLI_VERSION="${PROJECT_VERSION}")

@@ -27,6 +27,6 @@ if(TARGET mpich_layer)
        MPICH_PROGRAM=$<TARGET_FILE:test_pmpi_mpich> MPICH_DROP_IN=$<TARGET_FILE:upsweep_pmpi_mpich>)
 endif()
 
-add_test(NAME mpi.drop_in COMMAND ${UPSWEEP_PYTHON} -B -m pytest -q -p no:cacheprovider
+add_test(NAME mpi.drop_in COMMAND ${UPSWEEP_PYTHON} -m pytest -q -p no:cacheprovider
                                   ${CMAKE_CURRENT_SOURCE_DIR}/test_drop_in.py)
 set_tests_properties(mpi.drop_in PROPERTIES TIMEOUT 600 PROCESSORS 2 ENVIRONMENT "${settings}")

@@ -1,0 +1,16 @@
+# Makes Clang's instrumented code quick to compile and to run, for the `asan` preset.
+
+# At -O1 it runs four times as fast as at -O0. The gain comes from inlining, and much of the cost
+# from the back end, which these flags keep as it is at -O0.
+set(quick "SHELL:-mllvm -fast-isel" "SHELL:-mllvm -optimize-regalloc=false"
+          "SHELL:-mllvm -experimental-debug-variable-locations=false" -Wno-pass-failed)
+if(CMAKE_CXX_COMPILER_VERSION VERSION_LESS 15)  # which compiles this check, but leaves it off
+  list(APPEND quick -fsanitize-address-use-after-return=never)
+endif()
+add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:${quick}>")
+
+# The kernels keep their loops rolled, and check each access by a call.
+string(PREPEND UPSWEEP_KERNEL_FLAGS "-fsanitize-address-outline-instrumentation -mllvm -unroll-count=1 ")
+
+# Tests start the commands thousands of times, and relocating them would be part of each start.
+string(APPEND CMAKE_EXE_LINKER_FLAGS " -fuse-ld=lld -no-pie")
