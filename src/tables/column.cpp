@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <atomic>
 #include <bit>
+#include <cmath>
 #include <cstring>
 #include <limits>
 #include <stdexcept>
@@ -11,7 +12,7 @@
 namespace upsweep::tables {
 namespace {
 
-constexpr std::size_t integer_strip = 256;  // converted on the stack
+constexpr std::size_t stack_strip = 256;  // converted on the stack
 
 bool bit_at(const std::uint8_t* bits, std::size_t i) { return (bits[i / 8] >> (i % 8) & 1) != 0; }
 
@@ -71,9 +72,9 @@ void load_values(const chunk& rows, std::size_t first, std::size_t n, std::int64
 void load_values(const chunk& rows, std::size_t first, std::size_t n, double* to) {
   if (rows.values.type.kind == 'f') return rows.values.load(first, n, to);
   const bool is_unsigned = rows.values.type == detail::element_of<std::uint64_t>;
-  std::int64_t whole[integer_strip];
-  for (std::size_t at = 0; at < n; at += integer_strip) {
-    const std::size_t count = std::min(integer_strip, n - at);
+  std::int64_t whole[stack_strip];
+  for (std::size_t at = 0; at < n; at += stack_strip) {
+    const std::size_t count = std::min(stack_strip, n - at);
     load_values(rows, first + at, count, whole);
     if (is_unsigned) {
       std::copy_n(reinterpret_cast<const std::uint64_t*>(whole), count, to + at);
@@ -88,6 +89,32 @@ template <class T>
 const T* dense_values(const chunk& rows, std::size_t first) {
   const T* const own = rows.values.as<T>();
   return own != nullptr && rows.values.step == 1 ? own + first : nullptr;
+}
+
+/// The byte may also hold the rows of another thread.
+void clear_shared(std::uint8_t& byte, unsigned bits) {
+  std::atomic_ref(byte).fetch_and(static_cast<std::uint8_t>(~bits), std::memory_order_relaxed);
+}
+
+/// Clears bit `first + i` for each i in [0, n) where values[i] is NaN.
+void clear_nans(const double* values, std::size_t first, std::size_t n, std::uint8_t* bits) {
+  const auto one_by_one = [&](std::size_t from, std::size_t to) {
+    for (std::size_t i = from; i < to; ++i) {
+      if (std::isnan(values[i])) clear_shared(bits[(first + i) / 8], 1U << (first + i) % 8);
+    }
+  };
+  std::size_t i = std::min(n, (8 - first % 8) % 8);
+  one_by_one(0, i);
+  for (; i + 8 <= n; i += 8) {
+    const double* const v = values + i;
+    const auto either = [v](int k) { return std::isunordered(v[k], v[k + 1]); };
+    if (!either(0) && !either(2) && !either(4) && !either(6)) continue;
+    unsigned byte = 0;
+#pragma GCC unroll 8
+    for (int k = 0; k < 8; ++k) byte |= (std::isnan(v[k]) ? 0U : 1U) << k;
+    bits[(first + i) / 8] = static_cast<std::uint8_t>(byte);
+  }
+  one_by_one(i, n);
 }
 
 void require_fit(detail::element_type type, const std::int64_t* values, std::size_t n,
@@ -111,6 +138,13 @@ void column::append(const chunk& next) {
   chunks_.push_back(next);
   ends_.push_back(size() + next.size);
   has_gaps_ = has_gaps_ || next.missing.any();
+}
+
+detail::any_array column::values_from(std::size_t row) const {
+  const auto k = static_cast<std::size_t>(std::ranges::upper_bound(ends_, row) - ends_.begin());
+  if (k == chunks_.size() || chunks_[k].packed) return {};
+  const detail::any_array& values = chunks_[k].values;
+  return {values.address(chunks_[k].size - (ends_[k] - row)), values.type, values.step};
 }
 
 const double* column::read(std::size_t first, std::size_t n, double* buffer) const {
@@ -172,9 +206,19 @@ void result::write(std::size_t first, std::size_t n, const std::int64_t* from,
     unsigned missing = 0;
     std::size_t row = first + static_cast<std::size_t>(gap - present);
     for (; gap < end && row / 8 == byte; ++gap, ++row) missing |= (*gap == 0 ? 1U : 0U) << row % 8;
-    // The byte may also hold the rows of another thread.
-    std::atomic_ref(validity[byte])
-        .fetch_and(static_cast<std::uint8_t>(~missing), std::memory_order_relaxed);
+    clear_shared(validity[byte], missing);
+  }
+}
+
+void result::mark_nans(std::size_t first, std::size_t n) const {
+  if (validity == nullptr || values.type.kind != 'f') return;
+  if (const auto* const own = values.as<double>())
+    return clear_nans(own + first, first, n, validity);
+  double widened[stack_strip];
+  for (std::size_t at = first; at < first + n; at += stack_strip) {
+    const std::size_t count = std::min(stack_strip, first + n - at);
+    values.load(at, count, widened);
+    clear_nans(widened, at, count, validity);
   }
 }
 

@@ -71,6 +71,10 @@ class column {
   /// Whether a value other than a NaN may be missing.
   [[nodiscard]] bool has_gaps() const { return has_gaps_; }
 
+  /// The values from `row` on, for a prefetch: they end with its chunk. Empty past the last row,
+  /// and for packed bits.
+  [[nodiscard]] detail::any_array values_from(std::size_t row) const;
+
   /// Rows [first, first + n) of any column, with NaN for those that are missing. Returns the
   /// column's own memory if it holds just that, and else `buffer`, which has room for n.
   const double* read(std::size_t first, std::size_t n, double* buffer) const;
@@ -93,8 +97,8 @@ class column {
 };
 
 /// A new dense array, with a row for each of the input's, that overlaps no input. Threads may write
-/// different rows at once. A missing real is a NaN. Integers that may be missing have a `validity`
-/// bitmap, which starts with every bit set.
+/// different rows at once. A missing real is a NaN. Integers that may be missing, and Arrow's
+/// reals, have a `validity` bitmap, which starts with every bit set.
 struct result {
   detail::any_array values;
   std::uint8_t* validity = nullptr;
@@ -117,6 +121,9 @@ struct result {
              const std::uint8_t* present) const {
     write(first, n, reinterpret_cast<const std::int64_t*>(from), present);
   }
+
+  /// Clears the bits of those finished rows that are NaN, if the result is real and has a bitmap.
+  void mark_nans(std::size_t first, std::size_t n) const;
 };
 
 }  // namespace upsweep::tables

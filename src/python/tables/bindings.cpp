@@ -9,10 +9,11 @@
 #include <string_view>
 #include <utility>
 
+#include <upsweep/detail/parallel/team.hpp>
+
 #include "python/module.hpp"
 #include "python/tables/key_pipeline.hpp"
 #include "python/tables/keys.hpp"
-#include "python/tables/nan_bitmap.hpp"
 #include "python/tables/object_keys.hpp"
 #include "tables/ewm.hpp"
 #include "tables/rolling.hpp"
@@ -120,10 +121,19 @@ class table_call {
   [[nodiscard]] const column& x() const { return x_.value(); }
   [[nodiscard]] const column* times() const { return times_ ? &*times_ : nullptr; }
   [[nodiscard]] grouping* by() { return by_ ? &*by_ : nullptr; }
+
+  /// For a kernel that gets the result's pages and marks its NaNs itself.
+  void run_alone(detail::function_ref<void()> work) const { without_gil(values_.size(), work); }
+
   void run(detail::function_ref<void()> work) const {
-    without_gil(values_.size(), [&] {
+    constexpr std::size_t share = std::size_t{1} << 18;  // about 100 us of marking
+    if (!by_) fault_in(values_, limit);
+    run_alone([&] {
       work();
-      if (y.values.type.kind == 'f' && y.validity != nullptr) mark_nans(y, values_.size(), limit);
+      if (y.validity == nullptr || y.values.type.kind != 'f') return;
+      parallel::for_ranges(
+          limit, values_.size(), share,
+          [this](std::size_t first, std::size_t last) { y.mark_nans(first, last - first); });
     });
   }
 
