@@ -111,12 +111,12 @@ class generic_group_scanner {
                   : part.inclusive(strip, count, read, write);
       });
     };
-    run(writers_of<Out>(limit), groups, ids, in, n, scan_strip);
+    run<shares_rows<In>>(writers_of<Out>(limit), groups, ids, in, n, scan_strip);
   }
 
   template <class Ids, class In, class Out>
   void reduce(threads limit, std::size_t groups, Ids ids, In in, Out totals, std::size_t n) {
-    run(limit, groups, ids, in, n, {});
+    run<true>(limit, groups, ids, in, n, {});
     for (std::size_t id = 0; id < groups && !none_; ++id) {
       if (!totals_.has_total(id)) {
         refuse("an empty group has no total, unless there is an init or an identity");
@@ -129,6 +129,10 @@ class generic_group_scanner {
   }
 
  private:
+  /// A later part of the rows could not know their indices in their groups.
+  template <class In>
+  static constexpr bool shares_rows = exact_on<Op, T> && !lifts_by_index<Op, std::iter_value_t<In>>;
+
   static std::optional<value_type> identity() {
     if constexpr (has_identity<Op, T>) return traits_of<Op, T>::identity();
     return std::nullopt;
@@ -156,19 +160,19 @@ class generic_group_scanner {
     }
   }
 
-  template <class Ids, class In>
+  /// Unless it `Adds`, the loop that only reduces is not compiled.
+  template <bool Adds, class Ids, class In>
   void run(threads limit, std::size_t groups, Ids ids, In in, std::size_t n,
            typename totals_type::pass scan_strip) {
     totals_.grow(groups);
-    if constexpr (lifts_by_index<Op, std::iter_value_t<In>>) {
-      rows_.grow(groups);
-      limit = threads(1);  // a later part could not know its rows' places in their groups
-    }
+    if constexpr (lifts_by_index<Op, std::iter_value_t<In>>) rows_.grow(groups);
     const auto add_strip = [&](totals_type& part, std::size_t first, std::size_t count) {
-      with_strip(ids, in, first, count,
-                 [&](const group_id* strip, auto read) { part.add(strip, count, read); });
+      if constexpr (Adds) {
+        with_strip(ids, in, first, count,
+                   [&](const group_id* strip, auto read) { part.add(strip, count, read); });
+      }
     };
-    totals_.run(limit, n, add_strip, scan_strip);
+    totals_.run(shares_rows<In> ? limit : threads(1), n, add_strip, scan_strip);
   }
 
   std::optional<value_type> none_;  // the total of no rows
