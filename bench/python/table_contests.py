@@ -115,7 +115,7 @@ def rows() -> Iterator[tuple[str, int, Work]]:
         yield "Sum by integer key, 4 groups", n, running_sum(4)
         yield f"Sum by sorted integer key, {few:,} groups", n, running_sum(few, np.sort)
         yield f"Sum by 34-byte string key, {few:,} groups", n, running_sum(few, long)
-        for groups in (few, many):
+        for groups in (few, many // 10):
             yield f"Exponential mean by key, {groups:,} groups", n, exponential_mean(groups)
         for name, windows in (("mean", (5, 100, 10_000)), ("std", (100,)), ("max", (100,))):
             for window in (w for w in windows if w < n):

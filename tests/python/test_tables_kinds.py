@@ -85,6 +85,24 @@ def test_no_rows(kind):
         assert len(result) == 0
 
 
+@pytest.mark.parametrize("dtype", ["float64", "float32", "Int64"])
+def test_nulls_of_long_results(dtype):
+    rng = np.random.default_rng(6)
+    x, times = random_values(rng, 2 * LONG, dtype, 0.02), random_times(rng, 2 * LONG)
+    if dtype == "Int64":
+        x += 2**60  # too large for the kernels that work in doubles
+    chunks, keys = in_pieces(pa.array(x)), random_keys(rng, 2 * LONG)
+    for call in (
+        lambda x: tables.cummax(x),
+        lambda x: tables.rolling(x, 7).mean(),
+        lambda x: tables.rolling(x, 1001, 980, center=True).max(),
+        lambda x: tables.rolling(x, 7, center=True, by=keys).sum(),
+        lambda x: tables.rolling(x, "9s", 3, times=times).sum(),
+        lambda x: tables.ewm(x, span=3, by=keys).mean(),
+    ):
+        assert call(chunks).chunk(0) == pa.array(call(x))
+
+
 def test_numpy_layouts():
     x = np.random.default_rng(2).normal(size=(50, 4))
     x[::7, 1] = np.nan
@@ -131,6 +149,7 @@ def test_other_tables(make):
     assert tables.cummax(table, by=["account", "desk"]).equals(
         make(frame.groupby(["account", "desk"]).cummax())
     )
+    assert tables.cumsum(table.select(["desk"]), by="desk").shape[1] == 0
     assert tables.bfill(table, by="desk").equals(make(frame.groupby("desk").bfill()))
     assert listed(tables.cumcount(table, by="account")) == listed(
         frame.groupby("account").cumcount()
@@ -311,6 +330,7 @@ ERRORS = [
     (TypeError, "dates, which have no cumsum", lambda: tables.cumsum(TIMES)),
     (TypeError, "holds times", lambda: tables.rolling(TIMES, 2).mean()),
     (TypeError, "collect it first", lambda: tables.cumsum(pl.LazyFrame({"x": [1]}))),
+    (TypeError, "by is a lazy", lambda: tables.cumsum(pl.DataFrame({"x": [1]}), by=pl.col("x"))),
     (TypeError, "must be a column", lambda: tables.cumsum(X, by=3)),
     (ValueError, "one or two dimensions", lambda: tables.cumsum(np.ones((2, 2, 2)))),
     (TypeError, "List.*cannot be a key", lambda: tables.cumsum(X, by=pl.Series([[1], [2], [3]]))),

@@ -75,7 +75,7 @@ def _labelled(x: Any, part: Any, name: Any) -> Any:
         return pandas.Series(part, x.index, dtype, name, copy=False)
     if isinstance(x, pandas.Index):
         return pandas.Index(part, dtype, copy=False, name=name)
-    return pandas.array(part, dtype, copy=False)
+    return pandas.array(part, part.dtype, copy=False)
 
 
 def _arrow_part(part: Any) -> Any:

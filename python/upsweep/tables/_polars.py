@@ -13,12 +13,12 @@ from ._layout import Column, Keys
 _CODED = (polars.Categorical, polars.Enum)
 
 
-def labels(x: Any) -> list[str] | None:
-    return x.columns if isinstance(x, polars.DataFrame) else None
+def labels(x: Any) -> set[str] | None:
+    return set(x.columns) if isinstance(x, polars.DataFrame) else None
 
 
 def without(table: Any, labels: list[Any]) -> Any:
-    return table[[label for label in table.columns if label not in labels]]
+    return polars.DataFrame([part for part in table.get_columns() if part.name not in labels])
 
 
 def split(x: Any, name: str) -> list[tuple[str, Any]]:
