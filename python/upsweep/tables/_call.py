@@ -1,7 +1,7 @@
 """What every call shares: finding its columns, checking that they agree, and running a kernel."""
 
 import sys
-from collections.abc import Callable, Hashable
+from collections.abc import Callable
 from functools import cache, reduce
 from importlib import import_module
 from typing import Any, SupportsIndex, cast
@@ -87,7 +87,10 @@ class Call:
             self.x = self.library.without(self.x, self._named)
 
     def _is_label(self, item: Any) -> bool:
-        return self._labels is not None and isinstance(item, Hashable) and item in self._labels
+        try:
+            return self._labels is not None and item in self._labels
+        except TypeError:  # it has no hash
+            return False
 
     def _beside(self, item: Any, name: str) -> tuple[Library, Any]:
         """A column or table that is given beside `x`, or named in it."""
