@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <limits>
 
+#include <upsweep/detail/parallel/team.hpp>
 #include <upsweep/detail/simd/ieee_scope.hpp>
 
 #include "tables/windows/job.hpp"
@@ -32,6 +33,14 @@ void fill_groups(grouping& by, double value, double* y, threads limit) {
   });
 }
 
+void mark_all_nans(const windows::job& work) {
+  if (work.destination.validity == nullptr) return;
+  constexpr std::size_t share = std::size_t{1} << 18;  // about 100 us of marking
+  parallel::for_ranges(work.limit, work.x.size(), share, [&](std::size_t first, std::size_t last) {
+    work.destination.mark_nans(first, last - first);
+  });
+}
+
 void roll_by_rows(const windows::job& work, grouping* by, const window& shape) {
   const auto n = static_cast<std::int64_t>(work.x.size());
   // Beyond this, every window holds the whole column.
@@ -43,16 +52,20 @@ void roll_by_rows(const windows::job& work, grouping* by, const window& shape) {
       work.statistic == rolling_statistic::sum || work.statistic == rolling_statistic::count;
   const double of_no_rows =
       totals && shape.min_periods == 0 ? 0 : std::numeric_limits<double>::quiet_NaN();
-  if (width <= 0) {
-    if (by != nullptr) return fill_groups(*by, of_no_rows, work.y, work.limit);
-    std::fill_n(work.y, n, of_no_rows);
-    return;
-  }
   const std::int64_t ahead = centre - open_right;
   const windows::by_rows rows{static_cast<std::size_t>(std::min(width, n + 1 + ahead)), ahead};
-  if (by != nullptr || work.wide) return windows::roll_queues(work, by, rows);
-  work.y[0] = of_no_rows;  // no block holds the end of a window that ends before the column
-  windows::roll_blocks(work, rows);
+  if (width <= 0 && by != nullptr) {
+    fill_groups(*by, of_no_rows, work.y, work.limit);
+  } else if (width <= 0) {
+    std::fill_n(work.y, n, of_no_rows);
+  } else if (by != nullptr || work.wide) {
+    windows::roll_queues(work, by, rows);
+  } else {
+    work.y[0] = of_no_rows;  // no block holds the end of a window that ends before the column
+    windows::roll_blocks(work, rows);
+    return work.destination.mark_nans(0, 1);
+  }
+  mark_all_nans(work);
 }
 
 /// How many of the column's integers the statistic adds up, if it needs them exactly. Rounding
@@ -77,11 +90,13 @@ void rolling(rolling_statistic statistic, const column& x, grouping* by, const w
                     .wide = false,
                     .min_periods = static_cast<double>(shape.min_periods),
                     .ddof = static_cast<double>(shape.ddof),
+                    .destination = y,
                     .y = y.values.as<double>(),
                     .limit = limit};
   const auto roll = [&] {
-    shape.times != nullptr ? windows::roll_queues(work, by, time_bounds(shape))
-                           : roll_by_rows(work, by, shape);
+    if (shape.times == nullptr) return roll_by_rows(work, by, shape);
+    windows::roll_queues(work, by, time_bounds(shape));
+    mark_all_nans(work);
   };
   try {
     roll();

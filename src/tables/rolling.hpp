@@ -24,9 +24,9 @@ struct window {
 };
 
 /// Writes the statistic of each row's window, among the rows of its group if `by` is not null, to a
-/// dense array of doubles. A result depends on no value outside its window, and an infinity is a
-/// value like any other. The columns must be of one length. A time that is missing or out of order
-/// throws std::invalid_argument.
+/// dense array of doubles, and marks its NaNs. A result depends on no value outside its window, and
+/// an infinity is a value like any other. The columns must be of one length. A time that is missing
+/// or out of order throws std::invalid_argument.
 ///
 /// Time does not grow with the window. Working memory is in proportion to one window's rows, for
 /// each group or thread.

@@ -34,7 +34,14 @@ doubles roll(stat statistic, const column& x, window shape, const codes& keys = 
   if (!times.empty()) shape.times = &clock;
   test::listed_groups groups(keys);
   doubles y(x.size(), -12345);
-  rolling(statistic, x, keys.empty() ? nullptr : &groups, shape, {y.data()}, limit);
+  std::vector<std::uint8_t> validity(y.size() / 8 + 1, 0xff);
+  rolling(statistic, x, keys.empty() ? nullptr : &groups, shape, {y.data(), validity.data()},
+          limit);
+  std::size_t wrong_bits = 0;
+  for (std::size_t i = 0; i < y.size(); ++i) {
+    wrong_bits += ((validity[i / 8] >> i % 8 & 1) != 0) == std::isnan(y[i]) ? 1 : 0;
+  }
+  EXPECT_EQ(wrong_bits, 0);
   return y;
 }
 

@@ -175,7 +175,7 @@ void table_rolling(nb::handle job, std::string_view name, std::int64_t length,
   table_call call(job);
   const tables::window shape{length,      call.times(), min_periods, center,
                              closed_left, closed_right, ddof};
-  call.run([&] { rolling(statistic, call.x(), call.by(), shape, call.y, call.limit); });
+  call.run_alone([&] { rolling(statistic, call.x(), call.by(), shape, call.y, call.limit); });
 }
 
 void table_ewm(nb::handle job, std::string_view name, double alpha, bool adjust, bool ignore_na,

@@ -9,7 +9,6 @@
 // Included once for each instruction set, after lane_rows-inl.hpp.
 
 #include <algorithm>
-#include <array>
 #include <cstddef>
 #include <cstring>
 #include <utility>
@@ -17,7 +16,6 @@
 
 #include <upsweep/detail/parallel/interrupt.hpp>
 #include <upsweep/detail/simd/memory.hpp>
-#include <upsweep/detail/simd/prefetch.hpp>
 
 #include "tables/windows/job.hpp"
 
@@ -90,30 +88,29 @@ struct broad_windows {
     for (std::ptrdiff_t number = first - lead; number < last; number += lane_count) {
       if (number % (64 * lane_count) == 0) parallel::interruption_point();
       const std::ptrdiff_t at = number * piece;
-      const double* next = rows.load(at, piece, values);
-      scan_forwards(op, values, piece, prefixes, next);
+      rows.load(at, piece, values);
+      scan_forwards(op, values, piece, prefixes, rows.inputs(at - width));
       partial middle = totals.push(prefixes[piece - 1]);
       if (number < first) continue;
       if (remainder > 0) {
         rows.load(at - width + piece, remainder, values);
         fold_backwards(op, middle, values, remainder);
       }
-      next = rows.load(at - width, piece, values);
-      const double* const y = work.y + std::min<std::size_t>(at, work.x.size());
-      scan_backwards(op, middle, values, piece, prefixes, next, y);
+      rows.load(at - width, piece, values);
+      scan_backwards(op, middle, values, piece, prefixes, rows.inputs(at + lane_count * piece),
+                     rows.outputs(at));
       rows.store(at, piece, values);
     }
   }
 
   // Inlined among the calls above, these loops would keep their state on the stack.
-  // Each scan prefetches as much as it reads: a piece is too short for the processor to do so.
 
   template <class Op, class Partial>
   static HWY_NOINLINE void scan_forwards(const Op op, const vector* x, std::ptrdiff_t n,
-                                         Partial* prefixes, const double* next) {
+                                         Partial* prefixes, const upcoming next) {
     Partial prefix = Op::empty();
     for (std::ptrdiff_t k = 0; k < n; ++k) {
-      simd::prefetch_ahead(next, k * sizeof(vector));
+      next.prefetch(k);
       prefix = op.extend(prefix, x[k]);
       prefixes[k] = prefix;
     }
@@ -130,11 +127,11 @@ struct broad_windows {
   /// The outputs replace `x`.
   template <class Op, class Partial>
   static HWY_NOINLINE void scan_backwards(const Op op, Partial suffix, vector* x, std::ptrdiff_t n,
-                                          const Partial* prefixes, const double* next,
-                                          const double* y) {
+                                          const Partial* prefixes, const upcoming next,
+                                          const upcoming y) {
     for (std::ptrdiff_t k = 0; k < n; ++k) {
-      simd::prefetch_ahead(next, k * sizeof(vector));
-      simd::prefetch_ahead(y, k * sizeof(vector));
+      next.prefetch(k);
+      y.prefetch(k);
       const vector value = x[n - 1 - k];
       x[n - 1 - k] = op.finish(suffix, prefixes[n - 1 - k]);
       suffix = op.extend(suffix, value);

@@ -25,7 +25,8 @@ struct job {
   bool wide;                 // x is read as int128
   double min_periods;
   double ddof;
-  double* y;
+  const result& destination;
+  double* y;  // its values
   threads limit;
 
   /// Rows [first, first + n), where they are or else in `buffer`. A missing one is NaN. A count is
@@ -57,7 +58,8 @@ inline constexpr std::ptrdiff_t piece_rows = 512;
 /// Vectors have 256 bits at most, as in the scans.
 inline constexpr std::size_t most_lanes = 4;
 
-/// One group, with blocks or pieces side by side in vector lanes. The job is not wide.
+/// One group, with blocks or pieces side by side in vector lanes. The job is not wide. Marks
+/// the NaNs that it writes.
 void roll_blocks(const job& work, by_rows shape);
 
 /// A row at a time, with a queue for each group. `by` may be null.

@@ -7,6 +7,8 @@
 #include <memory>
 #include <utility>
 
+#include <upsweep/detail/simd/prefetch.hpp>
+
 #include "tables/windows/job.hpp"
 
 HWY_BEFORE_NAMESPACE();
@@ -17,6 +19,18 @@ namespace hn = hwy::HWY_NAMESPACE;
 using vector_tag = hn::CappedTag<double, most_lanes>;
 using vector = hn::Vec<vector_tag>;
 inline constexpr std::ptrdiff_t lane_count = hn::MaxLanes(vector_tag());
+
+/// Asks for the memory that the lanes move next, while a loop computes. The processor would not: it
+/// stops at each page, and sees no access while the loop runs.
+struct upcoming {
+  const void* first[lane_count];
+  std::ptrdiff_t step;  // in bytes
+
+  /// The lanes take turns.
+  HWY_INLINE void prefetch(std::ptrdiff_t position) const {
+    simd::prefetch_ahead(first[position & (lane_count - 1)], position * step);
+  }
+};
 
 /// Position p of lane k is row `first + k * length + p`. Rows outside the column are missing. An
 /// output belongs to the row `ahead` before its position, and is dropped if there is none.
@@ -30,9 +44,8 @@ class lane_rows {
         ahead_(ahead),
         buffers_(new double[lane_count * piece_rows]) {}
 
-  /// to[p] = the lanes' values at position `at + p`, for p < n <= `piece_rows`. Returns the end
-  /// of the memory that it read.
-  HWY_NOINLINE const double* load(std::ptrdiff_t at, std::ptrdiff_t n, vector* to) const {
+  /// to[p] = the lanes' values at position `at + p`, for p < n <= `piece_rows`.
+  HWY_NOINLINE void load(std::ptrdiff_t at, std::ptrdiff_t n, vector* to) const {
     const double* from[lane_count];
     for (std::ptrdiff_t k = 0; k < lane_count; ++k) {
       from[k] = read(first_ + k * length_ + at, n, buffer(k));
@@ -50,7 +63,6 @@ class lane_rows {
       for (std::ptrdiff_t k = 0; k < lane_count; ++k) values[k] = from[k][p];
       to[p] = hn::LoadU(vector_tag(), values);
     }
-    return from[lane_count - 1] + n;
   }
 
   /// The reverse, into the result.
@@ -75,14 +87,39 @@ class lane_rows {
     }
     for (std::ptrdiff_t k = 0; k < lane_count; ++k) {
       const auto [begin, end] = inside(row_of(k), n);
-      if (to[k] == buffer(k) && begin < end) {
-        std::copy(to[k] + begin, to[k] + end, work_.y + (row_of(k) + begin));
-      }
+      if (begin == end) continue;
+      const std::ptrdiff_t row = row_of(k) + begin;
+      if (to[k] == buffer(k)) std::copy(to[k] + begin, to[k] + end, work_.y + row);
+      work_.destination.mark_nans(row, end - begin);
     }
+  }
+
+  /// What load(at, ...) reads.
+  [[nodiscard]] HWY_NOINLINE upcoming inputs(std::ptrdiff_t at) const {
+    upcoming next{};
+    for (std::ptrdiff_t k = 0; k < lane_count; ++k) {
+      const detail::any_array values = work_.x.values_from(nearest(first_ + k * length_ + at));
+      next.first[k] = values.data;
+      next.step = values.step * values.type.size;
+    }
+    return next;
+  }
+
+  /// What store(at, ...) writes.
+  [[nodiscard]] upcoming outputs(std::ptrdiff_t at) const {
+    upcoming next{{}, sizeof(double)};
+    for (std::ptrdiff_t k = 0; k < lane_count; ++k) {
+      next.first[k] = work_.y + nearest(first_ + k * length_ + at - ahead_);
+    }
+    return next;
   }
 
  private:
   [[nodiscard]] double* buffer(std::ptrdiff_t lane) const { return &buffers_[lane * piece_rows]; }
+
+  [[nodiscard]] std::ptrdiff_t nearest(std::ptrdiff_t row) const {
+    return std::clamp<std::ptrdiff_t>(row, 0, size_ - 1);
+  }
 
   /// Which of the n rows from `row` the column has.
   [[nodiscard]] std::pair<std::ptrdiff_t, std::ptrdiff_t> inside(std::ptrdiff_t row,

@@ -34,7 +34,8 @@ struct narrow_windows {
     for (std::ptrdiff_t at = 0; at < length; at += step) {
       const std::ptrdiff_t count = std::min(step, length - at);
       rows.load(at, count, values + width);
-      scan_blocks(Op(work), values, count, width, suffixes);
+      scan_blocks(Op(work), values, count, width, suffixes, rows.inputs(at + count),
+                  rows.outputs(at));
       rows.store(at, count, values);
       std::memcpy(static_cast<void*>(values), values + count, width * sizeof(vector));
     }
@@ -43,8 +44,9 @@ struct narrow_windows {
   /// `x` has one block and then n more values. The outputs of each block replace the one before.
   template <class Op, class Partial>
   static HWY_NOINLINE void scan_blocks(const Op op, vector* x, std::ptrdiff_t n,
-                                       std::ptrdiff_t width, Partial* suffixes) {
-    for (const vector* const end = x + n; x != end; x += width) {
+                                       std::ptrdiff_t width, Partial* suffixes, const upcoming next,
+                                       const upcoming y) {
+    for (std::ptrdiff_t at = 0; at < n; at += width, x += width) {
       Partial suffix = Op::empty(), prefix = Op::empty();
       for (std::ptrdiff_t k = width - 1; k > 0; --k) {
         suffixes[k] = suffix;
@@ -52,6 +54,8 @@ struct narrow_windows {
       }
       suffixes[0] = suffix;
       for (std::ptrdiff_t k = 0; k < width; ++k) {
+        next.prefetch(at + k);
+        y.prefetch(at + k);
         prefix = op.extend(prefix, x[width + k]);
         x[k] = op.finish(suffixes[k], prefix);
       }
