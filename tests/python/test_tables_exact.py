@@ -51,6 +51,15 @@ def test_narrow_integers_widen_rather_than_wrap(dtype):
     assert tables.cumsum(pa.array(overflows)).to_pylist() == [top, top + 1]
 
 
+@pytest.mark.parametrize("sign", [1, -1])
+def test_durations_do_not_wrap(sign):
+    x = (sign * np.array([2**62, 2**62, 2**62 + 1])).astype("m8[ns]")
+    np.testing.assert_array_equal(tables.cumsum(x, by=[1, 2, None])[:2], x[:2])
+    for given, keys, row in ((x, None, 1), (pa.array(x), [1, 2, 1], 2)):
+        with pytest.raises(OverflowError, match=f"row {row}"):
+            tables.cumsum(given, by=keys)
+
+
 def test_unsigned_integers_keep_their_order():
     x = pa.array([1, 2**64 - 1, None, 2], pa.uint64())
     assert tables.cummax(x).to_pylist() == [1, 2**64 - 1, None, 2**64 - 1]

@@ -15,10 +15,10 @@ _INT64, _UINT64 = np.dtype(np.int64), np.dtype(np.uint64)
 def _cumulate(op: str, x: Any, by: Any, reverse: bool, threads: SupportsIndex | None) -> Any:
     call = Call(x, by, threads)
 
-    def kernel(job: Job) -> None:
-        _core.table_cumulate(job, op, bool(reverse))
-
     def work(part: Any, title: str, keys: Keys | None) -> Any:
+        def kernel(job: Job) -> None:
+            _core.table_cumulate(job, op, bool(reverse), time is not None)
+
         column = call.library.read(part, title)
         dtype, time = column.dtype, column.time
         if op in ("max", "min") or dtype.kind == "f":

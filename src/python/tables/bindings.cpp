@@ -12,6 +12,7 @@
 #include <upsweep/detail/parallel/team.hpp>
 
 #include "python/module.hpp"
+#include "python/tables/durations.hpp"
 #include "python/tables/key_pipeline.hpp"
 #include "python/tables/keys.hpp"
 #include "python/tables/object_keys.hpp"
@@ -149,10 +150,13 @@ class table_call {
   threads limit;
 };
 
-void table_cumulate(nb::handle job, std::string_view name, bool reverse) {
+void table_cumulate(nb::handle job, std::string_view name, bool reverse, bool of_durations) {
   const auto op = member_named<tables::running_op>(name, {"sum", "prod", "max", "min"});
   table_call call(job);
-  call.run([&] { cumulate(op, call.x(), call.by(), reverse, call.y, call.limit); });
+  call.run([&] {
+    cumulate(op, call.x(), call.by(), reverse, call.y, call.limit);
+    if (of_durations && op == tables::running_op::sum) require_no_wrap(call.x(), call.y);
+  });
 }
 
 void table_cumcount(nb::handle job, bool reverse) {
