@@ -27,7 +27,7 @@ struct gappy_table {
   gappy_table(std::size_t n, std::uint32_t groups) : mask(n), x(n), wide(n), keys(n, 1) {
     test::random_bits random(n + groups);
     for (std::size_t i = 0; i < n; ++i) {
-      mask[i] = random() % 4 == 0 || (i > n / 2 - 2000 && i < n - 9000) ? 1 : 0;
+      mask[i] = random() % 4 == 0 || (i > n / 2 - 2000 && i < n - 2000) ? 1 : 0;
       wide[i] = static_cast<std::int64_t>(random() % 100);
       x[i] = mask[i] != 0 ? no_value : static_cast<double>(wide[i]);
       wide[i] += offset;

@@ -1,7 +1,8 @@
-#include <algorithm>
+#include <concepts>
 #include <cstdint>
 #include <random>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include <upsweep/scan/grouped.hpp>
@@ -37,6 +38,17 @@ void sum_by_group(contest& race, int count, bool sorted) {
     }
     if constexpr (Reduces) y = std::move(totals);
   });
+  if constexpr (std::floating_point<T> && !Reduces) {
+    race.add("Kahan's loop", [&] {
+      std::vector<std::pair<T, T>> totals(count);
+      for (std::size_t i = 0; i < rows; ++i) {
+        auto& [sum, excess] = totals[ids[i]];
+        const T corrected = x[i] - excess, next = sum + corrected;
+        excess = (next - sum) - corrected;
+        y[i] = sum = next;
+      }
+    });
+  }
   race.run();
 }
 
