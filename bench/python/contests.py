@@ -129,7 +129,7 @@ def contests() -> Iterator[tuple[str, Callable[[], Entrants]]]:
 
 
 def duration(seconds: float) -> str:
-    return f"{seconds * 1e3:.1f} ms" if seconds > 1e-4 else f"{seconds * 1e6:.2f} us"
+    return f"{seconds * 1e3:.1f} ms" if seconds > 1e-3 else f"{seconds * 1e6:.2f} us"
 
 
 def main(pattern: str = "") -> None:

@@ -117,8 +117,8 @@ def rows() -> Iterator[tuple[str, int, Work]]:
         yield f"Sum by 34-byte string key, {few:,} groups", n, running_sum(few, long)
         for groups in (few, many // 10):
             yield f"Exponential mean by key, {groups:,} groups", n, exponential_mean(groups)
-        for name, windows in (("mean", (5, 100, 10_000)), ("std", (100,)), ("max", (100,))):
-            for window in (w for w in windows if w < n):
+        for name in ("mean", "std", "max"):
+            for window in (w for w in (5, 100, 10_000) if w < n):
                 yield f"Rolling {name}, window of {window:,}", n, rolling(name, window)
         yield "Rolling mean, 5 minutes of about 300 rows", n, rolling_in_time()
         yield f"Rolling mean by key, window of 20, {few:,} groups", n, rolling_by_key(few)

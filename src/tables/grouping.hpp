@@ -30,8 +30,7 @@ class grouping {
 
   /// Calls `consume` on this thread, on batches of at most `batch_rows` that cover the rows, from
   /// the first batch, or with `reverse` from the last. Meanwhile other threads encode later
-  /// batches, and write to those rows of the result to get their pages. So a row's result must wait
-  /// for its batch. There is an interruption point before each.
+  /// batches, and get the result's pages. There is an interruption point before each batch.
   virtual void for_each_batch(bool reverse, threads limit,
                               detail::function_ref<void(const batch&)> consume) = 0;
 

@@ -10,12 +10,18 @@
 #include <upsweep/detail/parallel/team.hpp>
 #include <upsweep/detail/simd/memory.hpp>
 
+#include "python/tables/fresh_pages.hpp"
+
 namespace upsweep::tables {
 namespace {
 
 // The ring holds more work for the quickest kernel than a helper's nap, or a huge page's clearing.
 constexpr std::size_t ring_slots = 16;
 constexpr std::chrono::microseconds helper_nap{50};
+
+// Huge pages ahead of the kernel. Its own thread gets one only if the helpers have fallen behind.
+constexpr std::size_t helper_lead = 5;
+constexpr std::size_t consumer_lead = 3;
 
 constexpr std::size_t rows_for_a_thread = std::size_t{1} << 16;  // 100 us of the cheapest keys
 constexpr std::size_t largest_team = 8;  // which keeps up with a kernel on the dearest keys
@@ -25,7 +31,8 @@ class code_ring {
  public:
   code_ring(key_encoder& keys, detail::any_array fresh, bool reverse, std::size_t slots)
       : keys_(keys),
-        fresh_(fresh),
+        pages_({static_cast<std::byte*>(fresh.data), keys.size() * fresh.type.size}, reverse),
+        row_bytes_(fresh.type.size),
         reverse_(reverse),
         slots_(slots),
         codes_(std::min(keys.size(), slots * batch_rows) * sizeof(std::uint32_t)) {}
@@ -33,6 +40,7 @@ class code_ring {
   void consume_all(detail::function_ref<void(const batch&)> consume) {
     for (std::size_t k = 0; k < batches_; consumed_ = ++k) {
       parallel::interruption_point();
+      get_page(consumer_lead);
       while (encoded_[k % slots_] != k + 1) {
         if (stopped_) return;
         if (!encode_next()) std::this_thread::yield();
@@ -43,7 +51,7 @@ class code_ring {
 
   void help() {
     while (claimed_ < batches_ && !stopped_) {
-      if (!encode_next()) std::this_thread::sleep_for(helper_nap);
+      if (!get_page(helper_lead) && !encode_next()) std::this_thread::sleep_for(helper_nap);
     }
   }
 
@@ -57,15 +65,12 @@ class code_ring {
       if (k >= std::min(batches_, consumed_ + slots_)) return false;
     } while (!claimed_.compare_exchange_weak(k, k + 1));
     keys_.encode(first_row(k), rows(k), slot(k));
-    if (slots_ > 1) touch(first_row(k), rows(k));
     encoded_[k % slots_] = k + 1;
     return true;
   }
 
-  void touch(std::size_t first, std::size_t n) const {
-    constexpr std::size_t page = 4096;
-    auto* const bytes = static_cast<std::byte*>(fresh_.address(first));
-    for (std::size_t at = 0; at < n * fresh_.type.size; at += page) bytes[at] = {};
+  bool get_page(std::size_t lead) {
+    return slots_ > 1 && pages_.get_next(consumed_ * batch_rows * row_bytes_, lead);
   }
 
   [[nodiscard]] std::size_t rows(std::size_t k) const {
@@ -79,7 +84,8 @@ class code_ring {
   }
 
   key_encoder& keys_;
-  detail::any_array fresh_;
+  fresh_pages pages_;
+  std::size_t row_bytes_;
   bool reverse_;
   std::size_t slots_;
   std::size_t batches_ = (keys_.size() + batch_rows - 1) / batch_rows;

@@ -9,8 +9,8 @@
 
 namespace upsweep::tables {
 
-/// The kernel stays on the calling thread, so that its groups' states stay in one cache. Whoever
-/// encodes a batch also touches its rows of `fresh`, so that the kernel waits for no new page.
+/// The kernel stays on the calling thread, so that its groups' states stay in one cache. The
+/// other threads also get the pages of `fresh`, its result.
 class key_pipeline final : public grouping {
  public:
   key_pipeline(key_encoder& keys, detail::any_array fresh) : keys_(keys), fresh_(fresh) {}
