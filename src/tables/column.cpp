@@ -16,6 +16,15 @@ constexpr std::size_t stack_strip = 256;  // converted on the stack
 
 bool bit_at(const std::uint8_t* bits, std::size_t i) { return (bits[i / 8] >> (i % 8) & 1) != 0; }
 
+/// A bit for each of eight bytes, set unless it is 0. The product gathers the bytes' top bits.
+std::uint8_t bits_of(const std::uint8_t* bytes) {
+  constexpr std::uint64_t low = 0x7f7f7f7f7f7f7f7f;
+  std::uint64_t word = 0;
+  std::memcpy(&word, bytes, sizeof word);
+  return static_cast<std::uint8_t>(((((word & low) + low) | word) & ~low) * 0x0002040810204081 >>
+                                   56);
+}
+
 /// Calls `f(i)` for each i in [0, n) whose bit `first + i` is clear.
 template <class F>
 void for_each_clear_bit(const std::uint8_t* bits, std::size_t first, std::size_t n, const F& f) {
@@ -43,13 +52,14 @@ void for_each_gap(const chunk& rows, std::size_t first, std::size_t n, const F& 
   }
   if (missing.mask != nullptr) {
     const std::uint8_t* const mask = missing.mask + first;
-    for (std::size_t i = 0; i < n; i += 8) {
-      std::uint64_t word = 1;
-      if (i + 8 <= n) std::memcpy(&word, mask + i, sizeof word);
-      if (word == 0) continue;
-      for (std::size_t j = i; j < std::min(n, i + 8); ++j) {
-        if (mask[j] != 0) f(j);
-      }
+    std::size_t i = 0;
+    for (; i + 64 <= n; i += 64) {
+      std::uint64_t word = 0;
+      for (std::size_t k = 0; k < 64; k += 8) word |= std::uint64_t{bits_of(mask + i + k)} << k;
+      for (; word != 0; word &= word - 1) f(i + std::countr_zero(word));
+    }
+    for (; i < n; ++i) {
+      if (mask[i] != 0) f(i);
     }
   }
   if (missing.least_is_missing) {
@@ -91,30 +101,36 @@ const T* dense_values(const chunk& rows, std::size_t first) {
   return own != nullptr && rows.values.step == 1 ? own + first : nullptr;
 }
 
-/// The byte may also hold the rows of another thread.
-void clear_shared(std::uint8_t& byte, unsigned bits) {
-  std::atomic_ref(byte).fetch_and(static_cast<std::uint8_t>(~bits), std::memory_order_relaxed);
-}
-
-/// Clears bit `first + i` for each i in [0, n) where values[i] is NaN.
-void clear_nans(const double* values, std::size_t first, std::size_t n, std::uint8_t* bits) {
+/// Of the bits from `first`, clears bit i of n where `is_missing(i)`. Where a byte is all theirs,
+/// it becomes `byte_at(i)`. The two at the ends may also hold the rows of another thread.
+template <class IsMissing, class ByteAt>
+void clear_bits(std::uint8_t* bits, std::size_t first, std::size_t n, const IsMissing& is_missing,
+                const ByteAt& byte_at) {
   const auto one_by_one = [&](std::size_t from, std::size_t to) {
     for (std::size_t i = from; i < to; ++i) {
-      if (std::isnan(values[i])) clear_shared(bits[(first + i) / 8], 1U << (first + i) % 8);
+      const auto others = static_cast<std::uint8_t>(~(1U << (first + i) % 8));
+      if (is_missing(i))
+        std::atomic_ref(bits[(first + i) / 8]).fetch_and(others, std::memory_order_relaxed);
     }
   };
   std::size_t i = std::min(n, (8 - first % 8) % 8);
   one_by_one(0, i);
-  for (; i + 8 <= n; i += 8) {
+  for (; i + 8 <= n; i += 8) bits[(first + i) / 8] = byte_at(i);
+  one_by_one(i, n);
+}
+
+void clear_nans(const double* values, std::size_t first, std::size_t n, std::uint8_t* bits) {
+  const auto byte_at = [values](std::size_t i) -> std::uint8_t {
     const double* const v = values + i;
     const auto either = [v](int k) { return std::isunordered(v[k], v[k + 1]); };
-    if (!either(0) && !either(2) && !either(4) && !either(6)) continue;
+    if (!either(0) && !either(2) && !either(4) && !either(6)) return 0xff;
     unsigned byte = 0;
 #pragma GCC unroll 8
     for (int k = 0; k < 8; ++k) byte |= (std::isnan(v[k]) ? 0U : 1U) << k;
-    bits[(first + i) / 8] = static_cast<std::uint8_t>(byte);
-  }
-  one_by_one(i, n);
+    return static_cast<std::uint8_t>(byte);
+  };
+  clear_bits(
+      bits, first, n, [values](std::size_t i) { return std::isnan(values[i]); }, byte_at);
 }
 
 void require_fit(detail::element_type type, const std::int64_t* values, std::size_t n,
@@ -197,17 +213,9 @@ void result::write(std::size_t first, std::size_t n, const std::int64_t* from,
     values.store(first, n, from);
   }
   if (present == nullptr || validity == nullptr) return;
-  const std::uint8_t* const end = present + n;
-  for (const std::uint8_t* gap = present; gap < end;) {
-    gap =
-        static_cast<const std::uint8_t*>(std::memchr(gap, 0, static_cast<std::size_t>(end - gap)));
-    if (gap == nullptr) break;
-    const std::size_t byte = (first + static_cast<std::size_t>(gap - present)) / 8;
-    unsigned missing = 0;
-    std::size_t row = first + static_cast<std::size_t>(gap - present);
-    for (; gap < end && row / 8 == byte; ++gap, ++row) missing |= (*gap == 0 ? 1U : 0U) << row % 8;
-    clear_shared(validity[byte], missing);
-  }
+  clear_bits(
+      validity, first, n, [present](std::size_t i) { return present[i] == 0; },
+      [present](std::size_t i) { return bits_of(present + i); });
 }
 
 void result::mark_nans(std::size_t first, std::size_t n) const {

@@ -257,6 +257,25 @@ def test_keys(kind):
         )
 
 
+@pytest.mark.parametrize("step", [1, -(10**9)])
+def test_sorted_keys(step):
+    rng = np.random.default_rng(7)
+    keys = rng.choice([0, 0, 1, 3], LONG).cumsum() * step
+    almost = np.r_[keys[:-1], keys[9]]
+    for given in (keys, almost, pd.array(keys).take(np.r_[-1, 1:LONG], allow_fill=True)):
+        for reverse in (False, True):
+            theirs = pd.Series(keys).groupby(given).cumcount(ascending=not reverse)
+            np.testing.assert_array_equal(tables.cumcount(keys, by=given, reverse=reverse), theirs)
+
+
+@pytest.mark.parametrize("dtype", ["float64", "int32"])
+def test_the_columns_of_a_matrix_on_threads(dtype):
+    rng = np.random.default_rng(8)
+    x, keys = rng.integers(0, 9, (30_001, 13)).astype(dtype), random_keys(rng, 30_001, 50)
+    assert_close(tables.cumsum(x, by=keys, threads=2), pd.DataFrame(x).groupby(keys).cumsum())
+    assert_close(tables.rolling(x, 9, threads=2).max(), pd.DataFrame(x).rolling(9).max())
+
+
 def test_rarer_keys():
     one, two = decimal.Decimal(1), decimal.Decimal(2)
     day = datetime.date(2024, 1, 1)

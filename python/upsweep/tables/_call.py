@@ -12,7 +12,7 @@ from .. import _core
 from .._arrays import Array, DType, as_array, is_sequence, thread_limit
 from .._columns import is_a
 from . import _numpy
-from ._layout import Chunk, Column, Job, Keys, Library
+from ._layout import Column, Job, Keys, Library
 
 Kernel = Callable[[Job], None]
 
@@ -166,11 +166,12 @@ class Call:
 
     def _codes(self, room: Array | None = None) -> Keys | None:
         """The keys in the form that is quickest to read again, maybe in the memory of `room`."""
-        if self.keys is None or self.size >= 2**31:
-            return self.keys
-        codes = np.empty(self.size, np.int32) if room is None else room.view(np.int32)[: self.size]
-        _core.table_codes((None, self.keys, None, codes, None, self.threads))
-        return "categories", [Chunk(codes, self.size)]
+        if self.keys is None:
+            return None
+        codes = (
+            np.empty(self.size, np.uint32) if room is None else room.view(np.uint32)[: self.size]
+        )
+        return "codes", codes, _core.table_codes((None, self.keys, None, codes, None, self.threads))
 
     def run(
         self, kernel: Kernel, column: Column | None, keys: Keys | None, dtype: DType
@@ -185,14 +186,12 @@ class Call:
         if values.size == 0:
             return values, None
         times = None if self.times is None else self.times.lanes[0]
-        if column is None or values.ndim == 1:
-            kernel((column and column.lanes[0], keys, times, values, validity, self.threads))
-        else:
-            codes = self._codes(values[-1]) if len(values) > 2 and dtype.itemsize >= 4 else keys
-            for k, lane in enumerate(column.lanes):
-                own = codes if k + 1 < len(values) else keys
-                bits = None if validity is None else validity[k]
-                kernel((lane, own, times, values[k], bits, self.threads))
+        if column is None or keys is None or len(column.lanes) <= 2 or dtype.itemsize < 4:
+            kernel((column and column.lanes, keys, times, values, validity, self.threads))
+        else:  # the last result holds the codes until its own turn
+            for some, own in ((slice(-1), self._codes(values[-1])), (slice(-1, None), keys)):
+                bits = None if validity is None else validity[some]
+                kernel((column.lanes[some], own, times, values[some], bits, self.threads))
         if validity is not None and dtype.kind != "f" and validity.min() == 255:
             validity = None
         return values, validity

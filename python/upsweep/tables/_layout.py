@@ -34,13 +34,13 @@ class TextChunk(NamedTuple):
 
 
 # ("numbers", chunks); ("categories", chunks), where a negative key is missing; ("text", chunks);
-# ("objects", array, those that are missing); ("pair", keys, keys); or
+# ("objects", array, those that are missing); ("pair", keys, keys); ("codes", array, bound); or
 # ("dictionary", chunks of indices, (rows, first entry, entries) for each, keys of the entries).
 Keys: TypeAlias = tuple[Any, ...]
 
-# The values, keys and times; the result's values and validity; the limit on threads.
+# The lanes, keys and times; the result's values and validity; the limit on threads.
 Job: TypeAlias = tuple[
-    list[Chunk] | None, Keys | None, list[Chunk] | None, Array, Array | None, int | None
+    list[list[Chunk]] | None, Keys | None, list[Chunk] | None, Array, Array | None, int | None
 ]
 
 # Gives a result's values and validity their library's form. Only Arrow's reals have a validity.

@@ -87,6 +87,9 @@ tables::text_chunk text_chunk_of(nb::handle chunk) {
 tables::encoder encoder_of(nb::handle keys) {
   const auto kind = nb::cast<std::string_view>(keys[0]);
   if (kind == "objects") return object_keys(keys[1], keys[2]);
+  if (kind == "codes") {
+    return tables::known_codes(array(keys[1]).span<const std::uint32_t>(), size_at(keys, 2));
+  }
   if (kind == "pair") return paired_keys(encoder_of(keys[1]), encoder_of(keys[2]));
   if (kind == "text") {
     std::vector<tables::text_chunk> chunks;
@@ -103,72 +106,101 @@ tables::encoder encoder_of(nb::handle keys) {
   return number_keys(column_of(keys[1]), kind == "categories");
 }
 
-/// What every call takes, from the tuple (x, by, times, values, validity, threads).
+/// The arguments of a kernel, for one column.
+struct lane {
+  const column& x;
+  grouping* by;
+  const tables::result& y;
+  threads limit;
+};
+
+/// What every call takes, from the tuple (columns, by, times, values, validity, threads). The
+/// columns' results lie one after another.
 class table_call {
  public:
   explicit table_call(nb::handle job)
-      : values_(job[3]), limit(limit_of(nb::cast<std::optional<int>>(job[5]))) {
-    require_kernel(values_.usable() && values_.packed() && values_.writeable());
-    y = {values_.line(), const_cast<std::uint8_t*>(bytes_of(job[4], (values_.size() + 7) / 8))};
-    if (!job[0].is_none()) x_ = column_of(job[0]);
-    if (!job[1].is_none()) by_.emplace(*(keys_ = encoder_of(job[1])), y.values);
+      : values_(job[3]), limit_(limit_of(nb::cast<std::optional<int>>(job[5]))) {
+    require_kernel(values_.usable() && values_.contiguous() && values_.writeable());
+    rows_ = values_.shape()[values_.rank() - 1];
+    if (job[0].is_none()) {
+      columns_.emplace_back(element_of<bool>);
+    } else {
+      for (const nb::handle chunks : job[0]) {
+        require_kernel(columns_.emplace_back(column_of(chunks)).size() == rows_);
+      }
+    }
+    if (!job[1].is_none()) keys_ = encoder_of(job[1]);
     if (!job[2].is_none()) times_ = column_of(job[2]);
-    const auto fits = [this](const auto& input) {
-      return !input || input->size() == values_.size();
-    };
-    require_kernel(fits(x_) && fits(by_) && fits(times_));
+    const auto fits = [this](const auto& input) { return !input || input->size() == rows_; };
+    require_kernel(fits(keys_) && fits(times_) && values_.size() == columns_.size() * rows_);
+    validity_ = const_cast<std::uint8_t*>(bytes_of(job[4], columns_.size() * bitmap_bytes()));
   }
 
-  [[nodiscard]] const column& x() const { return x_.value(); }
   [[nodiscard]] const column* times() const { return times_ ? &*times_ : nullptr; }
-  [[nodiscard]] grouping* by() { return by_ ? &*by_ : nullptr; }
+  [[nodiscard]] bool has_keys() const { return keys_ != nullptr; }
 
   /// For a kernel that gets the result's pages and marks its NaNs itself.
-  void run_alone(detail::function_ref<void()> work) const { without_gil(values_.size(), work); }
+  void run_alone(detail::function_ref<void(const lane&)> kernel) const {
+    const bool by_column = (!keys_ || keys_->shareable()) && columns_.size() > 1 &&
+                           std::cmp_greater_equal(columns_.size(), limit_.count());
+    const auto run_columns = [&](std::size_t first, std::size_t last) {
+      for (std::size_t k = first; k < last; ++k) {
+        const tables::result y{{values_.elements().address(k * rows_), values_.elements().type},
+                               validity_ == nullptr ? nullptr : validity_ + k * bitmap_bytes()};
+        std::optional<tables::key_pipeline> by;
+        if (keys_) by.emplace(*keys_, y.values);
+        kernel({columns_[k], by ? &*by : nullptr, y, by_column ? threads(1) : limit_});
+      }
+    };
+    without_gil(values_.size(), [&] {
+      if (!by_column) return run_columns(0, columns_.size());
+      parallel::for_ranges(limit_, columns_.size(), 1 + share / (1 + rows_), run_columns);
+    });
+  }
 
-  void run(detail::function_ref<void()> work) const {
-    constexpr std::size_t share = std::size_t{1} << 18;  // about 100 us of marking
-    if (!by_) fault_in(values_, limit);
-    run_alone([&] {
-      work();
-      if (y.validity == nullptr || y.values.type.kind != 'f') return;
-      parallel::for_ranges(
-          limit, values_.size(), share,
-          [this](std::size_t first, std::size_t last) { y.mark_nans(first, last - first); });
+  void run(detail::function_ref<void(const lane&)> kernel) const {
+    if (!keys_) fault_in(values_, limit_);
+    run_alone([&](const lane& each) {
+      kernel(each);
+      if (each.y.validity == nullptr || each.y.values.type.kind != 'f') return;
+      parallel::for_ranges(each.limit, rows_, share, [&](std::size_t first, std::size_t last) {
+        each.y.mark_nans(first, last - first);
+      });
     });
   }
 
  private:
+  static constexpr std::size_t share = std::size_t{1} << 17;  // rows: 100 us of the quickest work
+
+  [[nodiscard]] std::size_t bitmap_bytes() const { return (rows_ + 7) / 8; }
+
   array values_;
-  std::optional<column> x_;
+  threads limit_;
+  std::size_t rows_ = 0;
+  std::uint8_t* validity_ = nullptr;
+  std::vector<column> columns_;
   std::optional<column> times_;
   tables::encoder keys_;
-  std::optional<tables::key_pipeline> by_;
-
- public:
-  tables::result y;
-  threads limit;
 };
 
 void table_cumulate(nb::handle job, std::string_view name, bool reverse, bool of_durations) {
   const auto op = member_named<tables::running_op>(name, {"sum", "prod", "max", "min"});
-  table_call call(job);
-  call.run([&] {
-    cumulate(op, call.x(), call.by(), reverse, call.y, call.limit);
-    if (of_durations && op == tables::running_op::sum) require_no_wrap(call.x(), call.y);
+  table_call(job).run([&](const lane& each) {
+    cumulate(op, each.x, each.by, reverse, each.y, each.limit);
+    if (of_durations && op == tables::running_op::sum) require_no_wrap(each.x, each.y);
   });
 }
 
 void table_cumcount(nb::handle job, bool reverse) {
-  table_call call(job);
-  require_kernel(call.by() != nullptr);
-  call.run([&] { cumcount(*call.by(), reverse, call.y, call.limit); });
+  const table_call call(job);
+  require_kernel(call.has_keys());
+  call.run([&](const lane& each) { cumcount(*each.by, reverse, each.y, each.limit); });
 }
 
 void table_fill(nb::handle job, bool reverse, std::optional<std::size_t> limit) {
   const std::size_t reach = limit.value_or(std::numeric_limits<std::size_t>::max());
-  table_call call(job);
-  call.run([&] { tables::fill(call.x(), call.by(), reverse, reach, call.y, call.limit); });
+  table_call(job).run(
+      [&](const lane& each) { tables::fill(each.x, each.by, reverse, reach, each.y, each.limit); });
 }
 
 void table_rolling(nb::handle job, std::string_view name, std::int64_t length,
@@ -176,32 +208,34 @@ void table_rolling(nb::handle job, std::string_view name, std::int64_t length,
                    int ddof) {
   const auto statistic = member_named<tables::rolling_statistic>(
       name, {"sum", "mean", "count", "var", "std", "min", "max"});
-  table_call call(job);
+  const table_call call(job);
   const tables::window shape{length,      call.times(), min_periods, center,
                              closed_left, closed_right, ddof};
-  call.run_alone([&] { rolling(statistic, call.x(), call.by(), shape, call.y, call.limit); });
+  call.run_alone(
+      [&](const lane& each) { rolling(statistic, each.x, each.by, shape, each.y, each.limit); });
 }
 
 void table_ewm(nb::handle job, std::string_view name, double alpha, bool adjust, bool ignore_na,
                bool bias, std::size_t min_periods, double halflife) {
   const auto statistic = member_named<tables::ewm_statistic>(name, {"mean", "var", "std"});
-  table_call call(job);
+  const table_call call(job);
   const tables::ewm_options options{alpha,       adjust,       ignore_na, bias,
                                     min_periods, call.times(), halflife};
-  call.run([&] { ewm(statistic, call.x(), call.by(), options, call.y, call.limit); });
+  call.run([&](const lane& each) { ewm(statistic, each.x, each.by, options, each.y, each.limit); });
 }
 
-/// Writes each row's code less one, so that the result can stand for the keys as "categories".
-void table_codes(nb::handle job) {
-  table_call call(job);
-  auto* const to = call.y.values.as<std::int32_t>();
-  require_kernel(call.by() != nullptr && to != nullptr);
-  call.run([&] {
-    call.by()->for_each_batch(false, call.limit, [to](const tables::batch& rows) {
-      std::transform(rows.codes, rows.codes + rows.size, to + rows.first,
-                     [](std::uint32_t code) { return static_cast<std::int32_t>(code - 1); });
+/// Writes each row's code, and returns a number above them all.
+std::size_t table_codes(nb::handle job) {
+  const table_call call(job);
+  require_kernel(call.has_keys() && array(job[3]).holds(element_of<std::uint32_t>));
+  std::size_t code_count = 1;
+  call.run([&](const lane& each) {
+    each.by->for_each_batch(false, each.limit, [&](const tables::batch& rows) {
+      std::copy_n(rows.codes, rows.size, each.y.values.as<std::uint32_t>() + rows.first);
+      code_count = rows.code_count;
     });
   });
+  return code_count;
 }
 
 }  // namespace

@@ -74,6 +74,12 @@ using encoder = std::unique_ptr<key_encoder>;
 /// A NaN is missing, and the two zeros are equal. With `categories`, so is a negative key missing.
 encoder number_keys(column keys, bool categories);
 
+/// Null unless the integers never fall, or never rise, and none is missing. It reads them to see.
+encoder sorted_keys(const column& keys);
+
+/// What another encoder wrote, and its code_count() afterwards.
+encoder known_codes(std::span<const std::uint32_t> codes, std::size_t code_count);
+
 encoder text_keys(std::vector<text_chunk> chunks);
 
 /// Each key is the entry of `entries` at an index. Entries may repeat, or be missing.

@@ -218,10 +218,24 @@ class pair_encoder final : public key_encoder {
   code_table<std::uint64_t> table_;
 };
 
+/// If not, sorted keys index an array that stays in cache, which is quicker than checking the
+/// order.
+bool ends_lie_apart(const column& keys) {
+  constexpr std::uint64_t near = 1 << 16;
+  if (keys.size() == 0) return false;
+  std::uint64_t buffer[2];
+  const std::uint64_t first = *keys.read(0, 1, &buffer[0], nullptr);
+  const std::uint64_t last = *keys.read(keys.size() - 1, 1, &buffer[1], nullptr);
+  return std::min(last - first, first - last) > near;
+}
+
 }  // namespace
 
 encoder number_keys(column keys, bool categories) {
   if (keys.type().kind == 'f') return std::make_unique<real_encoder>(std::move(keys));
+  if (!categories && ends_lie_apart(keys)) {
+    if (encoder sorted = sorted_keys(keys)) return sorted;
+  }
   return std::make_unique<integer_encoder>(std::move(keys), categories);
 }
 
