@@ -11,6 +11,7 @@ from numpy.typing import DTypeLike
 
 from . import _core
 from ._arrays import (
+    LONG_SIZE,
     Array,
     Input,
     as_array,
@@ -115,7 +116,12 @@ def _checked_scan(
     )
     working, result = plan.working, plan.result
     if result.kind in "mM":
-        if out is not None and x.dtype == result:  # the compiled module takes times only without it
+        if out is not None and x.dtype == result:
+            if x.size >= LONG_SIZE and writable_directly(out, result, x, plan.slow):
+                how = (bool(reverse), bool(include_initial), limit, False, None)
+                if _core.scan_into(op, x, along, out, *how) is not None:
+                    return out
+            # Counts that are too large to be sure of beforehand may still have small sums.
             y = _core.scan(op, x, axis, None, None, reverse, include_initial, limit)
             if y is not None:
                 return deliver(y, result, out)

@@ -110,14 +110,20 @@ array array::fresh(element_type type, const shape_type& shape, const array& mode
 array array::result(argument out, element_type type, const shape_type& shape, const array& model) {
   if (!out) return fresh(type, shape, model);
   array y(out);
+  if (model.time_kind_ != 0 &&
+      !(y.count_times() &&
+        PyArray_EquivArrTypes(ndarray_of(y.object_), ndarray_of(model.object_)))) {
+    return {};
+  }
   if (!y.holds(type) || !y.writeable_ || !(y.shape_ == shape)) y = array();
   return y;
 }
 
-char array::count_times() {
-  if (type_ || !object_ || !PyArray_ISDATETIME(ndarray_of(object_))) return 0;
+bool array::count_times() {
+  if (!object_ || !PyArray_ISDATETIME(ndarray_of(object_))) return false;
   type_ = element_of<std::int64_t>;
-  return PyArray_DESCR(ndarray_of(object_))->kind;
+  time_kind_ = PyArray_DESCR(ndarray_of(object_))->kind;
+  return true;
 }
 
 std::optional<element_type> array::type_named(nb::handle name) {

@@ -52,6 +52,8 @@ class array {
   [[nodiscard]] const nb::object& object() const { return object_; }
   /// Nothing unless its elements are numbers of the catalogue.
   [[nodiscard]] std::optional<element_type> type() const { return type_; }
+  /// NumPy's kind of the times that it counts, 'm' or 'M', or else 0.
+  [[nodiscard]] char time_kind() const { return time_kind_; }
   [[nodiscard]] std::size_t size() const { return size_; }
   [[nodiscard]] std::size_t rank() const { return shape_.size(); }
   [[nodiscard]] const shape_type& shape() const { return shape_; }
@@ -74,8 +76,8 @@ class array {
 
   // These change the view, and not the ndarray. False means that it cannot be done.
 
-  /// Makes times their 64-bit counts. Returns NumPy's kind of them, 'm' or 'M', or else 0.
-  char count_times();
+  /// Makes times their 64-bit counts. A result() for them is then of the same kind and unit.
+  [[nodiscard]] bool count_times();
   [[nodiscard]] bool flatten();
   /// As in NumPy, to `shape` less its dimension `skipped`, if any, which then gets one element.
   [[nodiscard]] bool broadcast(const shape_type& shape, std::optional<std::size_t> skipped = {});
@@ -132,6 +134,7 @@ class array {
   std::size_t item_size_ = 0;
   std::size_t size_ = 0;
   std::optional<element_type> type_;
+  char time_kind_ = 0;
   bool addressable_ = false;
   bool plain_ = false;
   bool writeable_ = false;

@@ -11,6 +11,7 @@ const kernel* find_kernel(argument op, const array& x, argument dtype, argument 
   const auto input = x.type();
   std::string_view name;
   if (!input || !x.usable() || !op || !nb::try_cast(*op, name)) return nullptr;
+  if (x.time_kind() != 0) out.reset();  // array::result() compares their units
   const auto output = dtype ? array::type_named(*dtype) : out ? array::type_of(*out) : std::nullopt;
   if ((dtype || out) && !output) return nullptr;
   for (const operator_kernels& each : all_kernels()) {

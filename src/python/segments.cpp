@@ -5,6 +5,7 @@
 #include <upsweep/scan/segmented.hpp>
 
 #include "python/module.hpp"
+#include "python/times.hpp"
 
 namespace upsweep::python {
 namespace {
@@ -38,32 +39,39 @@ std::optional<detail::segment_table> make_table(threads limit, described_by form
   return table;
 }
 
+nb::object scan_described(const kernel& how, const array& x, described_by form, const array& marks,
+                          bool exclusive, argument out, threads limit, bool scratch) {
+  const array y = array::result(out, how.writes, x.shape(), x);
+  if (!y.packed() || (out && !(y.apart_from(marks) && (y.apart_from(x) || y.same_as(x))))) {
+    return nb::none();
+  }
+  const auto table = make_table(limit, form, marks, x.size());
+  if (!table) return nb::none();
+  const char* const identity = exclusive ? how.identity.data() : nullptr;
+  without_gil(
+      y.size(), [&] { how.scan_segments(limit, x.elements(), y.elements(), *table, identity); },
+      !out || scratch);
+  return y.object();
+}
+
 /// The arguments are those of `segmented_scan`. `scratch` says that `out` is the package's own.
 nb::object scan_segments(argument op, argument input, argument offsets, argument flags,
                          argument keys, argument exclusive, argument dtype, argument out,
                          argument count, bool scratch) {
-  const array x(input);
+  array x(input);
   const auto limit = threads_of(count);
-  const kernel* const how = find_kernel(op, x, dtype, out);
-  if (!limit || how == nullptr || how->scan_segments == nullptr || !x.packed() ||
-      offsets.has_value() + flags.has_value() + keys.has_value() != 1) {
+  if (!limit || !x.packed() || offsets.has_value() + flags.has_value() + keys.has_value() != 1) {
     return nb::none();
   }
   const array marks(offsets ? offsets : flags ? flags : keys);
-  const array y = array::result(out, how->writes, x.shape(), x);
-  if (!y.packed() || (out && !(y.apart_from(marks) && (y.apart_from(x) || y.same_as(x))))) {
-    return nb::none();
-  }
   const described_by form = offsets ? described_by::offsets
                             : flags ? described_by::flags
                                     : described_by::keys;
-  const auto table = make_table(*limit, form, marks, x.size());
-  if (!table) return nb::none();
-  const char* const identity = is_true(exclusive) ? how->identity.data() : nullptr;
-  without_gil(
-      y.size(), [&] { how->scan_segments(*limit, x.elements(), y.elements(), *table, identity); },
-      !out || scratch);
-  return y.object();
+  return scan_numbers_or_times(op, x, dtype, out, *limit, [&]() -> nb::object {
+    const kernel* const how = find_kernel(op, x, dtype, out);
+    if (how == nullptr || how->scan_segments == nullptr) return nb::none();
+    return scan_described(*how, x, form, marks, is_true(exclusive), out, *limit, scratch);
+  });
 }
 
 }  // namespace

@@ -2,12 +2,13 @@
 
 import itertools
 import warnings
+from functools import partial
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support import LAYOUTS, NUMBERS, REALS, SCANS, assert_same, laid_out, sample
+from support import LAYOUTS, NUMBERS, REALS, SCANS, allocated_by, assert_same, laid_out, sample
 
 import upsweep
 
@@ -198,6 +199,37 @@ def test_nat_spreads_from_any_place_in_any_layout(size):
             expected = SCANS[op][1].accumulate(x)
             assert_same(SCANS[op][0](x), expected)
             assert_same(SCANS[op][0](x, out=np.empty_like(x)), expected)
+
+
+@pytest.mark.parametrize("op", ["sum", "max", "min"])
+@pytest.mark.parametrize("counts", [[3, -7, 5, 1], [3, "NaT", 5, 1], [-(2**61)] * 5 + [1], []])
+def test_times_with_an_out_in_place_and_by_segments(op, counts):
+    x, (scan, ufunc) = np.array(counts, "m8[s]"), SCANS[op][:2]
+    expected = ufunc.accumulate(x)
+    for out in (np.empty_like(x), np.empty(len(x), ">m8[s]"), x.copy()):
+        assert scan(x, out=out) is out
+        assert_same(out.astype(x.dtype), expected)
+    assert_same(scan(out := x.copy(), out=out), expected)
+
+    twice, offsets = np.tile(x, 2), [0, len(x), 2 * len(x)]
+    for out in (None, np.empty_like(twice), twice):
+        y = upsweep.segmented_scan(twice, np.array(offsets), op=op, out=out)
+        assert_same(y, np.tile(expected, 2))
+
+
+def test_an_out_for_times_keeps_its_own_unit_and_kind():
+    x, offsets = np.array([1, 2, 3], "m8[s]"), np.array([0, 3])
+    for scan in (upsweep.cumsum, partial(upsweep.segmented_scan, offsets=offsets)):
+        assert_same(scan(x, out=np.empty(3, "m8[ms]")), np.array([1000, 3000, 6000], "m8[ms]"))
+        with pytest.raises(TypeError):
+            scan(x.view("M8[s]"), out=np.empty(3, "M8[s]"))
+
+
+def test_long_times_are_written_straight_to_an_out():
+    x = np.ones(upsweep._core.long_size, "m8[s]")
+    out = np.empty_like(x)
+    assert allocated_by(lambda: upsweep.cumsum(x, out=out)) < x.nbytes / 8
+    assert np.array_equal(out.view(np.int64), np.arange(1, len(x) + 1))
 
 
 def test_a_nat_that_leaves_a_small_sum_spreads():
