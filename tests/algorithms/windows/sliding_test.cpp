@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <atomic>
 #include <cmath>
+#include <complex>
 #include <cstdint>
 #include <limits>
 #include <stdexcept>
@@ -99,6 +100,24 @@ TEST(Sliding, ALongSumOfFloatsDoesNotDrift) {
   std::vector<float> x(300'000, 0.1F);
   sliding_reduce(x, 200'000, x);
   EXPECT_FLOAT_EQ(x.back(), 20'000);
+  std::vector<std::complex<float>> z(x.size(), 0.1F);
+  sliding_reduce(z, 200'000, z);
+  EXPECT_FLOAT_EQ(z.back().real(), 20'000);
+}
+
+TEST(Sliding, AProductOverflowsOnlyIfItsWindowDoes) {
+  std::vector<double> x{1, 0, 0x1p600, 0x1p600, 0x1p-700, 0x1p-700, 0x1p900};
+  sliding_reduce(x, 3, x, multiplies{});
+  EXPECT_EQ(x, (std::vector<double>{1, 0, 0, 0, 0x1p500, 0x1p-800, 0x1p-500}));
+  std::vector<double> ones(5000, 1);  // whose mantissas are each a half
+  sliding_reduce(ones, 2000, ones, multiplies{});
+  EXPECT_EQ(std::count(ones.begin(), ones.end(), 1), 5000);
+}
+
+TEST(Sliding, ALongLogSumOfFloatsDoesNotDrift) {
+  std::vector<float> x(30'000, 0);
+  sliding_reduce(x, 20'000, x, log_sum_exp{});
+  EXPECT_FLOAT_EQ(x.back(), std::log(20'000.0F));
 }
 
 TEST(Sliding, LiftsWithTheIndexInTheArray) {

@@ -4,7 +4,6 @@
 #include <algorithm>
 #include <cstddef>
 #include <iterator>
-#include <type_traits>
 #include <utility>
 #include <vector>
 
@@ -12,17 +11,21 @@
 #include <upsweep/detail/operators/scope.hpp>
 #include <upsweep/detail/parallel/team.hpp>
 #include <upsweep/detail/scan/arrays.hpp>
+#include <upsweep/detail/windows/partials.hpp>
 #include <upsweep/detail/windows/planner.hpp>
 
 namespace upsweep::detail {
 
-/// Reduces the windows of one run, with partials of T. `in_place` needs the run to be the only one.
-template <class T, class Op, class Combine, class Windows, class In, class Out>
-void reduce_windows(const Combine& op, const Windows windows, const window_run run, In in, Out out,
-                    bool in_place) {
-  [[maybe_unused]] const scope_for<Combine, T> scope;
-  const auto read = [in](std::size_t i) { return detail::lift_at<T, Op>(advanced(in, i), i); };
-  const auto join = [&op](const T& a, const T& b) { return static_cast<T>(op(a, b)); };
+/// Reduces the windows of one run. `in_place` needs the run to be the only one.
+template <class Op, class Partials, class Windows, class In, class Out>
+void reduce_windows(const Partials& partials, const Windows windows, const window_run run, In in,
+                    Out out, bool in_place) {
+  using value = typename Partials::value_type;
+  using T = typename Partials::partial_type;
+  const auto read = [in](std::size_t i) -> T {
+    return Partials::lift(detail::lift_at<value, Op>(advanced(in, i), i));
+  };
+  const auto join = [&partials](const T& a, const T& b) { return partials.combine(a, b); };
   // to[k] is of the k + 1 elements before `end`, for those that the window at `end` holds.
   const auto scan_backwards = [&](std::size_t end, T* to, const auto& between_steps) {
     const std::size_t count = end - windows.start(end);
@@ -46,7 +49,7 @@ void reduce_windows(const Combine& op, const Windows windows, const window_run r
     const auto write = [&] {
       const std::size_t start = windows.start(i);
       *advanced(out, i) = detail::lower<std::iter_value_t<Out>, Op>(
-          start < first ? join(suffixes[first - 1 - start], prefix) : prefix);
+          Partials::lower(start < first ? join(suffixes[first - 1 - start], prefix) : prefix));
     };
     const auto step_forwards = [&] {
       write();
@@ -64,11 +67,6 @@ void reduce_windows(const Combine& op, const Windows windows, const window_run r
   }
 }
 
-/// What windows accumulate in: as a scan does, but `double` for a sum of `float`, since its two
-/// plain loops would drift over a long window.
-template <class T, class Op>
-using window_t = std::conditional_t<std::same_as<T, float> && acts_as<Op, float, plus>, double, T>;
-
 template <class T, class Windows, class In, class Out, class Op>
 void slide(threads limit, In& x, const Windows& windows, Out& y, Op op) {
   const std::size_t n = checked_size(x, y);
@@ -80,10 +78,11 @@ void slide(threads limit, In& x, const Windows& windows, Out& y, Op op) {
     // A run reads the block before it, which another would have overwritten.
     runs = {{0, n, std::ranges::max(runs, {}, &window_run::suffixes).suffixes}};
   }
-  const auto combine = canonical<T>(std::move(op));
+  const auto partials = detail::window_partials<T>(canonical<T>(std::move(op)));
   parallel::for_ranges(limit, runs.size(), 1, [&](std::size_t k, std::size_t) {
-    reduce_windows<window_t<T, Op>, Op>(combine, windows, runs[k], detail::begin_of(x),
-                                        detail::begin_of(y), in_place);
+    [[maybe_unused]] const scope_for<Op, T> scope;
+    reduce_windows<Op>(partials, windows, runs[k], detail::begin_of(x), detail::begin_of(y),
+                       in_place);
   });
 }
 
