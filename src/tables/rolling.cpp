@@ -48,10 +48,7 @@ void roll_by_rows(const windows::job& work, grouping* by, const window& shape) {
   const std::int64_t open_right = shape.closed_right ? 0 : 1;
   const std::int64_t width = length + (shape.closed_left ? 1 : 0) - open_right;
   const std::int64_t centre = length == 0 ? -1 : shape.center ? (length - 1) / 2 : 0;
-  const bool totals =
-      work.statistic == rolling_statistic::sum || work.statistic == rolling_statistic::count;
-  const double of_no_rows =
-      totals && shape.min_periods == 0 ? 0 : std::numeric_limits<double>::quiet_NaN();
+  const double of_no_rows = work.least_values() == 0 ? 0 : std::numeric_limits<double>::quiet_NaN();
   const std::int64_t ahead = centre - open_right;
   const windows::by_rows rows{static_cast<std::size_t>(std::min(width, n + 1 + ahead)), ahead};
   if (width <= 0 && by != nullptr) {

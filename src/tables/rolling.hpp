@@ -20,13 +20,13 @@ struct window {
   bool center = false;
   bool closed_left = false;
   bool closed_right = true;
-  int ddof = 1;
+  int ddof = 1;  // not negative
 };
 
 /// Writes the statistic of each row's window, among the rows of its group if `by` is not null, to a
-/// dense array of doubles, and marks its NaNs. A result depends on no value outside its window, and
-/// an infinity is a value like any other. The columns must be of one length. A time that is missing
-/// or out of order throws std::invalid_argument.
+/// dense array of doubles, and marks its NaNs. A result depends on no value outside its window. An
+/// infinity is missing, except to a count. The columns must be of one length. A time that is
+/// missing or out of order throws std::invalid_argument.
 ///
 /// Time does not grow with the window. Working memory is in proportion to one window's rows, for
 /// each group or thread.

@@ -67,7 +67,8 @@ bool in_window(const window& shape, const integers& times, std::int64_t i, std::
 /// The textbook's two passes.
 double statistic_of(stat statistic, doubles x, const window& shape) {
   const std::size_t rows = x.size();
-  std::erase_if(x, [](double v) { return std::isnan(v); });
+  std::erase_if(
+      x, [&](double v) { return statistic == stat::count ? std::isnan(v) : !std::isfinite(v); });
   const auto n = static_cast<long double>(x.size());
   if ((statistic == stat::count ? rows : x.size()) < shape.min_periods) return gap;
   if (statistic == stat::count) return static_cast<double>(n);
@@ -246,6 +247,35 @@ TEST(Rolling, LongWindowsLoseNoDigits) {
   x[length] = 0.3;
   const double expected = (x[0] - 0.3) * (x[0] - 0.3) / length;
   EXPECT_NEAR(roll(stat::var, column_of(x), {length})[2 * length - 1] / expected, 1, 1e-11);
+}
+
+TEST(Rolling, OnlyAResultOverflows) {
+  constexpr double most = std::numeric_limits<double>::max();
+  constexpr double least = std::numeric_limits<double>::denorm_min();
+  const doubles x{most, most, -most, -most, least, least, least};
+  for (const codes& keys : {codes{}, codes(x.size(), 1)}) {
+    EXPECT_EQ(roll(stat::sum, column_of(x), {3}, keys),
+              (doubles{most, inf, most, -most, -inf, -most, 3 * least}));
+    EXPECT_EQ(roll(stat::mean, column_of(x), {2}, keys),
+              (doubles{most, most, 0, -most, -most / 2, least, least}));
+    EXPECT_TRUE(test::same_bits(roll(stat::var, column_of(x), {2}, keys),
+                                doubles{gap, 0, inf, 0, inf, 0, 0}));
+  }
+  const doubles huge(2000, most);
+  EXPECT_EQ(roll(stat::mean, column_of(huge), {700}), huge);
+}
+
+TEST(Rolling, FloatsGiveTheBitsOfTheSameValuesAsDoubles) {
+  std::vector<float> x = test::random_values<float>(3000, 10);
+  for (std::size_t i = 0; i < x.size(); ++i) x[i] = std::ldexp(x[i], static_cast<int>(i % 50));
+  x[5] = NAN, x[900] = INFINITY;
+  const doubles widened(x.begin(), x.end());
+  for (const stat statistic : {stat::sum, stat::mean}) {
+    for (const std::int64_t length : {30, 700}) {
+      EXPECT_TRUE(test::same_bits(roll(statistic, column_of(x), {length}),
+                                  roll(statistic, column_of(widened), {length})));
+    }
+  }
 }
 
 TEST(Rolling, LargeIntegersAreNotRoundedFirst) {

@@ -21,9 +21,9 @@ void roll_run(const job& work, by_rows shape, std::ptrdiff_t unit, std::ptrdiff_
               std::ptrdiff_t last) {
   const simd::ieee_scope scope;
   if (shape.width <= piece_rows) {
-    with_operator<vector, false>(work, narrow_windows{work, shape, first, last});
+    with_operator<vector>(work, narrow_windows{work, shape, first, last});
   } else {
-    with_operator<vector, false>(work, broad_windows{work, shape, unit, first, last});
+    with_operator<vector>(work, broad_windows{work, shape, unit, first, last});
   }
 }
 

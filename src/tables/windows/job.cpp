@@ -24,6 +24,7 @@ void read_small_integers(const column& x, std::size_t first, std::size_t n, std:
   std::uint8_t present[integer_rows];
   const std::uint64_t* const values = x.read(first, n, room, x.has_gaps() ? present : nullptr);
   std::uint64_t bits = 0;
+#pragma GCC unroll 4
   for (std::size_t i = 0; i < n; ++i) {
     bits |= values[i] + shift;
     to[i] = std::bit_cast<double>(values[i] + std::bit_cast<std::uint64_t>(middle_whole)) -
@@ -39,6 +40,16 @@ void read_small_integers(const column& x, std::size_t first, std::size_t n, std:
 }
 
 }  // namespace
+
+double job::least_values() const {
+  using enum rolling_statistic;
+  if (statistic == sum || statistic == count) return min_periods;
+  return std::max(min_periods, statistic == var || statistic == std ? ddof + 1 : 1);
+}
+
+bool job::has_short_values() const {
+  return x.type() != detail::element_of<double> || statistic == rolling_statistic::count;
+}
 
 const double* job::read(std::size_t first, std::size_t n, double* buffer) const {
   if (most_terms > 0) {

@@ -29,6 +29,12 @@ struct job {
   double* y;  // its values
   threads limit;
 
+  /// A window with fewer values has no result.
+  [[nodiscard]] double least_values() const;
+
+  /// Whether the values have no low halves to add, as `float`s have none, or add up exactly.
+  [[nodiscard]] bool has_short_values() const;
+
   /// Rows [first, first + n), where they are or else in `buffer`. A missing one is NaN. A count is
   /// the sum of a column that has 1 where `x` is present and 0 elsewhere, and is given that.
   const double* read(std::size_t first, std::size_t n, double* buffer) const;

@@ -125,7 +125,7 @@ struct time_kernel {
 }  // namespace
 
 void roll_queues(const job& work, grouping* by, by_rows shape) {
-  with_operator<double, true>(work, rows_kernel{work, by, shape});
+  with_operator<double>(work, rows_kernel{work, by, shape});
 }
 
 void roll_queues(const job& work, grouping* by, const by_time& shape) {
@@ -134,7 +134,7 @@ void roll_queues(const job& work, grouping* by, const by_time& shape) {
       by != nullptr ? std::vector<time_run>{{0, n, 0, n}} : time_runs(shape);
   const group_clock clock = by != nullptr ? group_clock() : group_clock::of(shape.times);
   parallel::for_ranges(work.limit, runs.size(), 1, [&](std::size_t k, std::size_t) {
-    with_operator<double, true>(work, time_kernel{work, by, shape, runs[k], clock});
+    with_operator<double>(work, time_kernel{work, by, shape, runs[k], clock});
   });
 }
 

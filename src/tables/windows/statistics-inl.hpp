@@ -5,13 +5,14 @@
 //   extend(p, x)    p with one more element, at either end; a missing one changes nothing
 //   join(a, b)      the partial of the elements of both
 //   finish(a, b)    the statistic of the window that the two make up
+// An infinity is missing, as in pandas.
 // Included once for each instruction set, after <hwy/highway.h>.
 
-#include <algorithm>
 #include <bit>
 #include <cmath>
 #include <cstdint>
 #include <limits>
+#include <type_traits>
 
 #include "tables/windows/job.hpp"
 
@@ -26,6 +27,9 @@ inline constexpr double not_a_number = std::numeric_limits<double>::quiet_NaN();
 /// Keeps a double's sign, its exponent and its first 26 significant bits.
 inline constexpr std::uint64_t high_bits = ~std::uint64_t{0} << 27;
 
+/// What is left can be divided by this exactly, even if it is subnormal.
+inline constexpr double high_unit = 0x1p27;
+
 /// What the operators need besides arithmetic and comparisons.
 template <class V>
 struct lanes {
@@ -38,7 +42,8 @@ struct lanes {
   static HWY_INLINE V high_part(V a) {
     return hn::And(a, hn::BitCast(D(), hn::Set(hn::RebindToUnsigned<D>(), high_bits)));
   }
-  static HWY_INLINE auto present(V x) { return hn::Eq(x, x); }
+  static HWY_INLINE auto present(V x) { return hn::Abs(x) < all(infinity); }
+  static HWY_INLINE bool every(hn::Mask<D> holds) { return hn::AllTrue(D(), holds); }
   static HWY_INLINE V difference(V a, V b) { return a - b; }
 };
 
@@ -53,7 +58,8 @@ struct lanes<double> {
   static HWY_INLINE double high_part(double a) {
     return std::bit_cast<double>(std::bit_cast<std::uint64_t>(a) & high_bits);
   }
-  static HWY_INLINE bool present(double x) { return !std::isnan(x); }
+  static HWY_INLINE bool present(double x) { return std::isfinite(x); }
+  static HWY_INLINE bool every(bool holds) { return holds; }
   static HWY_INLINE double difference(double a, double b) { return a - b; }
 };
 
@@ -73,7 +79,7 @@ struct lanes<int128> {
 /// The sum and the mean. The high and the low half of each significand are added separately, which
 /// leaves either total 26 bits to grow in. So both are exact while the number of elements times the
 /// ratio of the largest magnitude to the smallest is at most 2^25, at a third of the cost of
-/// compensated addition.
+/// compensated addition. The high total is kept in `high_unit`s, so that it does not overflow.
 template <class V>
 class sums {
   using L = lanes<V>;
@@ -86,14 +92,15 @@ class sums {
   };
 
   explicit sums(const job& work)
-      : least_(L::all(work.min_periods)), mean_(work.statistic == rolling_statistic::mean) {}
+      : least_(L::all(work.least_values())), mean_(work.statistic == rolling_statistic::mean) {}
 
   static HWY_INLINE partial empty() { return {L::all(0), L::all(0), L::all(0)}; }
 
   static HWY_INLINE partial extend(const partial& p, V x) {
     const auto present = L::present(x);
     const V value = L::keep(present, x), high = L::high_part(value);
-    return {p.high + high, p.low + (value - high), p.count + L::keep(present, L::all(1))};
+    return {p.high + high * L::all(1 / high_unit), p.low + (value - high),
+            p.count + L::keep(present, L::all(1))};
   }
 
   static HWY_INLINE partial join(const partial& a, const partial& b) {
@@ -102,12 +109,53 @@ class sums {
 
   [[nodiscard]] HWY_INLINE V finish(const partial& a, const partial& b) const {
     const auto [high, low, count] = join(a, b);
-    V result = high + low;
-    // With the sum's rounding error, the mean of equal values is that value.
-    if (mean_) result = result / count + (low - (result - high)) / count;
-    // An infinity has NaN for its low half.
-    result = L::pick(L::present(result), result, high * L::all(infinity));
+    const V unit = L::all(high_unit);
+    V result = statistic(high * unit, low, count);
+    if (const auto fits = L::present(high * unit + low); !L::every(fits)) [[unlikely]] {
+      result = L::pick(fits, result, statistic(high, low / unit, count) * unit);
+    }
     return L::pick(count < least_, L::all(not_a_number), result);
+  }
+
+ private:
+  [[nodiscard]] HWY_INLINE V statistic(V high, V low, V count) const {
+    const V sum = high + low;
+    // With the sum's rounding error, the mean of equal values is that value.
+    return mean_ ? sum / count + (low - (sum - high)) / count : sum;
+  }
+
+  V least_;
+  bool mean_;
+};
+
+/// The same bits for half the work, if one total is enough: see job::has_short_values().
+template <class V>
+class short_sums {
+  using L = lanes<V>;
+
+ public:
+  using on_doubles = short_sums<double>;
+  struct partial {
+    V total, count;
+  };
+
+  explicit short_sums(const job& work)
+      : least_(L::all(work.least_values())), mean_(work.statistic == rolling_statistic::mean) {}
+
+  static HWY_INLINE partial empty() { return {L::all(0), L::all(0)}; }
+
+  static HWY_INLINE partial extend(const partial& p, V x) {
+    const auto present = L::present(x);
+    return {p.total + L::keep(present, x), p.count + L::keep(present, L::all(1))};
+  }
+
+  static HWY_INLINE partial join(const partial& a, const partial& b) {
+    return {a.total + b.total, a.count + b.count};
+  }
+
+  [[nodiscard]] HWY_INLINE V finish(const partial& a, const partial& b) const {
+    const auto [total, count] = join(a, b);
+    return L::pick(count < least_, L::all(not_a_number), mean_ ? total / count : total);
   }
 
  private:
@@ -115,7 +163,7 @@ class sums {
   bool mean_;
 };
 
-/// The same for integers of any size, and with the same bits where those are exact.
+/// Sums of integers of any size, with the bits of `sums` where those are exact.
 class wide_sums {
   using L = lanes<int128>;
 
@@ -139,7 +187,7 @@ class wide_sums {
     // Whole multiples of 2^48, and the rest: each is a double, for up to 2^37 elements.
     const auto high = static_cast<double>(static_cast<std::int64_t>(total >> 48)) * 0x1p48;
     const auto low = static_cast<double>(static_cast<std::int64_t>(total & 0xffff'ffff'ffff));
-    return reals_.finish({high, low, a.count + b.count}, sums<double>::empty());
+    return reals_.finish({high / high_unit, low, a.count + b.count}, sums<double>::empty());
   }
 
  private:
@@ -165,7 +213,7 @@ class deviations {
   };
 
   explicit deviations(const job& work)
-      : least_(L::all(std::max({work.min_periods, work.ddof + 1, 1.0}))),
+      : least_(L::all(work.least_values())),
         ddof_(L::all(work.ddof)),
         root_(work.statistic == rolling_statistic::std) {}
 
@@ -184,8 +232,7 @@ class deviations {
     const V count = a.count + b.count, pairs = a.count * b.count;
     const V shift = lanes<E>::difference(b.origin, a.origin);
     const V gap = pairs * shift + (a.count * b.sum - b.count * a.sum);
-    // An infinity has made `gap` infinite or NaN, wherever it lies. The result is then NaN.
-    const V squares = (a.squares + b.squares) + (square_over(gap, pairs * count) + gap * L::all(0));
+    const V squares = (a.squares + b.squares) + square_over(gap, pairs * count);
     const auto only_b = a.count == L::all(0);
     return {lanes<E>::pick(only_b, b.origin, a.origin),
             L::pick(only_b, b.sum, a.sum + (b.sum + b.count * shift)), squares, count};
@@ -193,7 +240,9 @@ class deviations {
 
   [[nodiscard]] HWY_INLINE V finish(const partial& a, const partial& b) const {
     const partial both = join(a, b);
-    const V variance = both.squares / (both.count - ddof_);
+    // Differences that overflow may have left NaN.
+    const V squares = L::pick(both.squares < L::all(infinity), both.squares, L::all(infinity));
+    const V variance = squares / (both.count - ddof_);
     return L::pick(both.count < least_, L::all(not_a_number), root_ ? L::root(variance) : variance);
   }
 
@@ -220,13 +269,15 @@ class extremes {
   };
 
   explicit extremes(const job& work)
-      : least_(L::all(std::max(work.min_periods, 1.0))),
+      : least_(L::all(work.least_values())),
         sign_(L::all(work.statistic == rolling_statistic::min ? -1 : 1)) {}
 
   static HWY_INLINE partial empty() { return {L::all(-infinity), L::all(0)}; }
 
   [[nodiscard]] HWY_INLINE partial extend(const partial& p, V x) const {
-    return {greater(p.greatest, x * sign_), p.count + L::keep(L::present(x), L::all(1))};
+    const auto present = L::present(x);
+    return {greater(p.greatest, L::pick(present, x * sign_, L::all(-infinity))),
+            p.count + L::keep(present, L::all(1))};
   }
 
   static HWY_INLINE partial join(const partial& a, const partial& b) {
@@ -239,21 +290,24 @@ class extremes {
   }
 
  private:
-  /// `a` if `b` is NaN, or if they are zeros. Max differs from one target to the next in both.
+  /// `a` if both are zeros, of which Max picks differently from one target to the next.
   static HWY_INLINE V greater(V a, V b) { return L::pick(a < b, b, a); }
 
   V least_, sign_;
 };
 
-/// Calls `kernel.run<Op>()` with the job's operator. With `Wide`, that may be one on int128.
-template <class V, bool Wide, class Kernel>
+/// Calls `kernel.run<Op>()` with the job's operator. Only queues have those on int128, and only
+/// vectors gain enough from `short_sums` to compile it.
+template <class V, class Kernel>
 void with_operator(const job& work, const Kernel& kernel) {
   using enum rolling_statistic;
   if (work.statistic == min || work.statistic == max) return kernel.template run<extremes<V>>();
   const bool spread = work.statistic == var || work.statistic == std;
-  if constexpr (Wide) {
+  if constexpr (std::is_same_v<V, double>) {
     if (work.wide && spread) return kernel.template run<deviations<V, int128>>();
     if (work.wide) return kernel.template run<wide_sums>();
+  } else if (!spread && work.has_short_values()) {
+    return kernel.template run<short_sums<V>>();
   }
   spread ? kernel.template run<deviations<V>>() : kernel.template run<sums<V>>();
 }
