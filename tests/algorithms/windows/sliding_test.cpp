@@ -109,9 +109,10 @@ TEST(Sliding, AProductOverflowsOnlyIfItsWindowDoes) {
   std::vector<double> x{1, 0, 0x1p600, 0x1p600, 0x1p-700, 0x1p-700, 0x1p900};
   sliding_reduce(x, 3, x, multiplies{});
   EXPECT_EQ(x, (std::vector<double>{1, 0, 0, 0, 0x1p500, 0x1p-800, 0x1p-500}));
-  std::vector<double> ones(5000, 1);  // whose mantissas are each a half
-  sliding_reduce(ones, 2000, ones, multiplies{});
-  EXPECT_EQ(std::count(ones.begin(), ones.end(), 1), 5000);
+  std::vector<double> swings(9000);  // whose prefixes and suffixes leave the range
+  for (std::size_t i = 0; i < swings.size(); ++i) swings[i] = i % 3000 < 1500 ? 4 : 0.25;
+  sliding_reduce(swings, 3000, swings, multiplies{});
+  EXPECT_EQ(std::count(swings.begin() + 2999, swings.end(), 1), 6001);
 }
 
 TEST(Sliding, ALongLogSumOfFloatsDoesNotDrift) {
