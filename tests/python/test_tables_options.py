@@ -119,6 +119,13 @@ def test_windows_of_time(window, by):
         assert_close(coarse.values, fine.values, options)
 
 
+def test_an_infinity_is_passed_over():
+    x = random_values(np.random.default_rng(11), 60)
+    x.iloc[[3, 20, 21]] = np.inf, -np.inf, np.inf
+    check_rolling(x, None, None, {"window": 4, "min_periods": 2})
+    assert_same(tables.ewm(x, span=3).mean(), x.ewm(span=3).mean())
+
+
 def test_times_need_be_sorted_only_within_each_group():
     rng = np.random.default_rng(5)
     x, keys = random_values(rng, 60), np.repeat([2, 1, 0], 20)
