@@ -116,10 +116,7 @@ struct exact_batch {
 
   template <class Form, class Scalar>
   static HWY_INLINE bool scan_rows(const detail::row_batch<T>& rows, Scalar op) {
-    if (rows.length == 3) return scan_in_turn<3, true>(rows, op, identity);
-    if constexpr (row_group<Form>::side > 2) {
-      if (rows.length == 2) return scan_in_turn<2, true>(rows, op, identity);
-    }
+    if (scan_tiny_rows<Form, true>(rows, op, identity)) return true;
     return rows.length > 1 && scan_in_lanes<slice_scan, Form>(rows);
   }
 

@@ -216,6 +216,15 @@ HWY_INLINE bool scan_in_turn(const detail::row_batch<E, C>& given, Op op, C neut
   return true;
 }
 
+/// A detail::row_kernel for the rows that are quicker in turn than in the lanes of Form.
+template <class Form, bool Exact, class Op, class E, class C>
+HWY_INLINE bool scan_tiny_rows(const detail::row_batch<E, C>& rows, Op op, C neutral) {
+  if constexpr (row_group<Form>::side > 2) {
+    if (rows.length == 2) return scan_in_turn<2, Exact>(rows, op, neutral);
+  }
+  return rows.length == 3 && scan_in_turn<3, Exact>(rows, op, neutral);
+}
+
 template <template <class> class Scan, class Form, bool Plain, class E, class C>
 HWY_INLINE bool scan_row_groups(const detail::row_batch<E, C>& rows) {
   constexpr auto side = static_cast<std::ptrdiff_t>(row_group<Form>::side);
