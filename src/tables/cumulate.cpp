@@ -16,16 +16,27 @@
 namespace upsweep::tables {
 namespace {
 
+/// What stands in for a missing value. Adding 0.0 would change a sum of -0.0.
+template <class T, class Op>
+T neutral() {
+  return std::same_as<Op, plus> ? -T(0) : traits_of<Op, T>::identity();
+}
+
 template <class T, class Op>
 void cumulate_groups(const column& x, grouping& by, bool reverse, const result& y, threads limit) {
   using fold = order::fold_of<T, Op>;
-  scan_by_group<T>(x, by, reverse, y, limit, fold::start(nullptr), [](strip<T> rows, const batch&) {
+  const auto kernel = [](strip<T> rows, const batch&) {
     return [rows](typename fold::state& group, std::size_t i) {
-      if (!rows.has(i)) return rows.put_missing(i);
-      fold().add(group, rows.x[i]);
+      if constexpr (std::integral<T>) {
+        fold().add(group, either(rows.has(i), rows.x[i], neutral<T, Op>()));
+      } else {
+        if (!rows.has(i)) return rows.put_missing(i);
+        fold().add(group, rows.x[i]);
+      }
       rows.y[i] = fold::total(group);
     };
-  });
+  };
+  scan_by_group<T>(x, by, reverse, y, limit, fold::start(nullptr), kernel, neutral<T, Op>());
 }
 
 /// A column and its result as a scan sees them: a missing value reads as `neutral`, and its total
@@ -83,9 +94,7 @@ struct gapless_column {
 template <class T, class Op>
 void cumulate_as(const column& x, grouping* by, bool reverse, const result& y, threads limit) {
   if (by != nullptr) return cumulate_groups<T, Op>(x, *by, reverse, y, limit);
-  // Adding 0.0 would change a sum of -0.0.
-  const T neutral = std::same_as<Op, plus> ? -T(0) : traits_of<Op, T>::identity();
-  const gapless_column<T> rows{x, y, reverse, neutral};
+  const gapless_column<T> rows{x, y, reverse, neutral<T, Op>()};
   const auto read = [&](std::size_t first, std::size_t n, T* to) { rows.read(first, n, to); };
   const auto write = [&](std::size_t first, std::size_t n, const T* from) {
     rows.write(first, n, from);

@@ -94,32 +94,71 @@ struct running_mean {
   }
 };
 
-struct running_variance {
+class running_variance {
+ public:
   weights weight;
-  // The mean is kept as its distance from the latest value, so that a large offset costs no digits.
-  double latest = 0;
-  double offset = 0;
-  double variance = 0;  // without bias
-  double freedom = 0;   // 1 less the sum of the squared shares, kept so that nothing cancels
 
   void step(double x, const weighting& rule) {
     if (!std::isfinite(x)) return rule.pass_gap(weight);
     const shares of = rule.admit(weight);
+    const double half = x / 2;
     if (weight.values > 1) {
-      const double gap = (x - latest) - offset;
-      const double spread = of.past * freedom + 2 * of.fresh;
+      const double gap = (half - latest_) - offset_;
+      const double spread = of.past * freedom_ + 2 * of.fresh;
       // Neither division waits for the other.
       const double per_whole = 1 / of.whole, per_spread = 1 / spread, past = of.past * per_whole;
-      variance = variance * (freedom * of.whole * per_spread) + of.fresh * per_spread * gap * gap;
-      freedom = past * (spread * per_whole);
-      offset = -past * gap;
-      if (variance < std::numeric_limits<double>::min()) [[unlikely]] {
-        variance = 0;
-        if (std::fabs(offset) < std::numeric_limits<double>::min()) offset = 0;
+      const double kept = freedom_ * of.whole * per_spread, share = 4 * of.fresh * per_spread;
+      freedom_ = past * (spread * per_whole);
+      offset_ = -past * gap;
+      const double next = variance_ * kept + share * gap * gap;
+      if (is_plain(variance_, next)) [[likely]] {
+        variance_ = next;
+      } else {
+        leave_range(variance_ * kept, share, gap);
       }
     }
-    latest = x;
+    latest_ = half;
   }
+
+  /// The variance, or its `root`.
+  [[nodiscard]] double result(bool bias, bool root) const {
+    const double held = bias ? variance_ * freedom_ : variance_;
+    if (variance_ < 0) [[unlikely]] {
+      return root ? std::sqrt(-held) * unit : -held * unit * unit;
+    }
+    return root ? std::sqrt(held) : held;
+  }
+
+ private:
+  static constexpr double unit = 0x1p600;  // in which the square of any gap is finite
+
+  /// Whether `old` is not negative and `next` is normal, by integers, whose units are idle here.
+  static bool is_plain(double old, double next) {
+    const std::uint64_t sign = order::to_bits(old) & order::to_bits(-0.0);
+    return ((order::to_bits(next) | sign) >> order::fraction_bits) - 1 < 2 * order::exponent_bias;
+  }
+
+  /// Sets the variance where the old or the new one is not a normal number.
+  void leave_range(double old_part, double share, double gap) {
+    constexpr double least = std::numeric_limits<double>::min();
+    const bool was_large = variance_ < 0;
+    variance_ = (was_large ? -old_part * unit * unit : old_part) + share * gap * gap;
+    if (std::isinf(variance_)) {
+      gap /= unit;
+      variance_ = (was_large ? old_part : -old_part / unit / unit) - share * gap * gap;
+    } else if (variance_ < least) {  // as in decayed()
+      variance_ = 0;
+      if (std::fabs(offset_) < least) offset_ = 0;
+    }
+  }
+
+  // The mean is kept as its distance from the latest value, so that a large offset costs no digits.
+  // Both are halved, so that no difference overflows.
+  double latest_ = 0;
+  double offset_ = 0;
+  // Without bias. One that would overflow is kept negated, in units squared, until it has decayed.
+  double variance_ = 0;
+  double freedom_ = 0;  // 1 less the sum of the squared shares, kept so that nothing cancels
 };
 
 /// How much of a weight is left at each row, after the time since the row before it in its group.
@@ -223,8 +262,7 @@ void ewm_variance(const column& x, grouping& by, const ewm_options& options, boo
   const auto kernel = [&](strip<double> rows, const batch&) {
     return [rows, rule, bias, root](running_variance& group, std::size_t i) {
       group.step(rows.x[i], rule);
-      const double variance = bias ? group.variance * group.freedom : group.variance;
-      rows.y[i] = !rule.shows(group.weight) ? no_statistic : root ? std::sqrt(variance) : variance;
+      rows.y[i] = rule.shows(group.weight) ? group.result(bias, root) : no_statistic;
     };
   };
   scan_by_group<double>(x, by, false, y, limit, running_variance(), kernel);

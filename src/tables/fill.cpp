@@ -18,18 +18,14 @@ struct filler {
   std::int64_t reach = -1;
 };
 
-/// Works by masks, since gaps may be too many and too irregular for a branch to predict.
 template <class T>
 void fill_row(const strip<T>& rows, std::size_t i, std::int64_t reach, filler& latest) {
-  const auto select = []<class I>(bool condition, I a, I b) {
-    return b ^ ((a ^ b) & -static_cast<I>(condition));
-  };
   const bool has = rows.has(i);
-  latest.bits = select(has, detail::bit_cast<std::uint64_t>(rows.x[i]), latest.bits);
-  latest.reach = select(has, reach, latest.reach - 1);
+  latest.bits = either(has, detail::bit_cast<std::uint64_t>(rows.x[i]), latest.bits);
+  latest.reach = either(has, reach, latest.reach - 1);
   const bool filled = latest.reach >= 0;
   const auto missing = detail::bit_cast<std::uint64_t>(std::numeric_limits<T>::quiet_NaN());
-  rows.y[i] = detail::bit_cast<T>(select(filled, latest.bits, missing));
+  rows.y[i] = detail::bit_cast<T>(either(filled, latest.bits, missing));
   if constexpr (std::integral<T>) rows.present[i] = filled;
 }
 

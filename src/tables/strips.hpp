@@ -2,10 +2,12 @@
 #pragma once
 
 #include <algorithm>
+#include <cmath>
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <limits>
+#include <optional>
 
 #include <upsweep/detail/operators/scope.hpp>
 #include <upsweep/detail/scan/arrays.hpp>
@@ -18,6 +20,14 @@ namespace upsweep::tables {
 
 /// A strip's buffers stay in the level 1 cache, and fit a small stack.
 inline constexpr std::size_t strip_rows = 512;
+
+/// `condition ? a : b` by masks, since gaps may be too many and too irregular for a branch.
+template <class T>
+T either(bool condition, T a, T b) {
+  const auto first = detail::bit_cast<std::uint64_t>(a),
+             second = detail::bit_cast<std::uint64_t>(b);
+  return detail::bit_cast<T>(second ^ ((first ^ second) & -static_cast<std::uint64_t>(condition)));
+}
 
 /// The values and results of some rows, in `double` or a 64-bit integer. The two may be one array.
 template <class T>
@@ -79,11 +89,33 @@ void for_each_strip(std::size_t n, bool reverse, const F& f) {
   }
 }
 
+/// Whether a branch on NaN would often be mispredicted in `n` values, judged by the first.
+inline bool has_many_gaps(const double* x, std::size_t n) {
+  constexpr std::ptrdiff_t sample = 32, most_gaps = 3;  // a tenth repays two more passes
+  return n >= sample &&
+         std::count_if(x, x + sample, [](double v) { return std::isnan(v); }) > most_gaps;
+}
+
+/// Calls `scan` on a copy of `n` rows that has `stand_in` for each NaN, and puts the NaNs back.
+template <class Scan>
+void without_gaps(const strip<double>& rows, std::size_t n, double stand_in, const Scan& scan) {
+  detail::scratch<double, strip_rows> room;
+  double* const whole = room.values;
+  for (std::size_t i = 0; i < n; ++i) whole[i] = std::isnan(rows.x[i]) ? stand_in : rows.x[i];
+  scan(strip<double>{whole, whole, nullptr});
+  for (std::size_t i = 0; i < n; ++i) {
+    const double total = whole[i];
+    rows.y[i] = std::isnan(rows.x[i]) ? std::numeric_limits<double>::quiet_NaN() : total;
+  }
+}
+
 /// Keeps a state for each group, which begins as `fresh`. For each strip, `kernel(rows, their
-/// codes)` makes a `step(state, i)`, which writes the result of the strip's row i.
+/// codes)` makes a `step(state, i)`, which writes the result of the strip's row i. A `neutral`
+/// value changes no state, so it may stand in for a missing one whose result is missing.
 template <class T, class State, class Kernel>
 void scan_by_group(const column& x, grouping& by, bool reverse, const result& y, threads limit,
-                   const State& fresh, const Kernel& kernel) {
+                   const State& fresh, const Kernel& kernel,
+                   [[maybe_unused]] std::optional<T> neutral = {}) {
   detail::group_table<State> table(fresh);
   by.for_each_batch(reverse, limit, [&](const batch& next) {
     [[maybe_unused]] const detail::arithmetic_scope<T> scope;
@@ -91,15 +123,23 @@ void scan_by_group(const column& x, grouping& by, bool reverse, const result& y,
     strip_buffer<T> buffer;
     for_each_strip(next.size, reverse, [&](std::size_t at, std::size_t count) {
       const std::uint32_t* const codes = next.codes + at;
+      const auto scan = [&](const strip<T>& rows) {
+        const auto step = kernel(rows, batch{next.first + at, count, codes, next.code_count});
+        table.visit(codes, count, reverse, [codes, rows, step](State& group, std::size_t i) {
+          if (codes[i] == no_group) [[unlikely]] {
+            rows.put_missing(i);
+          } else {
+            step(group, i);
+          }
+        });
+      };
       const strip<T> rows = buffer.read(x, y, next.first + at, count);
-      const auto step = kernel(rows, batch{next.first + at, count, codes, next.code_count});
-      table.visit(codes, count, reverse, [codes, rows, step](State& group, std::size_t i) {
-        if (codes[i] == no_group) [[unlikely]] {
-          rows.put_missing(i);
-        } else {
-          step(group, i);
-        }
-      });
+      if constexpr (std::integral<T>) {
+        scan(rows);
+      } else {
+        neutral&& has_many_gaps(rows.x, count) ? without_gaps(rows, count, *neutral, scan)
+                                               : scan(rows);
+      }
       buffer.write(y, next.first + at, count, rows);
     });
   });

@@ -141,6 +141,26 @@ TEST(Running, ExponentialStatisticsKeepConstantsAndForgetThePast) {
   EXPECT_DOUBLE_EQ(weighted(ewm_statistic::var, apart, {}).back(), 18);
 }
 
+TEST(Running, AnExponentialVarianceComesBackFromOverflow) {
+  constexpr double scale = 0x1p520;  // exact, and without it nothing overflows
+  reals x(2500);
+  for (std::size_t i = 0; i < x.size(); ++i) x[i] = static_cast<double>(i % 3) * 0x1p100;
+  x[1] = std::numeric_limits<double>::max();
+  x[2] = -x[1];
+  x[2200] = 1e200;
+  reals small = x;
+  for (double& value : small) value /= scale;
+  for (const bool bias : {false, true}) {
+    reals deviations = weighted(ewm_statistic::std, small, {.bias = bias});
+    reals variances = weighted(ewm_statistic::var, small, {.bias = bias});
+    for (double& value : deviations) value *= scale;
+    for (double& value : variances) value = value * scale * scale;
+    EXPECT_TRUE(same_bits(weighted(ewm_statistic::std, x, {.bias = bias}), deviations));
+    EXPECT_TRUE(same_bits(weighted(ewm_statistic::var, x, {.bias = bias}), variances));
+  }
+  EXPECT_EQ(weighted(ewm_statistic::var, x, {.alpha = 1, .bias = true}), reals(x.size(), 0));
+}
+
 TEST(Running, TimesAreSubtractedExactlyAndMustBeSorted) {
   integers ticks{std::int64_t{1} << 60, (std::int64_t{1} << 60) + 2};
   const column times(ticks.data(), 2);

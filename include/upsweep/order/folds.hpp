@@ -8,6 +8,8 @@
 #include <cmath>
 #include <complex>
 #include <concepts>
+#include <cstdint>
+#include <limits>
 #include <optional>
 #include <utility>
 
@@ -81,7 +83,7 @@ struct product_fold {
 
   static void add(state& group, T value) {
     const T product = times(group.mantissa, value);
-    if (std::isnormal(product)) [[likely]] {
+    if (std::isnormal(product) || (group.mantissa == 0 && product == 0)) [[likely]] {
       group.mantissa = product;
     } else {
       group = rescaled(group, value);
@@ -89,13 +91,27 @@ struct product_fold {
   }
 
   static T total(const state& group) {
-    return group.exponent == 0 ? group.mantissa : scaled_total(group);
+    if (group.exponent == 0) [[likely]] {
+      return group.mantissa;
+    }
+    // Long products mostly end where no mantissa brings them back into range.
+    if (group.exponent < -far) return std::copysign(T(0), group.mantissa);
+    if (group.exponent > far)
+      return std::copysign(std::numeric_limits<T>::infinity(), group.mantissa);
+    return scaled_total(group);
   }
 
  private:
+  static constexpr std::int64_t far =
+      2 * std::numeric_limits<T>::max_exponent + std::numeric_limits<T>::digits;
+
   [[gnu::noinline]] static T scaled_total(state group) { return unsplit(group); }
+
+  /// Only a mantissa that is finite and not zero has an exponent.
   [[gnu::noinline]] static state rescaled(state group, T value) {
-    return product_algebra<T>::combine(split(group.mantissa, group.exponent), split(value));
+    const state next =
+        product_algebra<T>::combine(split(group.mantissa, group.exponent), split(value));
+    return {next.mantissa, std::isnormal(next.mantissa) ? next.exponent : 0};
   }
 };
 

@@ -179,6 +179,23 @@ TEST(Grouped, SumsDoNotDrift) {
   EXPECT_EQ(wrong, 0);
 }
 
+TEST(Grouped, AProductGoesFarOutOfRangeAndComesBack) {
+  for (const int step : {-37, 37}) {
+    reals x, expected;
+    for (int i = 1, exponent = 0; i <= 200; ++i) {
+      const int shift = i <= 100 ? step : -step;
+      x.push_back(std::ldexp(-1, shift));
+      expected.push_back(std::ldexp(i % 2 == 0 ? 1 : -1, exponent += shift));
+    }
+    const ints one(x.size());
+    EXPECT_TRUE(same_bits(scanned(x, one, multiplies{}), expected));
+    for (const double last : {0.0, inf}) {  // whatever the exponent was
+      x[90] = last;
+      EXPECT_EQ(scanned(x, one, multiplies{})[91], -last);
+    }
+  }
+}
+
 TEST(Grouped, InventsNoSpecialValues) {
   const ints one(4);
   constexpr double most = std::numeric_limits<double>::max();
