@@ -147,7 +147,8 @@ TEST(Running, AnExponentialVarianceComesBackFromOverflow) {
   for (std::size_t i = 0; i < x.size(); ++i) x[i] = static_cast<double>(i % 3) * 0x1p100;
   x[1] = std::numeric_limits<double>::max();
   x[2] = -x[1];
-  x[2200] = 1e200;
+  x[2200] = 1e154;  // just within range, so that its part still counts beyond
+  x[2201] = 1e155;
   reals small = x;
   for (double& value : small) value /= scale;
   for (const bool bias : {false, true}) {
