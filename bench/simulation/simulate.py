@@ -112,7 +112,7 @@ def main() -> None:
         print_table(work, [trial for trial in trials if trial.work == work], results)
     missed = shortfalls(trials, results)
     if arguments.plots:
-        import plots  # matplotlib is installed only on request
+        import plots  # matplotlib is slow to import
 
         plots.draw_all({trial: results[trial] for trial in trials})
     if missed:
