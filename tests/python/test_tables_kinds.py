@@ -294,6 +294,30 @@ def test_rarer_keys():
     assert listed(tables.cumsum(pa.array([1, 2]), by=pl.Series([None, None]))) == [None, None]
 
 
+@pytest.mark.parametrize("columns", ["x", ["x"], ["x", "y"]])
+def test_renaming_a_results_axes_leaves_the_inputs(columns):
+    x = pd.DataFrame(np.ones((3, 2)), columns=["x", "y"])[columns]
+    for result in (tables.cumsum(x), tables.cumcount(x)):
+        for axis in result.axes:
+            axis.name = "renamed"
+    assert all(axis.name is None for axis in x.axes)
+
+
+@pytest.mark.parametrize("dtype", [int, object, "Int64", "string", "category", "M8[s]", "UTC"])
+def test_a_frames_own_column_as_key_is_left_out(dtype):
+    keys = pd.Series([1, 2, 1])
+    keys = pd.to_datetime(keys, utc=True) if dtype == "UTC" else keys.astype(dtype)
+    frame = pd.DataFrame({"k": keys, "x": [1, 2, 3]})
+    assert tables.cumsum(frame, by=frame["k"]).to_dict("list") == {"x": [1, 2, 4]}
+    assert list(tables.ffill(frame, by=frame["k"].copy())) == ["k", "x"]
+
+
+@pytest.mark.parametrize("x", [pa.nulls(3), pl.Series([None] * 3)])
+def test_a_column_of_the_null_type_keeps_it(x):
+    assert pl.Series(tables.ffill(x, by=[1, 1, None])).dtype == pl.Null
+    assert listed(tables.rolling(x, 2).count()) == [None, 0, 0]
+
+
 def test_windows_keep_their_inputs_alive():
     windows = tables.rolling(pl.Series(np.arange(9000)), 2, by=pa.array(["key" * 9] * 9000))
     gc.collect()

@@ -74,12 +74,14 @@ def read(part: Any, title: str, described: object, finish: Any) -> Column:
         schema = stream.get_schema()
         dtype, time = _types(schema.format)
         extended = schema.metadata is not None and b"ARROW:extension:name" in schema.metadata
-        if schema.format == "n":
-            chunks, dtype = _nulls(stream), _NUMBERS["g"]
-        elif dtype is None or schema.dictionary is not None or extended:
+        if schema.format == "n":  # its running values are nulls too
+            nulls = _nulls(stream)
+            return Column(
+                [nulls], (nulls[0].size,), _NUMBERS["g"], False, lambda *_: part, None, True
+            )
+        if dtype is None or schema.dictionary is not None or extended:
             raise UnsupportedTypeError(title, described)
-        else:
-            chunks = _chunks((array.view() for array in stream), dtype)
+        chunks = _chunks((array.view() for array in stream), dtype)
     size, has_gaps = 0, False
     for chunk in chunks:
         size += chunk.size

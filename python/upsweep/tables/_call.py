@@ -92,6 +92,11 @@ class Call:
         except TypeError:  # it has no hash
             return False
 
+    def _is_own(self, item: Any) -> bool:
+        """pandas takes a frame's own column as it takes the column's name."""
+        is_frame = self.index is not None and self._labels is not None
+        return is_frame and cast(Any, self.library).is_own(self.x, item)
+
     def _beside(self, item: Any, name: str) -> tuple[Library, Any]:
         """A column or table that is given beside `x`, or named in it."""
         if not _is_column(item) or isinstance(item, tuple):
@@ -102,6 +107,8 @@ class Call:
                 item = self.index.get_level_values(item)
             elif isinstance(item, str):
                 raise KeyError(f"{name} is {item!r}, but x has no column of that name")
+        elif name == "by" and self._is_own(item):
+            self._named.append(item.name)
         library, given = identified(as_keys(item) if name == "by" else item, name)
         if len(given) != self.size:
             raise ValueError(f"{name} has {len(given)} rows, but x has {self.size}")

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas
+from pandas.core.internals.managers import SingleBlockManager
 
 from .._arrays import Array, DType
 from . import _numpy
@@ -34,7 +35,18 @@ def _bare(x: Any) -> Any:
     """The ndarray or extension array that holds a column."""
     if not isinstance(x, _LABELLED):
         return x
-    return x.values if isinstance(x.dtype, np.dtype) else x.array
+    values = x._values
+    return np.asarray(values) if isinstance(values.dtype, np.dtype) else values
+
+
+def is_own(table: Any, column: Any) -> bool:
+    """Whether `column` is `table[column.name]` itself, rather than a copy or a function of it."""
+    if not isinstance(column, pandas.Series) or column.name not in table.columns:
+        return False
+    own, given = (getattr(a, "asi8", a) for a in map(_bare, (table[column.name], column)))
+    if isinstance(own, np.ndarray) and isinstance(given, np.ndarray):
+        return own.__array_interface__ == given.__array_interface__
+    return own is given
 
 
 def _is_matrix(frame: Any) -> bool:
@@ -56,12 +68,13 @@ def split(x: Any, name: str) -> list[tuple[str, Any]]:
 def join(x: Any, parts: list[Any]) -> Any:
     if not isinstance(x, pandas.DataFrame):
         return _labelled(x, parts[0], getattr(x, "name", None))
+    index, names = x.index.view(), x.columns.view()  # renaming the result's must not rename x's
     if parts and parts[0].ndim == 2:
-        return pandas.DataFrame(parts[0], x.index, x.columns, copy=False)
+        return pandas.DataFrame(parts[0], index, names, copy=False)
     # As series, objects are not taken for strings.
     columns = [_labelled(x, part, None) if part.dtype == object else part for part in parts]
-    frame = pandas.DataFrame(dict(enumerate(columns)), x.index, copy=False)
-    frame.columns = x.columns
+    frame = pandas.DataFrame(dict(enumerate(columns)), index, copy=False)
+    frame.columns = names
     return frame
 
 
@@ -70,11 +83,14 @@ def alone(x: Any, part: Any) -> Any:
 
 
 def _labelled(x: Any, part: Any, name: Any) -> Any:
-    dtype = object if part.dtype == object else None
     if isinstance(x, _INDEXED):
-        return pandas.Series(part, x.index, dtype, name, copy=False)
+        # As pandas builds its own results. The constructor takes longer than a thousand rows do.
+        manager = SingleBlockManager.from_array(part, x.index.view())
+        series = pandas.Series._from_mgr(manager, manager.axes)
+        object.__setattr__(series, "_name", name)
+        return series
     if isinstance(x, pandas.Index):
-        return pandas.Index(part, dtype, copy=False, name=name)
+        return pandas.Index(part, object if part.dtype == object else None, copy=False, name=name)
     return pandas.array(part, part.dtype, copy=False)
 
 

@@ -98,14 +98,12 @@ def rolling(
     if times is None:
         times = index_of(x)
         if times is None or times.dtype.kind not in "mM":
-            raise ValueError(f"a window of {window} needs times, or an index of them")
+            raise ValueError(f"a window of {window!r} needs times, or an index of them")
     call = Call(x, by, threads, times)
     assert call.times is not None and call.times.time is not None
     sides = 2 if center else 1
     reach = in_ticks(window, call.times.time, "window") / sides
-    if (
-        reach.denominator != 1
-    ):  # an end between two ticks holds the nearer, whether it is closed or not
+    if reach.denominator != 1:  # an end between two ticks holds the nearer, closed or not
         left, right = True, right or bool(center)
     length = min(sides * math.floor(reach), _MOST_TICKS)
     return Rolling(call, (length, 1 if least is None else least, bool(center), left, right))
