@@ -102,6 +102,10 @@ def fill_by_key(groups: int) -> Work:
     )
 
 
+def ungrouped(name: str, polars: pl.Expr) -> Work:
+    return Work(lambda t: getattr(tables, name)(t["x"]), lambda t: getattr(t["x"], name)(), polars)
+
+
 def rows() -> Iterator[tuple[str, int, Work]]:
     short, long = partial(named, "account-{}"), partial(named, "customer/{0:012}/account/{0}")
     for n, few, many in ((10_000_000, 1000, 1_000_000), (1000, 10, 1000)):
@@ -123,6 +127,8 @@ def rows() -> Iterator[tuple[str, int, Work]]:
         yield "Rolling mean, 5 minutes of about 300 rows", n, rolling_in_time()
         yield f"Rolling mean by key, window of 20, {few:,} groups", n, rolling_by_key(few)
         yield f"Forward fill by key, {few:,} groups", n, fill_by_key(few)
+        yield "Sum without keys", n, ungrouped("cumsum", pl.col("x").cum_sum())
+        yield "Forward fill without keys", n, ungrouped("ffill", pl.col("x").forward_fill())
 
 
 def entrants(work: Work, n: int) -> dict[str, Call]:

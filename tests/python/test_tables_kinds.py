@@ -276,6 +276,22 @@ def test_the_columns_of_a_matrix_on_threads(dtype):
     assert_close(tables.rolling(x, 9, threads=2).max(), pd.DataFrame(x).rolling(9).max())
 
 
+@pytest.mark.parametrize("shape", [(301, 8), (301, 17), (301, 18), (9001, 53), (140_001, 8)])
+def test_a_wide_matrix_gives_what_its_columns_do(shape):
+    rng = np.random.default_rng(9)
+    x = np.ma.MaskedArray(rng.normal(size=shape), rng.random(shape) < 0.1)
+    keys = random_keys(rng, len(x), 5)
+    for call, given in (
+        (lambda x, **more: tables.cumsum(x, by=keys, reverse=True, **more), x),
+        (lambda x, **more: tables.rolling(x, 5, 1, **more).mean(), x.data),
+        (tables.ffill, x[:, ::-1][:, :2]),
+    ):
+        alone = np.column_stack([np.ma.filled(call(part), np.nan) for part in given.T])
+        for threads in (1, 2, 3):
+            together = np.ma.filled(call(given, threads=threads), np.nan)
+            np.testing.assert_array_equal(together, alone)
+
+
 def test_rarer_keys():
     one, two = decimal.Decimal(1), decimal.Decimal(2)
     day = datetime.date(2024, 1, 1)

@@ -143,18 +143,31 @@ class table_call {
   void run_alone(detail::function_ref<void(const lane&)> kernel) const {
     const bool by_column = (!keys_ || keys_->shareable()) && columns_.size() > 1 &&
                            std::cmp_greater_equal(columns_.size(), limit_.count());
+    const threads inner = by_column ? threads(1) : limit_;
+    const bool gathers = columns_.size() > 1 && values_.holds(element_of<double>) &&
+                         is_strided(columns_[0].values_from(0));
+    const auto run_column = [&](std::size_t k, const column& x) {
+      const tables::result y{{values_.elements().address(k * rows_), values_.elements().type},
+                             validity_ == nullptr ? nullptr : validity_ + k * bitmap_bytes()};
+      std::optional<tables::key_pipeline> by;
+      if (keys_) by.emplace(*keys_, y.values);
+      kernel({x, by ? &*by : nullptr, y, inner});
+    };
     const auto run_columns = [&](std::size_t first, std::size_t last) {
       for (std::size_t k = first; k < last; ++k) {
-        const tables::result y{{values_.elements().address(k * rows_), values_.elements().type},
-                               validity_ == nullptr ? nullptr : validity_ + k * bitmap_bytes()};
-        std::optional<tables::key_pipeline> by;
-        if (keys_) by.emplace(*keys_, y.values);
-        kernel({columns_[k], by ? &*by : nullptr, y, by_column ? threads(1) : limit_});
+        if (gathers && k + 1 < last) {
+          if ((k - first) % tile == 0) gather(k, std::min(k + tile, last - 1), inner);
+          run_column(k, column(result_of(k + 1), rows_));
+        } else {
+          run_column(k, columns_[k]);
+        }
       }
     };
     without_gil(values_.size(), [&] {
       if (!by_column) return run_columns(0, columns_.size());
-      parallel::for_ranges(limit_, columns_.size(), 1 + share / (1 + rows_), run_columns);
+      const std::size_t neighbours = gathers ? (columns_.size() - 1) / limit_.count() : 0;
+      parallel::for_ranges(limit_, columns_.size(), 1 + std::max(neighbours, share / (1 + rows_)),
+                           run_columns);
     });
   }
 
@@ -172,7 +185,31 @@ class table_call {
  private:
   static constexpr std::size_t share = std::size_t{1} << 17;  // rows: 100 us of the quickest work
 
+  static constexpr std::size_t tile = 16;  // columns: two cache lines of each row
+
   [[nodiscard]] std::size_t bitmap_bytes() const { return (rows_ + 7) / 8; }
+
+  [[nodiscard]] double* result_of(std::size_t k) const {
+    return values_.elements().as<double>() + k * rows_;
+  }
+
+  /// Whether these are doubles with a cache line to each, as in a wide matrix stored by rows.
+  static bool is_strided(detail::any_array values) {
+    return values.type == element_of<double> && values.step >= 8;
+  }
+
+  /// Copies each of columns [first, last) to where the next one's result will be, so that the
+  /// cache lines that they share are read once. They are strided, so read() does copy.
+  void gather(std::size_t first, std::size_t last, threads limit) const {
+    constexpr std::size_t strip = 128;  // rows, whose lines stay in a level 1 cache
+    parallel::for_ranges(limit, rows_, share, [&](std::size_t row, std::size_t end) {
+      for (; row < end; row += strip) {
+        for (std::size_t k = first; k < last; ++k) {
+          columns_[k].read(row, std::min(strip, end - row), result_of(k + 1) + row);
+        }
+      }
+    });
+  }
 
   array values_;
   threads limit_;
