@@ -18,14 +18,14 @@ template <class In, class Out, class Op = plus, class Init = void>
 using scan_t = detail::calculation_t<In, Out, detail::visible_t<Op>, Init>;
 
 /// The scratch that a scan, segmented scan or reduction of up to `n` elements needs, where T is
-/// what it accumulates in. For numbers that is 1/128 of a byte for each; none up to 4,096.
+/// what it accumulates in. For numbers that is 1/64 of a byte for each; none up to 4,096.
 template <device_value T, std::copy_constructible Op = plus>
 [[nodiscard]] std::size_t scratch_bytes(std::size_t n) {
   // An init may widen a number, so all numbers get the room of the widest.
   using wide = detail::widened_t<T>;
   using form = detail::form_t<std::conditional_t<detail::scalar<wide>, detail::int128, wide>,
                               std::conditional_t<detail::scalar<wide>, plus, Op>>;
-  return detail::tile_status<form>::bytes(detail::tiles_in(n));
+  return detail::segmented_bytes<form>(detail::tiles_in(n));
 }
 
 /// out[i] = in[0] op ... op in[i].

@@ -106,6 +106,21 @@ CUDA_CASE(Scan, AWarpFoldsTotalsAsOneThreadWould) {
   }
 }
 
+CUDA_CASE(Scan, ProductsRoundOnceAtEitherEndOfTheRange) {
+  // Runs of 64 factors that go out of range and back, by steps either side of what needs no
+  // scaling.
+  for (const int step : {7, 17, 34, 59, 60, 64, 70}) {
+    for (const int sign : {-1, 1}) {
+      std::vector<double> x = noise<double>(1024 + step, 0.7, 1.35);
+      for (std::size_t i = 0; i < x.size(); ++i) {
+        const std::size_t turn = step == 7 ? 320 : 64;
+        x[i] = std::ldexp(i % 7 == 0 ? -x[i] : x[i], (i / turn % 2 == 0 ? sign : -sign) * step);
+      }
+      require_same(scanned<double>(x, multiplies{}), reference_scan(x, multiplies{}), "product");
+    }
+  }
+}
+
 CUDA_CASE(Scan, FactorsUpToOneNeverRaiseAProduct) {
   std::vector<double> x(tile + 32, 1);
   x[0] = x[tile] = 0.9;

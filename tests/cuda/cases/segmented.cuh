@@ -1,6 +1,9 @@
 // Each segment against the scalar order run on that segment alone.
 #pragma once
 
+#include <algorithm>
+#include <numeric>
+
 #include "support.cuh"
 
 namespace upsweep::test {
@@ -20,9 +23,21 @@ inline std::vector<std::size_t> random_lengths(std::size_t bound, std::size_t to
   return lengths;
 }
 
+/// Segments that start and end within a block or so of a window's edge.
+inline std::vector<std::size_t> near_edges() {
+  std::mt19937_64 bits(1);
+  std::vector<std::size_t> starts = {0};
+  for (std::size_t edge = tile; edge < 40 * tile; edge += tile) {
+    for (auto count = bits() % 3; count != 0; --count) starts.push_back(edge - 18 + bits() % 37);
+  }
+  std::sort(starts.begin(), starts.end());
+  std::adjacent_difference(starts.begin(), starts.end(), starts.begin());
+  return starts;
+}
+
 inline std::vector<std::vector<std::size_t>> segment_lengths() {
-  std::vector<std::size_t> mostly_empty(3000);
-  mostly_empty[1000] = mostly_empty[1001] = mostly_empty[1700] = mostly_empty[2500] = 1500;
+  std::vector<std::size_t> mostly_empty(3 * tile);  // more of them in a window than elements
+  mostly_empty[1000] = mostly_empty[1001] = mostly_empty[7000] = mostly_empty[9500] = 1500;
   return {
       {1},
       {0, 0, 5, 0, 0, 0, 17, 16, 0, 32, 33, 1, 0},
@@ -34,6 +49,7 @@ inline std::vector<std::vector<std::size_t>> segment_lengths() {
       random_lengths(40, 3 * tile),
       random_lengths(700, 4 * tile),
       random_lengths(3 * tile, 12 * tile),
+      near_edges(),
       {tile + 77, longest, 3, 100, group, 5, group + tile},
   };
 }
@@ -81,6 +97,12 @@ CUDA_CASE(Segmented, OperatorSeesOnlyRealNeighboursInOrder) {
                    prelude, exact(concatenate{}));
   }
   require_same(misused.read(), {0}, "misuse");
+}
+
+CUDA_CASE(Segmented, AWarpFoldsTheTotalsOfATileAcrossWindows) {
+  const std::vector<int> starts = starts_of({5, 2 * tile + 700, 40, 3000, tile + 9, 100});
+  check_segments(noise<double>(starts.back(), 0.5, 1.55), starts, multiplies{}, 3.0, multiplies{});
+  check_segments(noise<double>(starts.back(), -9, 9), starts, log_sum_exp{}, 1.0, log_sum_exp{});
 }
 
 CUDA_CASE(Segmented, NothingCrossesASegment) {

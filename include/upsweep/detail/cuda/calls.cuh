@@ -20,12 +20,17 @@ void launch_job(const job<Form, Arrays>& work, const Segments& list, const conte
     if (list.segments == 0) reject("there are elements, but no segments");
   }
   const std::uint64_t tiles = tiles_in(work.size);
-  const scratch memory(where, tile_status<Form>::bytes(tiles), {input, output, starts});
-  const auto status = tile_status<Form>::at(memory.zeroed(), tiles);
+  const std::size_t status_bytes = tile_status<Form>::bytes(tiles);
+  const scratch memory(where, segmented ? segmented_bytes<Form>(tiles) : status_bytes,
+                       {input, output, starts});
+  auto* bytes = static_cast<char*>(memory.zeroed());
+  const auto status = tile_status<Form>::at(bytes, tiles);
   if constexpr (segmented) {
     using Offset = std::remove_cvref_t<decltype(*list.starts)>;
+    auto* open_tiles = reinterpret_cast<decltype(status.tile_totals)>(bytes + status_bytes);
     offsets_kernel<Offset>{list, work.size, nullptr}.launch(where.stream);
-    detail::launch(segmented_kernel<Form, Arrays, Offset>{work, status, list}, tiles, where.stream);
+    detail::launch(segmented_kernel<Form, Arrays, Offset>{work, status, open_tiles, list}, tiles,
+                   where.stream);
   } else {
     detail::launch(scan_kernel<Form, Arrays>{work, status}, tiles, where.stream);
   }

@@ -6,12 +6,15 @@
 //   after(carry, total)     and how a group's total changes it.
 //   block                   push(form, input, i) gives the block's total when i is 15.
 //   cursor                  push(form, input, i) gives output i; previous(form), the one before 0.
+//   shortcut                optional: a faster block and cursor, for inputs that it admits(input).
 #pragma once
 
 #include <concepts>
 #include <type_traits>
 
 #include <upsweep/detail/cuda/values.cuh>
+#include <upsweep/operators/log_sum_exp.hpp>
+#include <upsweep/operators/multiplies.hpp>
 #include <upsweep/order/accumulator.hpp>
 
 namespace upsweep::cuda::detail {
@@ -20,6 +23,13 @@ inline constexpr unsigned block_size = order::block_size;
 inline constexpr unsigned tile_size = order::tile_size;
 inline constexpr unsigned tile_blocks = order::tile_size / order::block_size;
 inline constexpr unsigned group_tiles = order::group_size / order::tile_size;
+
+/// Unrolling pays where a step is an instruction or two; elsewhere it only swells the code.
+template <class Form>
+inline constexpr bool cheap = std::is_arithmetic_v<typename Form::partial>;
+
+template <class Form>
+concept has_shortcut = std::is_class_v<typename Form::shortcut>;
 
 /// Everything that comes before a block.
 template <class Form>
@@ -85,6 +95,32 @@ struct running_block {
   }
 };
 
+/// join(), again and again with one `left`.
+template <class Algebra, class T = typename Algebra::partial_type>
+struct onto {
+  UPSWEEP_DEVICE T operator()(const maybe<T>& left, const T& right) {
+    return detail::join(Algebra{}, left, right);
+  }
+};
+
+/// The weight is the costly part, and stays while the peak does.
+template <class T>
+struct onto<order::log_sum_algebra<double>, T> {
+  using algebra = order::log_sum_algebra<double>;
+  maybe<double> peak;
+  double weight = 0;
+
+  UPSWEEP_DEVICE T operator()(const maybe<T>& left, const T& right) {
+    if (!left) return right;
+    if (!peak || *peak != right.peak) weight = algebra::weigh((*left).peak, right.peak);
+    peak = right.peak;
+    return algebra::merge(*left, right, weight);
+  }
+};
+
+template <class Form>
+struct unscaled_product;
+
 /// order::nested, on values of T.
 template <class T, class Order>
 struct nested_form {
@@ -92,6 +128,8 @@ struct nested_form {
   using algebra = typename Order::algebra;
   using partial = typename Order::partial_type;
   using carry = partial;
+  using shortcut = std::conditional_t<std::same_as<partial, order::scaled<double>>,
+                                      unscaled_product<nested_form>, void>;
   static constexpr bool exact = false;
 
   UPSWEEP_DEVICE static partial combine(const partial& a, const partial& b) {
@@ -115,6 +153,8 @@ struct nested_form {
   struct cursor {
     const history<nested_form>& past;
     block own;
+    onto<algebra> after_tiles;
+    onto<algebra> after_groups;
 
     UPSWEEP_DEVICE cursor(const nested_form&, const history<nested_form>& from) : past(from) {}
 
@@ -125,8 +165,58 @@ struct nested_form {
 
     UPSWEEP_DEVICE T push(const nested_form& form, T input, unsigned i) {
       const partial in_tile = detail::join(algebra{}, past.blocks, own.push(form, input, i));
-      const partial in_group = detail::join(algebra{}, past.tiles, in_tile);
-      return static_cast<T>(algebra::lower(detail::join(algebra{}, past.groups, in_group)));
+      const partial in_group = after_tiles(past.tiles, in_tile);
+      return static_cast<T>(algebra::lower(after_groups(past.groups, in_group)));
+    }
+  };
+};
+
+/// Scaling by a power of two changes no rounding, so a block whose products stay normal needs no
+/// exponents of its own.
+template <class Form>
+struct unscaled_product {
+  using value = typename Form::value;
+  using partial = typename Form::partial;
+
+  UPSWEEP_DEVICE static bool admits(value x) {
+    return (std::fabs(x) <= value(0x1p60)) & ((std::fabs(x) >= value(0x1p-60)) | (x == 0));
+  }
+
+  UPSWEEP_DEVICE static double combine(double a, double b) { return order::times(a, b); }
+
+  struct block {
+    order::sklansky_block<double> prefixes;
+
+    UPSWEEP_DEVICE partial push(const Form&, value input, unsigned i) {
+      const double prefix = prefixes.push(unscaled_product{}, input, i);
+      return i == block_size - 1 ? order::split(prefix) : partial{prefix, 0};
+    }
+  };
+
+  struct cursor : Form::cursor {
+    double factors[5] = {1, 1, 1};  // of the blocks, tiles and groups; then their scale, in two
+    order::sklansky_block<double> prefixes;
+
+    UPSWEEP_DEVICE cursor(const Form& form, const history<Form>& from) : Form::cursor(form, from) {
+      if (from.blocks) factors[0] = (*from.blocks).mantissa;
+      if (from.tiles) factors[1] = (*from.tiles).mantissa;
+      if (from.groups) factors[2] = (*from.groups).mantissa;
+      const std::int64_t exponent =
+          (*from.blocks).exponent + (*from.tiles).exponent + (*from.groups).exponent;
+      // Where the first of the two rounds or is clamped, the result is 0 or infinite anyway.
+      factors[3] = order::power_of_two(normal(exponent - normal(exponent)));
+      factors[4] = order::power_of_two(normal(exponent));
+    }
+
+    UPSWEEP_DEVICE static std::int64_t normal(std::int64_t exponent) {
+      return -least<std::int64_t>(-least<std::int64_t>(exponent, 1023), 1022);
+    }
+
+    UPSWEEP_DEVICE value push(const Form&, value input, unsigned i) {
+      double product = prefixes.push(unscaled_product{}, input, i);
+      UPSWEEP_UNROLL(5)
+      for (const double factor : factors) product = combine(factor, product);
+      return static_cast<value>(product);
     }
   };
 };

@@ -7,14 +7,21 @@
 
 #include <cstdint>
 
+#include <upsweep/detail/cuda/fold.cuh>
 #include <upsweep/detail/cuda/tile_status.cuh>
-#include <upsweep/detail/cuda/warp_fold.cuh>
 
 namespace upsweep::cuda::detail {
 
 // Between polls: about one trip to the L2 cache, which keeps waiting warps from crowding out the
 // stores that they wait for. An estimate, not a measurement.
 inline constexpr unsigned poll_pause_ns = 200;
+
+template <class T>
+UPSWEEP_DEVICE T await(const descriptor<T>& source) {
+  descriptor<T> copy = source.fetch();
+  for (; !copy.complete(); copy = source.fetch()) __nanosleep(poll_pause_ns);
+  return copy.value();
+}
 
 /// Where a tile lies.
 struct tile_place {
@@ -41,13 +48,34 @@ UPSWEEP_DEVICE tile_place tile_of(std::uint64_t head, std::uint64_t end, unsigne
 
 template <class Form>
 struct look_back_storage {
-  cells<typename Form::partial, group_tiles> tile_totals;
-  cells<typename Form::partial, warp_size> group_totals;
-  maybe<typename Form::partial> tiles;  // the results
+  using partial = typename Form::partial;
+
+  totals_row<Form, group_tiles> tile_totals;
+  cells<partial, warp_size> group_totals;
+  cells<partial> own;    // the tile's total, unless it is the last
+  maybe<partial> tiles;  // the results
   maybe<typename Form::carry> groups;
+
+  /// The total of the group up to the end of this tile.
+  UPSWEEP_DEVICE partial through_tile(const Form& form) const {
+    return detail::join(form, tiles, own[0]);
+  }
 };
 
-/// Sets storage.tiles, from lane 0, to the total of the group's earlier tiles.
+/// The first warp folds the totals of the tile's last `blocks` full blocks, and publishes the last.
+template <class Form>
+UPSWEEP_DEVICE void share_tile_total(const Form& form, const tile_status<Form>& status,
+                                     const tile_place& tile, totals_row<Form, tile_blocks>& totals,
+                                     unsigned blocks, look_back_storage<Form>& storage) {
+  if (blocks == 0) return;
+  detail::fold_by_warp(form, totals, 0, blocks);
+  if (threadIdx.x != 0 || tile.last) return;
+  storage.own[0] = totals[blocks - 1];
+  status.tile_totals[tile.slot()].publish(storage.own[0]);
+}
+
+/// The first warp sets storage.tiles to the total of the group's earlier tiles. The last tile of a
+/// group then publishes the group's.
 template <class Form>
 UPSWEEP_DEVICE void look_back_in_group(const Form& form, const tile_status<Form>& status,
                                        const tile_place& tile, look_back_storage<Form>& storage) {
@@ -77,15 +105,17 @@ UPSWEEP_DEVICE void look_back_in_group(const Form& form, const tile_status<Form>
   storage.tile_totals[lane + warp_size] = high.value();
   __syncwarp();
 
-  if constexpr (folds_by_warp<Form>) {
-    detail::fold_by_warp<Form, group_tiles / warp_size>(storage.tile_totals.items, count);
+  if constexpr (Form::exact || chained<Form>) {
+    detail::fold_by_warp(form, storage.tile_totals, 0, count);
     if (lane == 0) storage.tiles = storage.tile_totals[count - 1];
   } else if (lane == 0) {
     partial run = storage.tile_totals[0];
-    constexpr unsigned batch = std::is_arithmetic_v<partial> ? 8 : 1;  // loads ahead of the chain
-    UPSWEEP_UNROLL(batch)
+    UPSWEEP_UNROLL(cheap<Form> ? 16 : 1)  // loads run ahead of the chain
     for (unsigned i = 1; i < count; ++i) run = form.combine(run, storage.tile_totals[i]);
     storage.tiles = run;
+  }
+  if (lane == 0 && tile.hands_on_group()) {
+    status.group_totals[tile.group_slot()].publish(storage.through_tile(form));
   }
 }
 
@@ -126,9 +156,18 @@ UPSWEEP_DEVICE void look_back_over_groups(const Form& form, const tile_status<Fo
   } else if (init) {
     run = form.start(*init);
   }
-  UPSWEEP_UNROLL(1)
+  UPSWEEP_UNROLL(cheap<Form> ? 4 : 1)
   for (unsigned i = nearest; i != 0; --i) run = form.after(run, storage.group_totals[i - 1]);
   storage.groups = run;
+}
+
+/// After both look-backs and a barrier, the last tile of a group publishes the carry out of it.
+template <class Form>
+UPSWEEP_DEVICE void hand_on_carry(const Form& form, const tile_status<Form>& status,
+                                  const tile_place& tile, const look_back_storage<Form>& storage) {
+  if (threadIdx.x != 0 || !tile.hands_on_group()) return;
+  status.group_carries[tile.group_slot()].publish(
+      form.after(storage.groups, storage.through_tile(form)));
 }
 
 }  // namespace upsweep::cuda::detail

@@ -5,6 +5,7 @@
 #include <cstdint>
 
 #include <upsweep/detail/cuda/launch.cuh>
+#include <upsweep/detail/cuda/warps.cuh>
 
 namespace upsweep::cuda::detail {
 

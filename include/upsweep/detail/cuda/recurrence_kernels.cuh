@@ -49,7 +49,7 @@ template <class Maps, class State>
 UPSWEEP_DEVICE State after_maps(const Maps& maps, unsigned count, State state) {
   UPSWEEP_UNROLL(1)
   for (unsigned size = warp_size; size != 0; size /= 2) {
-    if ((count & size) != 0) state = maps[count / size * size - 1](state);
+    if ((count & size) != 0) state = maps[(count & -size) - 1](state);
   }
   return state;
 }
@@ -59,7 +59,7 @@ UPSWEEP_DEVICE State after_maps(const Maps& maps, unsigned count, State state) {
 template <class T, class W, class A>
 struct recurrence_job {
   static constexpr bool varies = std::is_pointer_v<A>;
-  using buffer = tile_buffer<T, run_size, recurrence_threads>;
+  using buffer = tile_buffer<T, run_size>;
 
   struct buffers {
     buffer b;  // and then y
@@ -77,8 +77,9 @@ struct recurrence_job {
   UPSWEEP_DEVICE std::uint64_t known_handover() const { return ~*handover; }
 
   UPSWEEP_DEVICE void load(buffers& shared, const tile_place& tile) const {
-    detail::start_load(shared.b, b + tile.start, tile.count);
-    if constexpr (varies) detail::start_load(shared.a, a + tile.start, tile.count);
+    detail::start_load<recurrence_threads>(shared.b, b + tile.start, tile.count);
+    if constexpr (varies)
+      detail::start_load<recurrence_threads>(shared.a, a + tile.start, tile.count);
     finish_copies();
     __syncthreads();
   }
@@ -181,7 +182,7 @@ struct regrouping_kernel {
     __syncthreads();
     const auto written =
         static_cast<unsigned>(least<std::uint64_t>(tile.count, limit - tile.start));
-    detail::store(shared.buffers.b, work.y + tile.start, written);
+    detail::store<threads>(shared.buffers.b, work.y + tile.start, 0, written);
   }
 
   /// The first warp publishes this tile's map, and pairs up those of the group so far.
@@ -195,10 +196,7 @@ struct regrouping_kernel {
     __syncwarp();
     UPSWEEP_UNROLL(1)
     for (unsigned i = threadIdx.x; i < earlier; i += warp_size) {
-      const auto& descriptor = status.tile_totals[tile.slot() - earlier + i];
-      auto published = descriptor.fetch();
-      for (; !published.complete(); published = descriptor.fetch()) __nanosleep(poll_pause_ns);
-      maps[i] = published.value();
+      maps[i] = detail::await(status.tile_totals[tile.slot() - earlier + i]);
     }
     pair_maps(maps, tile.hands_on_group() ? group_tiles : earlier);
     if (threadIdx.x == 0 && tile.hands_on_group()) {

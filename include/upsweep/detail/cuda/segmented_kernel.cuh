@@ -1,120 +1,179 @@
 // The kernel of a segmented scan.
 //
 // A segment's blocks, tiles and groups count from its own start, so they do not line up with the
-// array's. Each thread block takes a window of 4096 elements and scans the tiles that start there:
-// at most one of the first segment, one of the last, and all of each short segment between. That
-// is under 8192 elements, however the segments fall.
+// array's. Each thread block takes a window of 4096 elements, and each thread the blocks that start
+// among its 16. Only the last of those can be full, so a thread has at most one total, and a
+// segment's totals fall to neighbouring threads.
+//
+// Only the *leading* segment, which holds the window's first element, has a past in other windows.
+// A tile that is still open at the end of a window hands its running total to the next. That tile
+// began in the window, so this total waits for nothing.
 #pragma once
 
 #include <cstdint>
 
-#include <upsweep/detail/cuda/offsets.cuh>
+#include <upsweep/detail/cuda/heads.cuh>
 #include <upsweep/detail/cuda/tile_scan.cuh>
 
 namespace upsweep::cuda::detail {
 
+/// The tile status, followed by a descriptor for each window's open tile.
+template <class Form>
+std::size_t segmented_bytes(std::uint64_t windows) {
+  if (windows <= 1) return 0;
+  return tile_status<Form>::bytes(windows) + windows * sizeof(descriptor<typename Form::partial>);
+}
+
 template <class Form, class Arrays, class Offset>
 struct segmented_kernel {
-  struct storage : tile_storage<Form, Arrays> {
-    std::uint64_t outer_segments[2];  // those of the window's last and first elements
+  using partial = typename Form::partial;
+  using scanner = block_scanner<Form, Arrays>;
+
+  /// The tile of the leading segment's first block in the window. Its totals start the row.
+  struct leading_tile {
+    tile_place place;
+    int origin;             // its start, counted from the window's
+    bool exists;            // or else the segment ends within a block of the previous window
+    maybe<partial> before;  // the total of its blocks in the previous window
+
+    UPSWEEP_DEVICE unsigned full_blocks() const {
+      return place.count / block_size - (block_size - 1 - origin) / block_size;
+    }
   };
 
-  static constexpr unsigned threads = block_threads;
-  // Four blocks leave 64 registers each, for the 64-bit positions that the searches hold.
-  static constexpr unsigned resident_blocks = least(scan_kernel<Form, Arrays>::resident_blocks, 4U);
+  struct storage : tile_storage<Form, Arrays> {
+    window_heads heads;
+    leading_tile lead;
+    unsigned open_blocks;  // of a later tile that the next window continues or follows
+    unsigned begin;        // of the first block
+    unsigned end;          // of the last
+  };
+
+  static constexpr unsigned threads = tile_blocks;
+  static constexpr unsigned resident_blocks = blocks_that_fit<Form, Arrays>(threads, 40, 64, 128);
 
   job<Form, Arrays> work;
   tile_status<Form> status;
+  descriptor<partial>* open_tiles;
   offsets<Offset> list;
 
   UPSWEEP_DEVICE void run(storage& shared) const {
-    const std::uint64_t window = std::uint64_t{status.claim(shared.slot)} * tile_size;
-    const unsigned warp = threadIdx.x / warp_size;
-    if (warp < 2) {
-      const std::uint64_t position = warp == 0 ? least(window + tile_size, work.size) - 1 : window;
-      const std::uint64_t segment = find_segment_by_warp(list, position);
-      if (threadIdx.x % warp_size == 0) shared.outer_segments[warp] = segment;
-    }
-    __syncthreads();
-    const std::uint64_t last = shared.outer_segments[0];
-    const std::uint64_t first = shared.outer_segments[1];
+    const unsigned slot = status.claim(shared.slot);
+    const std::uint64_t window = std::uint64_t{slot} * tile_size;
+    const auto count = static_cast<unsigned>(least<std::uint64_t>(work.size - window, tile_reach));
+    const scanner blocks(work, shared.buffers, window);
 
-    // The last segment goes first, since later windows wait for its total.
-    UPSWEEP_UNROLL(1)
-    for (unsigned k = 0; k < (first == last ? 1 : 2); ++k) {
-      scan_outer_tile(shared, window, shared.outer_segments[k]);
-      __syncthreads();
+    // In place, a neighbour may be writing the few elements at either edge that go unused here.
+    blocks.template start_load<threads>(count);
+    const std::uint64_t leading = shared.heads.mark(list, window, count);
+    if (threadIdx.x == threads - 1) shared.lead = leading_tile_of(leading, window);
+    finish_copies();
+    __syncthreads();
+    const segment_block first = shared.heads.first_block(shared.lead.origin);
+    if (threadIdx.x == 0) shared.begin = first.first;
+    total_block(shared, blocks, first.last(), count);
+    __syncthreads();
+
+    const unsigned warp = threadIdx.x / warp_size;
+    if (warp == 2) hand_on_open_tile(shared, slot);
+    if (first.first < count && first.ends_segment() && !first.in_leading_tile()) {
+      detail::fold_by_thread(work.form, &shared.totals[threadIdx.x - first.in_tile()],
+                             first.in_tile());
     }
-    if (last - first > 1) scan_short_segments(shared, first + 1, last - 1);
+    if (warp < 2 && shared.lead.exists) look_back(shared, slot);
+    __syncthreads();
+    if (shared.lead.exists) {
+      detail::hand_on_carry(work.form, status, shared.lead.place, shared.look_back);
+    }
+
+    write_blocks(shared, blocks, first, least(count, (threadIdx.x + 1) * block_size));
+    __syncthreads();
+    blocks.template store<threads>(shared.begin, shared.end);
   }
 
-  /// Scans the tile of `segment` that starts in the window, if one does.
-  UPSWEEP_DEVICE void scan_outer_tile(storage& shared, std::uint64_t window,
-                                      std::uint64_t segment) const {
+  UPSWEEP_DEVICE leading_tile leading_tile_of(std::uint64_t segment, std::uint64_t window) const {
     const std::uint64_t head = start_of(list, segment);
     const std::uint64_t end = start_of(list, segment + 1);
-    const std::uint64_t index = head < window ? tiles_in(window - head) : 0;
-    if (head + index * tile_size >= end) return;
-    const tile_place tile = tile_of(head, end, static_cast<unsigned>(index));
-    tile_scanner<Form, Arrays>(work, shared, tile.start).scan_tile(status, tile);
+    const std::uint64_t skipped = (window - head + block_size - 1) / block_size * block_size;
+    const tile_place place = tile_of(head, end, static_cast<unsigned>(skipped / tile_size));
+    return {place, static_cast<int>(place.start - window), head + skipped < end, {}};
   }
 
-  /// A block of a short segment. Positions count from the first short segment.
-  struct short_block {
-    std::uint64_t segment;
-    unsigned head;  // of the segment
-    unsigned end;
-    unsigned first;  // of the block
-  };
-
-  UPSWEEP_DEVICE short_block block_at(unsigned position, std::uint64_t origin, std::uint64_t low,
-                                      std::uint64_t high) const {
-    // Where segments are tiny, the walk backwards nearly always wants the very next one.
-    const std::uint64_t segment = start_of(list, high) <= origin + position
-                                      ? high
-                                      : find_segment(list, origin + position, low, high);
-    const auto head = static_cast<unsigned>(start_of(list, segment) - origin);
-    const auto end = static_cast<unsigned>(start_of(list, segment + 1) - origin);
-    return {segment, head, end, position - (position - head) % block_size};
+  UPSWEEP_DEVICE static std::uint64_t index_of(const storage& shared, const segment_block& block) {
+    const std::uint64_t tiles = block.leads ? shared.lead.place.index : 0;
+    return tiles * tile_size + block.rank * block_size;
   }
 
-  /// Scans the segments from `low` to `high`, which together are less than a tile. As with windows
-  /// and tiles, each thread takes the blocks that start among its 16 elements. Only the last of
-  /// them can be full, and a segment's full blocks fall to neighbouring threads.
-  UPSWEEP_DEVICE void scan_short_segments(storage& shared, std::uint64_t low,
-                                          std::uint64_t high) const {
-    const std::uint64_t origin = start_of(list, low);
-    const auto count = static_cast<unsigned>(start_of(list, high + 1) - origin);
-    const tile_scanner<Form, Arrays> scanner(work, shared, origin);
-    const unsigned thread = threadIdx.x;
-    const unsigned first = thread * block_size;
-    const bool busy = first < count;
-
-    scanner.load(count);
-    short_block block{};
-    if (busy) block = block_at(least(first + block_size, count) - 1, origin, low, high);
-    __syncthreads();
-    if (block.first + block_size <= block.end) {
-      shared.totals[thread] =
-          scanner.template block_total<1>(block.first, block.first - block.head);
+  /// Totals the thread's last block, if it is full. The last thread's also ends the window.
+  UPSWEEP_DEVICE static void total_block(storage& shared, const scanner& blocks,
+                                         const segment_block& last, unsigned count) {
+    const bool full = last.first < count && last.count() == block_size;
+    if (full) {
+      shared.totals[threadIdx.x] = blocks.template total<1>(last.first, index_of(shared, last));
     }
-    __syncthreads();
-    if (block.first == block.head)
-      scanner.fold_totals(thread, (block.end - block.head) / block_size);
-    __syncthreads();
+    if (threadIdx.x != threads - 1) return;
+    const bool open = full && !last.ends_segment() && !last.in_leading_tile();
+    shared.open_blocks = open ? last.in_tile() + 1 : 0;
+    shared.end = least(count, last.first + last.count());
+  }
 
-    history<Form> past{};
-    if (work.init) past.groups = work.form.start(*work.init);
-    while (busy && block.first >= first) {
-      past.blocks = {};
-      if (block.first != block.head) past.blocks = shared.totals[thread - 1];
-      scanner.template write_block<1>(block.first, block.first - block.head,
-                                      least(block.end - block.first, block_size), past);
-      if (block.first == first || block.first != block.head) break;
-      block = block_at(block.first - 1, origin, low, block.segment - 1);
+  /// By one warp. A segment that starts with the first thread has its whole first tile here.
+  UPSWEEP_DEVICE void hand_on_open_tile(storage& shared, unsigned slot) const {
+    const unsigned blocks = shared.open_blocks;
+    if (blocks == 0) return;
+    detail::fold_by_warp(work.form, shared.totals, tile_blocks - blocks, blocks);
+    if (threadIdx.x % warp_size != 0) return;
+    (blocks == tile_blocks ? status.tile_totals : open_tiles)[slot].publish(
+        shared.totals[tile_blocks - 1]);
+  }
+
+  /// By the first two warps, for the leading tile.
+  UPSWEEP_DEVICE void look_back(storage& shared, unsigned slot) const {
+    leading_tile& lead = shared.lead;
+    if (threadIdx.x >= warp_size) {
+      return detail::look_back_over_groups(work.form, status, lead.place, work.init,
+                                           shared.look_back);
     }
-    __syncthreads();
-    scanner.store(count);
+    if (threadIdx.x == 0 && lead.origin < 0) {
+      lead.before = detail::await(open_tiles[slot - 1]);
+      if (lead.full_blocks() != 0) {
+        shared.totals[0] = work.form.combine(*lead.before, shared.totals[0]);
+      }
+    }
+    __syncwarp();
+    detail::share_tile_total(work.form, status, lead.place, shared.totals, lead.full_blocks(),
+                             shared.look_back);
+    detail::look_back_in_group(work.form, status, lead.place, shared.look_back);
+  }
+
+  UPSWEEP_DEVICE history<Form> past_of(const storage& shared, const segment_block& block) const {
+    history<Form> past{{}, {}, {}, block.in_tile() == tile_blocks - 1};
+    if (block.in_tile() != 0) {
+      past.blocks = threadIdx.x != 0 ? shared.totals[threadIdx.x - 1] : *shared.lead.before;
+    }
+    const look_back_storage<Form>& found = shared.look_back;
+    if (!block.leads) {
+      if (work.init) past.groups = work.form.start(*work.init);
+    } else if (block.in_leading_tile()) {
+      past.groups = found.groups;
+      past.tiles = found.tiles;
+    } else if (shared.lead.place.hands_on_group()) {
+      past.groups = work.form.after(found.groups, found.through_tile(work.form));
+    } else {
+      past.groups = found.groups;
+      past.tiles = found.through_tile(work.form);
+    }
+    return past;
+  }
+
+  /// Writes `block`, and those after it that start below `limit`.
+  UPSWEEP_DEVICE void write_blocks(const storage& shared, const scanner& blocks,
+                                   segment_block block, unsigned limit) const {
+    UPSWEEP_UNROLL(1)
+    for (; block.first < limit; block = block.at_head(block.count())) {
+      blocks.template write<1>(block.first, index_of(shared, block), block.count(),
+                               past_of(shared, block));
+    }
   }
 };
 

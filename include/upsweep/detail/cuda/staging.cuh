@@ -30,19 +30,19 @@ using pack = cells<T, N, (N > 1 ? N * sizeof(T) : alignof(T))>;
 
 using chunk = pack<std::uint32_t, chunk_bytes / 4>;
 
-struct no_buffer {};
+/// A block of a segment may start at the last element of a tile's buffer, and end this far in.
+inline constexpr unsigned tile_reach = tile_size + block_size - 1;
 
-/// A tile in shared memory, moved by `Threads` threads and scanned `Run` elements to a thread.
+/// A tile in shared memory, scanned `Run` elements to a thread.
 ///
 /// A 128-byte row spans the banks once. Its eight chunks are permuted by the number of the row, or
 /// of the run where that is longer. The eight threads that share a cycle then meet eight different
 /// chunks, whether they take neighbouring ones or one from each of their own runs.
-template <class T, unsigned Run = block_size, unsigned Threads = tile_blocks>
+template <class T, unsigned Run = block_size>
 struct alignas(128) tile_buffer {
-  static constexpr unsigned warp_elements = tile_size / (Threads / warp_size);
   static constexpr unsigned period = Run * sizeof(T) > 128 ? Run * sizeof(T) : 128;
 
-  unsigned char bytes[tile_size * sizeof(T)];
+  unsigned char bytes[tile_size * sizeof(T) + 128];  // a row more, up to tile_reach
 
   template <class As>
   UPSWEEP_DEVICE As& at(unsigned i) {
@@ -65,30 +65,35 @@ UPSWEEP_DEVICE auto& elements(buffer_for<std::remove_const_t<T>>& buffer, T* til
   }
 }
 
-/// Shares out the warp's part of a tile of `count`: by chunks where it is whole and aligned, and
-/// otherwise by elements. Either way, neighbouring lanes get neighbouring addresses.
-template <class Buffer, class T, class ByChunk, class ByElement>
-UPSWEEP_DEVICE void deal(const T* tile, unsigned count, ByChunk by_chunk, ByElement by_element) {
-  constexpr unsigned warp_elements = Buffer::warp_elements;
+/// Shares out the warp's part of the elements from `begin` < 16 up to `end`: by chunks where it is
+/// whole and aligned, and otherwise by elements. Either way, neighbouring lanes get neighbouring
+/// addresses. The first warp also takes what lies past the tile.
+template <unsigned Threads, class T, class ByChunk, class ByElement>
+UPSWEEP_DEVICE void deal(const T* tile, unsigned begin, unsigned end, ByChunk by_chunk,
+                         ByElement by_element) {
+  constexpr unsigned warp_elements = tile_size / (Threads / warp_size);
   const unsigned lane = threadIdx.x % warp_size;
   const unsigned first = threadIdx.x / warp_size * warp_elements;
-  if (first + warp_elements <= count && reinterpret_cast<std::uintptr_t>(tile) % chunk_bytes == 0) {
+  if (begin <= first && first + warp_elements <= end &&
+      reinterpret_cast<std::uintptr_t>(tile) % chunk_bytes == 0) {
     constexpr unsigned rounds = warp_elements / warp_size / widest<T>;
     UPSWEEP_UNROLL(8)
     for (unsigned k = 0; k < rounds; ++k) by_chunk(first + (k * warp_size + lane) * widest<T>);
   } else {
-    const unsigned end = least(count, first + warp_elements);
     UPSWEEP_UNROLL(4)
-    for (unsigned i = first + lane; i < end; i += warp_size) by_element(i);
+    for (unsigned i = first + lane; i < least(end, first + warp_elements); i += warp_size) {
+      if (i >= begin) by_element(i);
+    }
   }
+  if (tile_size + threadIdx.x < end) by_element(tile_size + threadIdx.x);
 }
 
 /// Starts to bring in the warp's part. It is there after finish_copies() and a barrier.
-template <class Buffer, class T>
+template <unsigned Threads, class Buffer, class T>
 UPSWEEP_DEVICE void start_load(Buffer& buffer, const T* tile, unsigned count) {
   if constexpr (staged<T>) {
-    detail::deal<Buffer>(
-        tile, count,
+    detail::deal<Threads>(
+        tile, 0, count,
         [&](unsigned i) { start_copy<chunk_bytes>(&buffer.template at<chunk>(i), tile + i); },
         [&](unsigned i) {
           if constexpr (sizeof(T) >= 4 && std::alignment_of_v<T> == sizeof(T)) {
@@ -101,11 +106,11 @@ UPSWEEP_DEVICE void start_load(Buffer& buffer, const T* tile, unsigned count) {
 }
 
 /// Writes out the warp's part, after a barrier.
-template <class Buffer, class T>
-UPSWEEP_DEVICE void store(Buffer& buffer, T* tile, unsigned count) {
+template <unsigned Threads, class Buffer, class T>
+UPSWEEP_DEVICE void store(Buffer& buffer, T* tile, unsigned begin, unsigned end) {
   if constexpr (staged<T>) {
-    detail::deal<Buffer>(
-        tile, count,
+    detail::deal<Threads>(
+        tile, begin, end,
         [&](unsigned i) { *reinterpret_cast<chunk*>(tile + i) = buffer.template at<chunk>(i); },
         [&](unsigned i) { tile[i] = buffer.template at<T>(i); });
   }

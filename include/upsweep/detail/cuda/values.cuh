@@ -9,6 +9,8 @@
 
 namespace upsweep::cuda::detail {
 
+struct no_buffer {};
+
 /// Room for N values, not initialised.
 template <class T, unsigned N = 1, std::size_t Alignment = alignof(T)>
 union alignas(Alignment) cells {

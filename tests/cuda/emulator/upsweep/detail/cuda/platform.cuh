@@ -2,9 +2,11 @@
 // host. Work on a stream runs at once, and device memory is ordinary memory.
 #pragma once
 
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
+#include <utility>
 
 #include "emulator.hpp"
 
@@ -92,8 +94,12 @@ unsigned __shfl_sync(unsigned mask, unsigned value, int source);
 unsigned __ballot_sync(unsigned mask, bool vote);
 void __nanosleep(unsigned);
 unsigned atomicAdd(unsigned* word, unsigned value);
+inline unsigned atomicOr(unsigned* word, unsigned bits) {
+  return std::exchange(*word, *word | bits);
+}
 unsigned long long atomicMax(unsigned long long* word, unsigned long long value);
 inline int __ffs(int bits) { return __builtin_ffs(bits); }
+inline int __clz(int bits) { return std::countl_zero(static_cast<unsigned>(bits)); }
 inline int __popc(unsigned bits) { return __builtin_popcount(bits); }
 
 namespace upsweep::cuda::detail {

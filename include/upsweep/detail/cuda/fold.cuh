@@ -1,14 +1,12 @@
-// The left-to-right fold of totals for products and log-sum-exp, by a whole warp, with the bits
-// that one thread would give.
+// Turning a row of totals into their prefixes, with the bits of one thread's left-to-right fold.
 //
-// A partial of either is an exact *scale* (an exponent, or a peak) and a *value* that rounds. The
-// scales are scanned in parallel. Given those, all that is costly in each step is known beforehand,
-// as its *link*, and the chain that remains has a multiplication or an addition or two a step.
+// A warp scans exact totals in parallel. A partial of a product or of log-sum-exp is an exact
+// *scale* (an exponent, or a peak) and a *value* that rounds. The scales are scanned in parallel.
+// Given those, all that is costly in each step is known beforehand, as its *link*, and the chain
+// that remains has a multiplication or an addition or two a step. Other totals take one thread.
 #pragma once
 
-#include <upsweep/detail/cuda/warps.cuh>
-#include <upsweep/operators/log_sum_exp.hpp>
-#include <upsweep/operators/multiplies.hpp>
+#include <upsweep/detail/cuda/staging.cuh>
 
 namespace upsweep::cuda::detail {
 
@@ -64,14 +62,13 @@ struct chain<order::log_sum_algebra<double>> {
 };
 
 template <class Form>
-concept folds_by_warp = requires {
+concept chained = requires {
   typename chain<typename Form::algebra>::link;
 };
 
-/// Turns `count` > 0 totals into their prefixes. Every lane calls this, and takes `Each`
-/// neighbours.
+/// Each lane takes `Each` neighbours.
 template <class Form, unsigned Each>
-UPSWEEP_DEVICE void fold_by_warp(typename Form::partial* totals, unsigned count) {
+UPSWEEP_DEVICE void fold_chain(typename Form::partial* totals, unsigned count) {
   using steps = chain<typename Form::algebra>;
   const unsigned lane = threadIdx.x % warp_size;
   const unsigned first = lane * Each;
@@ -111,6 +108,70 @@ UPSWEEP_DEVICE void fold_by_warp(typename Form::partial* totals, unsigned count)
   for (unsigned k = 0; k < Each; ++k) {
     entering = steps::follow(entering, links[k]);
     if (first + k < count) totals[first + k] = steps::joined(scales[k + 1], entering);
+  }
+}
+
+/// Each lane takes `Each` neighbours.
+template <unsigned Each, class Form, class T>
+UPSWEEP_DEVICE void fold_exactly(const Form& form, T* totals, unsigned count) {
+  const unsigned lane = threadIdx.x % warp_size;
+  const unsigned first = lane * Each;
+  maybe<T> run;
+  UPSWEEP_UNROLL(cheap<Form> ? Each : 1)
+  for (unsigned k = 0; k < Each; ++k) {
+    if (first + k < count) run = detail::join(form, run, totals[first + k]);
+  }
+  const unsigned lanes = (count + Each - 1) / Each;
+  const T through = detail::scan_lanes<network::sklansky, warp_levels>(*run, form, lane, lanes);
+  run = detail::shuffle(through, lane - 1);
+  run.present = lane != 0;
+  UPSWEEP_UNROLL(cheap<Form> ? Each : 1)
+  for (unsigned k = 0; k < Each; ++k) {
+    if (first + k < count) run = totals[first + k] = detail::join(form, run, totals[first + k]);
+  }
+}
+
+template <class Form, class T>
+UPSWEEP_DEVICE void fold_by_thread(const Form& form, T* totals, unsigned count) {
+  if (count == 0) return;
+  T run = totals[0];
+  UPSWEEP_UNROLL(cheap<Form> ? 8 : 1)
+  for (unsigned i = 1; i < count; ++i) totals[i] = run = form.combine(run, totals[i]);
+}
+
+template <class Form, unsigned N, class T = typename Form::partial>
+using totals_row = cells<T, N, (alignof(T) > chunk_bytes ? alignof(T) : chunk_bytes)>;
+
+/// fold_by_thread() on a whole row. In a sum that is the longest chain in a tile's life, so it is
+/// laid out flat, for the loads to run ahead of the additions.
+template <class Form, class T, unsigned N, std::size_t Alignment>
+UPSWEEP_DEVICE void fold_whole_row(const Form& form, cells<T, N, Alignment>& row) {
+  constexpr unsigned width = widest<T>;
+  auto* packs = reinterpret_cast<pack<T, width>*>(&row);
+  maybe<T> run;
+  UPSWEEP_UNROLL(N / width)
+  for (unsigned i = 0; i < N / width; ++i) {
+    pack<T, width> totals = packs[i];
+    UPSWEEP_UNROLL(width)
+    for (unsigned k = 0; k < width; ++k) run = totals[k] = detail::join(form, run, totals[k]);
+    packs[i] = totals;
+  }
+}
+
+/// Folds the `count` > 0 totals from `first`. Every lane calls this, and may then read them.
+template <class Form, class T, unsigned N, std::size_t Alignment>
+UPSWEEP_DEVICE void fold_by_warp(const Form& form, cells<T, N, Alignment>& row, unsigned first,
+                                 unsigned count) {
+  if constexpr (Form::exact) {
+    detail::fold_exactly<N / warp_size>(form, &row[first], count);
+  } else if constexpr (chained<Form>) {
+    detail::fold_chain<Form, N / warp_size>(&row[first], count);
+  } else if (threadIdx.x % warp_size == 0) {
+    if (cheap<Form> && count == N) {
+      if constexpr (cheap<Form>) detail::fold_whole_row(form, row);
+    } else {
+      detail::fold_by_thread(form, &row[first], count);
+    }
   }
   __syncwarp();
 }
