@@ -142,9 +142,9 @@ struct exact_scan {
     band<T> rows(job, sheet, row, column);
     rows.count = end - row;
     for (; column < last; column += 2 * size, rows.move_right(2 * size)) {
-      T* const totals = static_cast<T*>(job.state) + column;
-      down(rows, std::min(2 * size, last - column), row > 0 ? totals : nullptr, start(job),
-           end < job.length ? totals : nullptr);
+      T* const totals = static_cast<T*>(job.state);  // null for a small sheet
+      down(rows, std::min(2 * size, last - column), row > 0 ? totals + column : nullptr, start(job),
+           end < job.length ? totals + column : nullptr);
     }
   }
 
