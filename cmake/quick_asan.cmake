@@ -1,9 +1,10 @@
 # Makes Clang's instrumented code quick to compile and to run, for the `asan` preset.
 
 # At -O1 it runs four times as fast as at -O0. The gain comes from inlining, and much of the cost
-# from the back end, which these flags keep as it is at -O0.
-set(quick "SHELL:-mllvm -fast-isel" "SHELL:-mllvm -optimize-regalloc=false"
-          "SHELL:-mllvm -experimental-debug-variable-locations=false" -Wno-pass-failed)
+# from the back end, which these flags keep close to -O0's. Its register allocator must stay that
+# of -O1: with -optimize-regalloc=false, Clang 14 miscompiles the clean-up after an exception.
+set(quick "SHELL:-mllvm -fast-isel" "SHELL:-mllvm -experimental-debug-variable-locations=false"
+          -Wno-pass-failed)
 if(CMAKE_CXX_COMPILER_VERSION VERSION_LESS 15)  # which compiles this check, but leaves it off
   list(APPEND quick -fsanitize-address-use-after-return=never)
 endif()
