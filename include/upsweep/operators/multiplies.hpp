@@ -54,14 +54,17 @@ struct product_algebra {
 
 /// Splitting a `long double` is a slow call. Its range has room for a block and the carries at
 /// 2^512 each, so a value as near to one as that stays whole.
-struct long_product_algebra : product_algebra<long double> {
-  static partial_type lift(const long double& value) { return tidy({value, 0}); }
-  static long double lower(const partial_type& partial) {
+template <class T>  // so that device code, which has no long double, never instantiates it
+struct long_product_algebra : product_algebra<T> {
+  using typename product_algebra<T>::partial_type;
+
+  static partial_type lift(const T& value) { return tidy({value, 0}); }
+  static T lower(const partial_type& partial) {
     return partial.exponent == 0 ? partial.mantissa : unsplit(partial);
   }
   static partial_type tidy(const partial_type& partial) {
-    constexpr double far = std::numeric_limits<long double>::max_exponent < 16384 ? 1 : 0x1p512;
-    const long double size = std::fabs(partial.mantissa);
+    constexpr double far = std::numeric_limits<T>::max_exponent < 16384 ? 1 : 0x1p512;
+    const T size = std::fabs(partial.mantissa);
     return size < far && size > 1 / far ? partial : split(partial.mantissa, partial.exponent);
   }
 };
@@ -79,10 +82,10 @@ struct complex_product_algebra : product_algebra<std::complex<T>> {
 
 /// Complex numbers have no order to keep, and so take the grouping with fewer products.
 template <class T>
-using product =
-    std::conditional_t<detail::complex_number<T>, tiled<complex_product_algebra<detail::part_t<T>>>,
-                       nested<std::conditional_t<std::same_as<T, long double>, long_product_algebra,
-                                                 product_algebra<T>>>>;
+using product = std::conditional_t<
+    detail::complex_number<T>, tiled<complex_product_algebra<detail::part_t<T>>>,
+    nested<std::conditional_t<std::same_as<T, long double>, long_product_algebra<long double>,
+                              product_algebra<T>>>>;
 
 }  // namespace order
 
