@@ -179,7 +179,8 @@ struct unscaled_product {
   using partial = typename Form::partial;
 
   UPSWEEP_DEVICE static bool admits(value x) {
-    return (std::fabs(x) <= value(0x1p60)) & ((std::fabs(x) >= value(0x1p-60)) | (x == 0));
+    const value size = std::fabs(x);
+    return size <= value(0x1p60) && (size >= value(0x1p-60) || size == 0);
   }
 
   UPSWEEP_DEVICE static double combine(double a, double b) { return order::times(a, b); }

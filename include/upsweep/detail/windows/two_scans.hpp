@@ -61,7 +61,7 @@ void reduce_windows(const Partials& partials, const Windows windows, const windo
         if (!in_place) step_forwards();
       });
     }
-    while (i + 1 < end) step_forwards();
+    while (i + 1 < end) step_forwards();  // NOLINT(bugprone-infinite-loop): it advances i
     write();
     std::swap(suffixes, next_suffixes);
   }
