@@ -15,6 +15,7 @@ namespace upsweep {
 struct log_sum_exp {
   template <std::floating_point T>
   UPSWEEP_HOST_DEVICE T operator()(const T& a, const T& b) const {
+    if (std::isnan(a)) return a;  // a sum of two NaNs has whichever the compiler put first
     const T gap = a == b ? T(0) : -std::fabs(a - b);  // equal infinities have no difference
     // A compiler that knew the gap would use its own exp and log1p, which round differently.
     return (a < b ? b : a) + std::log1p(std::exp(detail::opaque(gap)));
