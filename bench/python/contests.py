@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 import scipy
 from scipy import signal, sparse
-from timing import Call, median_seconds
+from timing import Call, duration, median_seconds
 
 import upsweep
 
@@ -126,10 +126,6 @@ def contests() -> Iterator[tuple[str, Callable[[], Entrants]]]:
     yield "10 elements, with out", partial(scan, "float64", (10,), None, False)
     yield "10 elements, int32", partial(scan, "int32", (10,), None, True)
     yield "10 elements, axis 0 of 5 x 2", partial(scan, "float64", (5, 2), 0, True)
-
-
-def duration(seconds: float) -> str:
-    return f"{seconds * 1e3:.1f} ms" if seconds > 1e-3 else f"{seconds * 1e6:.2f} us"
 
 
 def main(pattern: str = "") -> None:

@@ -16,8 +16,7 @@ import bottleneck
 import numpy as np
 import pandas as pd
 import polars as pl
-from contests import duration
-from timing import Call, median_seconds
+from timing import Call, duration, median_seconds
 
 from upsweep import tables
 

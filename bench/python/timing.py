@@ -17,6 +17,10 @@ def median_seconds(calls: Iterable[Call], rounds: int) -> list[float]:
     return [statistics.median(each) for each in zip(*times, strict=True)]
 
 
+def duration(seconds: float) -> str:
+    return f"{seconds * 1e3:.1f} ms" if seconds > 1e-3 else f"{seconds * 1e6:.2f} us"
+
+
 def _warm_seconds(timer: timeit.Timer, size: int) -> float:
     """The first call refills the caches that another entrant used, at up to a fifth of its time."""
     first = timer.timeit(1)

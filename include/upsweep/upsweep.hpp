@@ -3,6 +3,7 @@
 
 #include <upsweep/algorithms/bidiagonal.hpp>
 #include <upsweep/algorithms/compaction.hpp>
+#include <upsweep/algorithms/filter.hpp>
 #include <upsweep/algorithms/higher_order.hpp>
 #include <upsweep/algorithms/polynomial.hpp>
 #include <upsweep/algorithms/radix_sort.hpp>

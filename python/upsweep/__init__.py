@@ -9,7 +9,7 @@ Results have the same bits at any thread count and on any instruction set. Every
 process may use.
 """
 
-from . import _core, tables
+from . import _core, signal, tables
 from ._fenwick import Fenwick
 from ._recurrences import linear_recurrence, polyval
 from ._running import (
@@ -42,6 +42,7 @@ __all__ = [
     "nancumsum",
     "polyval",
     "segmented_scan",
+    "signal",
     "spmv",
     "tables",
 ]

@@ -100,6 +100,25 @@ def linear_recurrence(
     scratch: bool,
     /,
 ) -> NDArray[Any] | None: ...
+def sosfilt(
+    sos: NDArray[Any],
+    x: NDArray[Any],
+    axis: int,
+    state: NDArray[Any] | None,
+    out: NDArray[Any] | None,
+    threads: int | None,
+    /,
+) -> NDArray[Any] | None: ...
+def lfilter(
+    b: NDArray[Any],
+    a: NDArray[Any],
+    x: NDArray[Any],
+    axis: int,
+    state: NDArray[Any] | None,
+    out: NDArray[Any] | None,
+    threads: int | None,
+    /,
+) -> NDArray[Any] | None: ...
 def polyval(coefficients: object, x: object, threads: object, /) -> NDArray[Any] | None: ...
 def spmv(
     row_starts: object,

@@ -22,8 +22,8 @@ endif()
 
 # NOMINSIZE, since the scans that the library lacks are compiled here.
 nanobind_add_module(upsweep_python NOMINSIZE NB_SUPPRESS_WARNINGS
-                    algorithms.cpp array.cpp fenwick.cpp kernels.cpp module.cpp operators.cpp
-                    scan.cpp segments.cpp times.cpp)
+                    algorithms.cpp array.cpp fenwick.cpp filters.cpp kernels.cpp module.cpp
+                    operators.cpp scan.cpp segments.cpp times.cpp)
 add_subdirectory(tables)
 upsweep_own_target(upsweep_python)
 target_link_libraries(upsweep_python PRIVATE upsweep Python::NumPy)

@@ -15,18 +15,6 @@ namespace {
 
 using detail::recurrence::slice_element;
 
-/// `f(T{})` with the type of `x`, or None if `f` does not take that.
-template <class F>
-nb::object with_type_of(const array& x, const F& f) {
-  nb::object result = nb::none();
-  detail::for_each_element([&]<class T>(T value) {
-    if constexpr (std::invocable<F, T>) {
-      if (x.holds(element_of<T>)) result = f(value);
-    }
-  });
-  return result;
-}
-
 /// A Python number that neither changes the type of arrays of T nor is rounded among them.
 template <class T, class Number = detail::recurrence::precise_t<signless_t<T>>>
 std::optional<Number> number_of(argument value) {

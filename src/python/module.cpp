@@ -99,6 +99,7 @@ NB_MODULE(_core, core) {
   bind_scan(core);
   bind_segments(core);
   bind_algorithms(core);
+  bind_filters(core);
   bind_fenwick(core);
   bind_tables(core);
 }

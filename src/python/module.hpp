@@ -7,6 +7,7 @@
 
 #include <nanobind/nanobind.h>
 
+#include <concepts>
 #include <cstddef>
 #include <limits>
 #include <optional>
@@ -23,12 +24,25 @@ void bind_operators(nb::module_& core);
 void bind_scan(nb::module_& core);
 void bind_segments(nb::module_& core);
 void bind_algorithms(nb::module_& core);
+void bind_filters(nb::module_& core);
 void bind_fenwick(nb::module_& core);
 void bind_tables(nb::module_& core);
 
 /// The kernel of the operator named `op` that reads `x` as it is, or null. It writes `dtype`, or
 /// else the type of `out`, or else that of a total.
 const kernel* find_kernel(argument op, const array& x, argument dtype, argument out);
+
+/// `f(T{})` with the type of `x`, or None if `f` does not take that.
+template <class F>
+nb::object with_type_of(const array& x, const F& f) {
+  nb::object result = nb::none();
+  detail::for_each_element([&]<class T>(T value) {
+    if constexpr (std::invocable<F, T>) {
+      if (x.holds(element_of<T>)) result = f(value);
+    }
+  });
+  return result;
+}
 
 /// Nothing unless it is a plain int, from `least` to `most`.
 inline std::optional<long long> integer_of(argument value, long long least, long long most) {

@@ -7,7 +7,9 @@
 #include <numeric>
 
 #include <upsweep/algorithms/compaction.hpp>
+#include <upsweep/algorithms/filter.hpp>
 #include <upsweep/algorithms/radix_sort.hpp>
+#include <upsweep/algorithms/recurrence.hpp>
 #include <upsweep/algorithms/spmv.hpp>
 #include <upsweep/scan/segmented.hpp>
 #include <upsweep/trees.hpp>
@@ -128,6 +130,49 @@ TEST_F(Resources, ASparseProductWithoutMemoryWritesNothing) {
   EXPECT_EQ(y.back(), 100001);
 }
 
+constexpr section<double> low_pass{0.02, 0.04, 0.02, 1, -1.56, 0.64};
+
+TEST_F(Resources, AFilterWithoutMemoryLosesNoSampleAndNoState) {
+  const std::vector sections(17, low_pass);  // two passes
+  const auto before = random_values<double>(80000, 1);
+  std::vector<double> x = before, state(34, 1);
+  expect_all_or_nothing([&] { sosfilt(threads(1), sections, x, x, state); },
+                        [&] { return x == before && state == std::vector<double>(34, 1); });
+  EXPECT_NE(x, before);
+}
+
+TEST_F(Resources, AShortBlockIsFilteredWithoutAllocating) {
+  const std::vector sections(17, low_pass);
+  for (const std::size_t channels : {1, 2, 9, 200}) {
+    for (const std::size_t length : {64, 8192}) {
+      std::vector<double> x(channels * length, 1), state(34 * channels);
+      until_failure = 1;
+      const strided block(x.data(), {length, channels});
+      sosfilt(threads(1), sections, block, block, axis(0), state);
+      EXPECT_EQ(until_failure.exchange(0), 1);
+      EXPECT_LT(x[0], 1e-20);
+    }
+  }
+}
+
+TEST_F(Resources, AComplexRecurrenceWithoutMemoryGivesTheSameBitsOrWritesNothing) {
+  const std::complex<double> a(0.6, 0.79);
+  const std::vector<std::complex<double>> b(70000, {1, 2});
+  auto expected = b;
+  linear_recurrence(threads(1), a, b, expected);
+  for (long fatal = 1; fatal < 9; ++fatal) {
+    auto y = b;
+    until_failure = fatal;
+    try {
+      linear_recurrence(threads(1), a, y, y);
+      until_failure = 0;
+      EXPECT_TRUE(y == expected) << fatal;
+    } catch (const std::bad_alloc&) {
+      EXPECT_TRUE(y == b) << fatal;
+    }
+  }
+}
+
 template <class T>
 void append_all_or_none() {
   fenwick_tree<T> tree{1, 2, 3};
@@ -176,6 +221,17 @@ TEST_F(Resources, ThirtyTwoKibibytesOfStackAreEnough) {
     on_a_small_stack([&] {
       const threads limit(team);
       radix_sort(limit, floats);
+      const std::vector<std::complex<float>> samples(3 * 70000, 1);
+      std::vector<std::complex<double>> filtered(samples.size());
+      const section<std::complex<double>> halves[] = {{0.5, 0, 0, 1, -0.5, 0}};
+      for (const std::size_t channels : {1, 3}) {
+        const std::vector shape{samples.size() / channels, channels};
+        sosfilt(limit, halves, strided(samples.data(), shape), strided(filtered.data(), shape),
+                axis(0));
+        EXPECT_NEAR(filtered.back().real(), 1, 1e-12);
+      }
+      linear_recurrence(limit, 0.5, samples, filtered);
+      EXPECT_NEAR(filtered.back().real(), 2, 1e-12);
       radix_sort(limit, keys, y);
       EXPECT_TRUE(std::ranges::is_sorted(keys));
       const std::vector<std::uint64_t> ones(keys.size(), 1);

@@ -108,5 +108,30 @@ TEST(Hash, RecurrencesOfFloatsComputedInDouble) {
   });
 }
 
+/// Both are longer than their heads.
+template <class T>
+void pin_regrouped_runs(const char* what, recorded_hashes recorded) {
+  const auto x = values_around(T(0), 1, 70'001, 2);
+  const section<T> sections[] = {{0.02F, 0.04F, 0.02F, 1, -1.56F, 0.64F},
+                                 {1, -2, 1, 1, -1.998F, 0.99801F}};
+  for_each_isa([&] {
+    std::vector<T> y(x.size());
+    sosfilt(sections, x, y);
+    hashed_forms forms{{"sosfilt", hash_of(y)}};
+    if constexpr (!std::is_floating_point_v<T>) {
+      linear_recurrence(values_around(T(0.6F, 0.79F), 0.001, x.size(), 1), x, y);
+      forms.push_back({"recurrence", hash_of(y)});
+    }
+    expect_hashes(what, forms, recorded);
+  });
+}
+
+TEST(Hash, FiltersAndLongComplexRecurrences) {
+  pin_regrouped_runs<float>("float", {0xfdb796af});
+  pin_regrouped_runs<double>("double", {0xc06c0652});
+  pin_regrouped_runs<std::complex<float>>("complex float", {0xacf3f4bc, 0x1c0ced53});
+  pin_regrouped_runs<std::complex<double>>("complex double", {0x7e7a2929, 0x1be77dc6});
+}
+
 }  // namespace
 }  // namespace upsweep::test

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import resource
 import signal
 import sys
 import threading
@@ -29,12 +30,12 @@ def signalled(handler, every=0.0):
 
 
 def interrupt(call):
-    """Returns the CPU time that this thread took, which a busy machine does not stretch."""
-    start = time.thread_time()
+    """Returns this thread's own CPU time, which neither a busy machine nor new pages stretch."""
+    start = resource.getrusage(resource.RUSAGE_THREAD).ru_utime
     with pytest.raises(KeyboardInterrupt), signalled(signal.default_int_handler):
         call()
         time.sleep(1)
-    return time.thread_time() - start
+    return resource.getrusage(resource.RUSAGE_THREAD).ru_utime - start
 
 
 def same(value, *shape):
@@ -72,6 +73,12 @@ LONG_CALLS = {
     "recurrence": lambda t: upsweep.linear_recurrence(same(1e-310j, N), 1 + 1j, threads=t),
     "slices": lambda t: upsweep.linear_recurrence(
         same(1e-310j, N // 16, 16), 1j, axis=0, threads=t
+    ),
+    "filter": lambda t: upsweep.signal.sosfilt(
+        [[0.5, 0, 0, 1, -0.5, 0]] * 99, same(1.0, N // 4), threads=t
+    ),
+    "filter in sequence": lambda t: upsweep.signal.lfilter(
+        [1.0], np.r_[1, np.zeros(999)], same(1.0, N // 4), threads=t
     ),
     "points": lambda t: upsweep.polyval(untouched(2**22), untouched(2**15), threads=t),
     "integer points": lambda t: upsweep.polyval(

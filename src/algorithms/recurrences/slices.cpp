@@ -3,6 +3,7 @@
 
 #include <vector>
 
+#include "algorithms/filters/complex_recurrence.hpp"
 #include "algorithms/recurrences/panels.hpp"
 
 namespace upsweep::detail::recurrence {
@@ -35,6 +36,9 @@ bool is_one_panel(const slice_set& slices) {
 template <class T>
 void run(threads limit, const axis_recurrence<T>& task) {
   const slice_set& slices = task.slices;
+  if constexpr (complex_number<T>) {
+    if (filters::solve_long_slices(limit, task.a, task.b, task.y, slices, task.initial)) return;
+  }
   if (is_one_panel<T>(slices)) {
     return task.solve_panel({0, slices.width, {}, threads(1), slices.depth});
   }

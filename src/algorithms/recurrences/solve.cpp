@@ -1,6 +1,7 @@
 // Chooses how each element type runs a recurrence.
 #include <upsweep/detail/parallel/blocked_scan.hpp>
 
+#include "algorithms/filters/complex_recurrence.hpp"
 #include "algorithms/recurrences/rows.hpp"
 
 namespace upsweep::detail::recurrence {
@@ -56,6 +57,9 @@ T solve([[maybe_unused]] threads limit, const problem<T>& task) {
   if constexpr (std::integral<T>) {
     return solve_wrapping(limit, task);
   } else {
+    if constexpr (one_of<T, std::complex<float>, std::complex<double>>) {
+      if (filters::solve_long(limit, task)) return task.initial;
+    }
     return solve_rows<T>(limit, {task});
   }
 }

@@ -1,5 +1,5 @@
-upsweep_add_test(recurrences accuracy_test.cpp caller_test.cpp recurrence_test.cpp slices_test.cpp
-                             types_test.cpp uses_test.cpp)
+upsweep_add_test(recurrences accuracy_test.cpp caller_test.cpp complex_test.cpp filter_test.cpp
+                             recurrence_test.cpp slices_test.cpp types_test.cpp uses_test.cpp)
 if(CMAKE_CXX_FLAGS MATCHES sanitize)
   target_compile_definitions(test_recurrences PRIVATE UPSWEEP_SANITIZED)
 endif()

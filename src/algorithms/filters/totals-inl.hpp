@@ -1,0 +1,63 @@
+// The up-sweep: what a bundle of runs does to the states, in double.
+// Included once for each instruction set, after <hwy/highway.h>.
+
+HWY_BEFORE_NAMESPACE();
+namespace upsweep::detail::filters::HWY_NAMESPACE {
+
+/// The weighted sums of `Count` states, from the one that `weights` and `totals` point at.
+template <std::size_t Count, class C, class R>
+HWY_INLINE void weigh_states(const C* weights, std::size_t states, const R* x, double* totals) {
+  constexpr std::size_t pitch = 2 * half<R>;
+  row<C> sums[Count];
+#pragma GCC unroll 4
+  for (row<C>& sum : sums) sum = row<C>(C(0));
+  for (std::size_t i = 0; i < run_size; ++i, weights += states) {
+    const auto sample = row<C>::load(x + i * pitch);
+#pragma GCC unroll 4
+    for (std::size_t k = 0; k < Count; ++k) sums[k] = sums[k] + row<C>(weights[k]) * sample;
+  }
+#pragma GCC unroll 4
+  for (std::size_t k = 0; k < Count; ++k) sums[k].store(totals + k * pitch, half<R>);
+}
+
+template <class C, class R>
+void weigh(const C* weights, std::size_t states, const R* x, double* totals) {
+  constexpr std::size_t pitch = 2 * half<R>;
+  for (std::size_t lane = 0; lane < half<R>; lane += half<double>) {
+    for (std::size_t k = 0; k < states;) {
+      double* const to = totals + k * pitch + lane;
+      const std::size_t count = std::bit_floor(std::min<std::size_t>(states - k, 4));
+      if (count == 4) weigh_states<4>(weights + k, states, x + lane, to);
+      if (count == 2) weigh_states<2>(weights + k, states, x + lane, to);
+      if (count == 1) weigh_states<1>(weights + k, states, x + lane, to);
+      k += count;
+    }
+    row<C> reach(C(0));
+    for (std::size_t i = 0; i < run_size; ++i) {
+      reach = reach + row<C>::load(x + i * pitch + lane).sizes();
+    }
+    reach.store(totals + states * pitch + lane, half<R>);
+  }
+}
+
+template <class R>
+void compose(const R* a, const R* b, double* totals) {
+  using N = row<std::complex<double>>;
+  constexpr std::size_t pitch = 2 * half<R>;
+  const order::complex_recurrence::run_totals start;
+  for (std::size_t lane = 0; lane < half<R>; lane += half<double>) {
+    N offset(start.offset), response(start.response), reach(start.reach);
+    for (std::size_t at = lane; at < run_size * pitch; at += pitch) {
+      const N factor = N::load(a + at), term = N::load(b + at);
+      offset = factor * offset + term;
+      response = factor * response;
+      reach = reach + term.sizes();
+    }
+    offset.store(totals + lane, half<R>);
+    response.store(totals + pitch + lane, half<R>);
+    reach.store(totals + 2 * pitch + lane, half<R>);
+  }
+}
+
+}  // namespace upsweep::detail::filters::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
