@@ -1,4 +1,4 @@
-"""Recursive filters on Python's own numbers, such as Decimal and Fraction, which SciPy takes."""
+"""Recursive filters on Python's own numbers, such as Decimal and Fraction."""
 
 from typing import Any
 

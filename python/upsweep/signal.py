@@ -261,7 +261,7 @@ def _readable(x: Array, dtype: DType, out: Array | None) -> tuple[Array, Array |
     """The input and output for a kernel. A converted copy is filtered where it lies."""
     if x.dtype in _READ_AS[dtype] and _core.addressable(x):
         return x, out
-    x = x.copy() if x.dtype == dtype else converted(x, dtype)
+    x = x.copy("K") if x.dtype == dtype else converted(x, dtype)
     return x, x
 
 
@@ -298,7 +298,7 @@ def _steady_states(sos: Array) -> Array:
 def _convolved(b: Array, x: Array, along: int, state: Array | None) -> Array:
     """A filter without feedback, which forgets a NaN. Replaces `state`."""
     length = x.shape[along]
-    full = np.zeros(_with_length(x.shape, along, length + len(b) - 1), x.dtype)
+    full = np.zeros_like(x, shape=_with_length(x.shape, along, length + len(b) - 1))
     lines, results = x.swapaxes(along, -1), full.swapaxes(along, -1)
     if x.ndim == 1 and length:
         full = results = np.convolve(b, x)

@@ -89,6 +89,21 @@ def test_sosfiltfilt_on_drawn_calls():
         assert_allclose(ours, theirs, 0, 300 * eps * abs(x).max())
 
 
+@pytest.mark.parametrize("offset", [0, 1], ids=["aligned", "unaligned"])
+def test_the_result_has_the_order_of_the_input(offset):
+    x = np.ndarray((3, 40), "f8", bytearray(961), offset, order="F")
+    x[...] = np.random.default_rng(7).normal(size=x.shape)
+    for name, *coefficients in (
+        ("sosfilt", SOS),
+        ("sosfiltfilt", SOS),
+        ("lfilter", B, A),
+        ("lfilter", B, [1]),
+    ):
+        y = getattr(signal, name)(*coefficients, x)
+        assert y.flags.f_contiguous, name
+        assert_agree(y, getattr(scipy.signal, name)(*coefficients, x))
+
+
 def test_integers_are_extended_without_wrapping():
     x = np.full(50, 30_000, np.int16)
     assert_allclose(signal.sosfiltfilt(SOS, x), 30_000)
@@ -141,7 +156,10 @@ def test_python_numbers_stay_exact():
     y, zf = signal.lfilter([1, 1], [Fraction(3), -1], x[:2], 0, [[0, 1]])
     assert (y * 27).tolist() == [[3, 30], [13, 22]] and (zf * 81).tolist() == [[40, 49]]
     sos = np.array([[1, Fraction(1, 7), 2, 1, Fraction(-1, 3), Fraction(1, 9)]] * 2)
-    assert signal.sosfilt(sos, x, 0).tolist() == scipy.signal.sosfilt(sos, x, 0).tolist()
+    # SciPy 1.17 refuses objects, so the difference equation is the reference.
+    y = signal.sosfilt(sos, x, 0)[:, 1]
+    b, a = (np.convolve(*sos[:, k : k + 3]) for k in (0, 3))
+    assert np.convolve(a, y)[:5].tolist() == np.convolve(b, x[:, 1])[:5].tolist()
     assert (
         signal.sosfiltfilt(sos[:1], [Fraction(7, 22)] * 11).tolist() == [Fraction(1782, 343)] * 11
     )
