@@ -28,7 +28,10 @@ class staging {
 
  public:
   staging(const source<T>& in, const sink<T>& out, simd::scan_mode mode, std::uint64_t origin)
-      : staged_{array_in(buffer_, in.array.step == -1 && out.array.step == -1)},
+      : in_(in.array),
+        out_(out.array),
+        mode_(mode),
+        staged_{array_in(buffer_, in.array.step == -1 && out.array.step == -1)},
         room_{staged_.array},
         up_(simd::kernel_for(Order{}).scan_for, in, room_, {}),
         down_(simd::kernel_for(Order{}).finish_for, staged_, out, mode, origin) {}
@@ -36,36 +39,66 @@ class staging {
   T up_sweep(typename Order::tile& /*tile*/, std::size_t first, std::size_t at) {
     if (at % order::tile_size == 0) alone_ = state_type();
     up_.scan(alone_, first, at, strip_of<Order>, true);
+    if (mode_.bypass_cache && in_.as<T>() != nullptr && in_.step == staged_.array.step) {
+      down_.want_soon(beyond(in_, first + strip_of<Order> + read_ahead));
+    }
     return *alone_.last;
   }
 
   void down_sweep(state_type& state, index_range chunk, std::size_t to) {
-    const auto write = [&](state_type& from, std::size_t at, std::size_t n) {
-      down_.scan(from, at, chunk.first + at, n, at + n == chunk.count);
+    const auto write = [&](std::size_t at, std::size_t n) {
+      down_.scan(state, at, chunk.first + at, n, at + n == chunk.count);
     };
     const std::size_t at = to - strip_of<Order>, shift = down_.until_line(chunk.first);
-    if (shift == 0) return write(state, at, strip_of<Order>);
-    // A line that is left half streamed is slow, so the strips move to the starts of lines. The
-    // first and last blocks of a tile then overlap them, and write a few outputs again.
+    if (shift == 0) return write(at, strip_of<Order>);
+    // A line that is left half streamed is slow, so the strips move to the starts of lines. What
+    // they leave of a tile's first and last blocks goes through the cache.
     const simd::stepped<const T> partials = staged_.array;
     if (at % order::tile_size == 0) {
-      state_type first = state;
-      write(first, at, order::block_size);
+      simd::prefetch_ahead(beyond(out_, chunk.first + at + order::tile_size), 0);
+      write_edge(state_type(state), at, chunk.first, 0, shift);
       simd::pass_over(state, partials[at + shift - 1], shift);
     }
-    if (to % order::tile_size != 0) return write(state, at + shift, strip_of<Order>);
-    write(state, at + shift, strip_of<Order> - order::block_size);
+    if (to % order::tile_size != 0) return write(at + shift, strip_of<Order>);
+    write(at + shift, strip_of<Order> - order::block_size);
     state.position -= shift + 1;
     simd::pass_over(state, partials[to - order::block_size - 1], 1);
-    write(state, to - order::block_size, order::block_size);
+    write_edge(state, to - order::block_size, chunk.first, shift, order::block_size);
   }
 
  private:
+  // The down-sweep asks for input this far ahead, or memory would be read and written in turns.
+  // On two Zen 5 cores 8 KiB gained a tenth, and 2 KiB half that.
+  static constexpr std::size_t read_ahead = 8192 / sizeof(T);
+
+  /// The address of an element that need not exist.
+  static const void* beyond(const any_array& array, std::size_t index) {
+    const auto first = reinterpret_cast<std::uintptr_t>(array.data);
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): pointer arithmetic may not leave an array
+    return reinterpret_cast<const void*>(first + index * array.step * sizeof(T));
+  }
+
+  /// Finishes the block at `at` of the chunk at `origin`, and writes its outputs [first, last).
+  template <class State>
+  void write_edge(State&& state, std::size_t at, std::size_t origin, std::size_t first,
+                  std::size_t last) {
+    scratch<T, order::block_size> room;
+    const std::ptrdiff_t step = staged_.array.step;
+    const any_array block(room.values + (step < 0 ? order::block_size - 1 : 0), step);
+    simd::kernel_for(Order{}).finish_for(staged_.array, block)(
+        state, from_index(staged_.array, at), block, order::block_size, {mode_.exclusive});
+    const simd::stepped<const T> outputs = block;
+    const simd::stepped<T> to = from_index(out_, origin + at);
+    for (std::size_t i = first; i < last; ++i) to[i] = outputs[i];
+  }
+
   static any_array array_in(const simd::scratch_buffer& buffer, bool backwards) {
     const auto* const values = reinterpret_cast<const T*>(buffer.data());
     return backwards ? any_array(values + chunk_of<T> - 1, -1) : any_array(values);
   }
 
+  any_array in_, out_;
+  simd::scan_mode mode_;
   simd::scratch_buffer buffer_{chunk_of<T> * sizeof(T)};
   source<T> staged_;
   sink<T> room_;

@@ -115,6 +115,8 @@ class strip_scanner {
     return mode_.bypass_cache && !converts_out_ ? (line_start_ - first) % line_multiple : 0;
   }
 
+  void want_soon(const void* input) { mode_.wanted_soon = input; }
+
   /// Takes the `n` inputs from `from` to the outputs from `first`. Unless this run `ends`, the next
   /// must follow on.
   void scan(state_type& state, std::size_t from, std::size_t first, std::size_t n, bool ends) {

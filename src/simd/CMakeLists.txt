@@ -5,7 +5,3 @@ upsweep_add_kernels(upsweep complex_product.cpp convert.cpp copy.cpp exact.cpp
 # The compiler vectorises this one.
 set_source_files_properties(log_sum.cpp TARGET_DIRECTORY upsweep PROPERTIES COMPILE_OPTIONS
   "-ftree-vectorize;$<$<CXX_COMPILER_ID:GNU>:-fvect-cost-model=dynamic>")
-
-if(UPSWEEP_WIDE_VECTORS)
-  target_compile_definitions(upsweep PRIVATE UPSWEEP_WIDE_VECTORS)
-endif()

@@ -51,10 +51,16 @@ struct block_loops {
     const T total = partials[n - 1];
     typename Walker::writer out(to, mode, state.last.value_or(T()));
     const typename Kernel::carried carry(state.carry);
+    const bool whole = out.streams_whole();
     for (std::size_t i = 0; i < n; i += order::block_size) {
       auto values = Walker::load(partials + i);
+      for (std::size_t at = 0; mode.wanted_soon && at < sizeof(T) * order::block_size;
+           at += cache_line) {
+        const auto bytes = static_cast<std::ptrdiff_t>(i * sizeof(T) + at);
+        prefetch_ahead(mode.wanted_soon, Walker::backwards ? -bytes : bytes);
+      }
       carry.apply(values);
-      out.put(i, values);
+      whole ? out.template put<true>(i, values) : out.put(i, values);
     }
     pass_over(state, total, n);
   }

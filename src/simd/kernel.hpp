@@ -25,6 +25,7 @@ inline constexpr std::size_t stream_alignment = 16;
 struct scan_mode {
   bool exclusive = false;  // which needs a `state.last`
   bool bypass_cache = false;
+  const void* wanted_soon = nullptr;  // a finishing loop prefetches from here, as far as it writes
 };
 
 /// Whether threads stage the order's partials. They must be a tile's outputs when it is scanned

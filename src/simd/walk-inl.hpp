@@ -10,14 +10,9 @@
 HWY_BEFORE_NAMESPACE();
 namespace upsweep::simd::HWY_NAMESPACE {
 
-/// The vectors of these kernels. 512 bits are not the default, since they have never been run.
-#ifdef UPSWEEP_WIDE_VECTORS
+/// The vectors of these kernels, at full width: under AVX-512 a block of floats is one.
 template <class T>
 using walk_tag = hn::CappedTag<detail::part_t<T>, 64 / sizeof(detail::part_t<T>)>;
-#else
-template <class T>
-using walk_tag = tag<detail::part_t<T>>;
-#endif
 
 /// `value` in every element.
 template <class T>
@@ -92,7 +87,14 @@ struct walker {
     HWY_INLINE writer(stepped<E> out, scan_mode mode, const T& last)
         : to_(out.data), mode_(mode), before_(filled(last)) {}
 
-    /// Writes the inclusive outputs from index i.
+    /// Whether it streams, and its blocks start at whole vectors.
+    [[nodiscard]] HWY_INLINE bool streams_whole() const {
+      const auto start = reinterpret_cast<std::uintptr_t>(to_) + (backwards ? sizeof(E) : 0);
+      return mode_.bypass_cache && start % sizeof(V) == 0;
+    }
+
+    /// Writes the inclusive outputs from index i. `Whole` requires streams_whole().
+    template <bool Whole = false>
     HWY_INLINE void put(std::size_t i, block_type outputs) {
       if (mode_.exclusive) {
         outputs.transform([this](V v) HWY_ATTR {
@@ -102,10 +104,12 @@ struct walker {
         });
       }
       E* const to = backwards ? to_ - i : to_ + i;
-      if (mode_.bypass_cache) {
-        store<true>(outputs, to);
+      if constexpr (Whole) {
+        store<sizeof(V)>(outputs, to);
+      } else if (mode_.bypass_cache) {
+        store<stream_alignment>(outputs, to);
       } else {
-        store<false>(outputs, to);
+        store<0>(outputs, to);
       }
     }
 
@@ -139,24 +143,29 @@ struct walker {
     }
   }
 
-  template <bool Streams>
+  /// Streams pieces of `Piece` bytes, unless that is 0.
+  template <std::size_t Piece>
   static HWY_INLINE void store(const block_type& outputs, E* to) {
 #pragma GCC unroll 16
     for (std::size_t k = 0; k < block_type::vectors; ++k) {
       const hn::Vec<stored> v = cast_lanes(stored(), outputs.v[k]);
       part* const at = reinterpret_cast<part*>(place(to, k));
-      Streams ? stream_pieces(v, stored(), at) : hn::StoreU(v, stored(), at);
+      if constexpr (Piece > 0) {
+        stream_pieces<Piece>(v, stored(), at);
+      } else {
+        hn::StoreU(v, stored(), at);
+      }
     }
   }
 
   /// Blocks start where the order says, so their vectors are aligned only as malloc's memory is.
   /// The processor joins the pieces into whole lines.
-  template <class D>
+  template <std::size_t Piece, class D>
   static HWY_INLINE void stream_pieces(hn::Vec<D> v, D d, part* to) {
-    if constexpr (hn::MaxLanes(D()) * sizeof(part) > stream_alignment) {
+    if constexpr (hn::MaxLanes(D()) * sizeof(part) > Piece) {
       const hn::Half<D> half;
-      stream_pieces(LowerHalf(half, v), half, to);
-      stream_pieces(UpperHalf(half, v), half, to + hn::MaxLanes(half));
+      stream_pieces<Piece>(LowerHalf(half, v), half, to);
+      stream_pieces<Piece>(UpperHalf(half, v), half, to + hn::MaxLanes(half));
     } else {
       stream(v, d, to);
     }
