@@ -3,6 +3,7 @@
 #include <vector>
 
 #include <upsweep/algorithms/filter.hpp>
+#include <upsweep/detail/operators/scope.hpp>
 
 #include "python/module.hpp"
 
@@ -52,6 +53,7 @@ nb::object filter_directly(const array& b, const array& a, const array& x, std::
     std::ranges::copy(b.span<const T>(), stage.data());
     std::ranges::copy(a.span<const T>(), stage.data() + size);
     if (const T first = std::exchange(stage[size], T(1)); first != T(1)) {
+      [[maybe_unused]] const detail::arithmetic_scope<T> scope;
       for (T& coefficient : stage) coefficient /= first;
       stage[size] = 1;
     }

@@ -127,10 +127,10 @@ void pin_regrouped_runs(const char* what, recorded_hashes recorded) {
 }
 
 TEST(Hash, FiltersAndLongComplexRecurrences) {
-  pin_regrouped_runs<float>("float", {0xfdb796af});
-  pin_regrouped_runs<double>("double", {0xc06c0652});
-  pin_regrouped_runs<std::complex<float>>("complex float", {0xacf3f4bc, 0x1c0ced53});
-  pin_regrouped_runs<std::complex<double>>("complex double", {0x7e7a2929, 0x1be77dc6});
+  pin_regrouped_runs<float>("float", {0x5697f43e});
+  pin_regrouped_runs<double>("double", {0xd8ffc147});
+  pin_regrouped_runs<std::complex<float>>("complex float", {0x6cf31308, 0x1c0ced53});
+  pin_regrouped_runs<std::complex<double>>("complex double", {0x4edecc1b, 0x1be77dc6});
 }
 
 }  // namespace

@@ -25,6 +25,7 @@ def signals(rng, n, cut_off):
         "offset": 1e6 + noise,
         "walk": noise.cumsum(),
         "step": np.ones(n),
+        "ramp": 1.0 * t,
         "late impulse": 1.0 * (t == n * 3 // 4),
         "cut-off": np.sin(2 * np.pi * cut_off * t),
         "a run's period": np.sin(2 * np.pi * t / 16),
@@ -45,13 +46,13 @@ def drawn_design(rng):
     return f"{family} {kind} of order {order}", cut_off, FAMILIES[family](*arguments, kind)
 
 
-def assert_accurate(run, coefficients, x, what):
+def assert_accurate(run, coefficients, x, what, of_input=1):
     """SciPy's error counts as at least half a rounding of the largest sample."""
     theirs = getattr(scipy.signal, run)
     wide = np.promote_types(x.dtype, "g")
     exact = theirs(*(np.asarray(each, wide) for each in (*coefficients, x)))
     ours, loop = (abs(f(*coefficients, x) - exact).max(-1) for f in (getattr(signal, run), theirs))
-    floor = np.finfo(x.dtype).eps / 2 * np.maximum(abs(exact), abs(x)).max(-1)
+    floor = np.finfo(x.dtype).eps / 2 * np.maximum(abs(exact), of_input * abs(x)).max(-1)
     assert (ours <= 8 * np.maximum(loop, floor)).all(), (what, ours / np.maximum(loop, floor))
 
 
@@ -61,8 +62,8 @@ def check_drawn_designs(seed, count, length):
         name, cut_off, sos = drawn_design(rng)
         x = np.array(list(signals(rng, length, cut_off).values()))
         assert_accurate("sosfilt", [sos], x, (name, cut_off))
-        if cut_off > 0.002 and abs(sos[0, 0]) > 1e-25:  # otherwise floats cannot hold the design
-            assert_accurate("sosfilt", [sos.astype("f4")], x[:4].astype("f4"), (name, cut_off))
+        if cut_off > 0.002 and abs(sos[0, 0]) > 1e-37:  # otherwise floats cannot hold the design
+            assert_accurate("sosfilt", [sos.astype("f4")], x.astype("f4"), (name, cut_off))
 
 
 def test_drawn_designs():
@@ -79,6 +80,8 @@ def test_Slow_many_drawn_designs():
         ("Butterworth", 8, 0.0005, "lowpass"),
         ("Butterworth", 20, 1e-4, "highpass"),
         ("Chebyshev I", 20, 0.25, "highpass"),  # its last sections amplify errors 500 times
+        ("Chebyshev I", 13, 0.003, "highpass"),
+        ("Chebyshev I", 9, 0.01, "highpass"),
         ("Chebyshev I", 14, 0.1, "lowpass"),
         ("elliptic", 20, 1e-4, "lowpass"),
     ],
@@ -106,6 +109,29 @@ def test_integrators_oscillators_and_unstable_filters_are_the_plain_loop(a):
         z = [z[1] - a1 * out, -a2 * out if len(a) > 2 else 0.0]
     assert_array_equal(signal.lfilter([1], a, x), y)
     assert_array_equal(np.isfinite(y), np.isfinite(scipy.signal.lfilter([1], a, x)))
+
+
+@pytest.mark.parametrize(("order", "cut_off"), [(14, 0.001), (16, 0.002), (20, 0.0025)])
+def test_subnormal_states_that_later_sections_amplify_are_kept(order, cut_off):
+    sos = FAMILIES["Butterworth"](order, cut_off, "lowpass").astype("f4")
+    counts = np.random.default_rng(0).integers(-2, 5, 50_000)
+    x = np.array([counts, 1e-5 * counts, 1e-5 * (np.arange(50_000) == 0)], "f4")
+    assert_accurate("sosfilt", [sos], x, order, of_input=0)
+
+
+def test_a_subnormal_state_may_grow():
+    assert signal.lfilter([1.0], [1, -1.05], np.r_[1e-315, np.zeros(40_000)])[-1] == np.inf
+
+
+@pytest.mark.parametrize("dtype", ["f4", "f8"])
+@pytest.mark.parametrize("block", [4096, 2**19])
+def test_silence_ends_in_zeros(dtype, block):
+    for family, design in FAMILIES.items():
+        for cut_off, kind in ((0.02, "lowpass"), (0.1, "highpass"), (0.3, "lowpass")):
+            sos, state = design(6, cut_off, kind).astype(dtype), np.zeros((3, 2), dtype)
+            for piece in np.split(np.eye(1, 2**19, dtype=dtype)[0], 2**19 // block):
+                y, state = signal.sosfilt(sos, piece, zi=state)
+            assert not y[-4096:].any() and not state.any(), (family, cut_off)
 
 
 def test_usual_designs_are_regrouped():

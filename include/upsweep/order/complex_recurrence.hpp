@@ -10,10 +10,11 @@
 #include <complex>
 #include <cstddef>
 
-#include <upsweep/order/filter_loop.hpp>
+#include <upsweep/order/filter_poles.hpp>
 
 namespace upsweep::order::complex_recurrence {
 
+using filter::norm_of;
 using filter::product;
 using filter::run_size;
 using filter::size_of;
@@ -24,10 +25,6 @@ inline constexpr std::size_t head_size = 256 * run_size;
 
 template <class T>
 inline constexpr bool of_floats = std::same_as<T, std::complex<float>>;
-
-inline double norm_of(const wide& z) {
-  return times(z.real(), z.real()) + times(z.imag(), z.imag());
-}
 
 /// Whether a coefficient is beyond the unit circle by more than its own rounding, or is NaN.
 template <class T>

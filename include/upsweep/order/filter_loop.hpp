@@ -1,11 +1,9 @@
 // The plain loop of a recursive filter: direct form II transposed, with SciPy's operations.
 #pragma once
 
-#include <algorithm>
 #include <cmath>
 #include <complex>
 #include <cstddef>
-#include <limits>
 
 #include <upsweep/order/arithmetic.hpp>
 
@@ -62,19 +60,6 @@ T step(const cascade<T>& filter, T x, T* z) {
     x = y;
   }
   return x;
-}
-
-/// Called after a run, or a signal, whose last sample is zero. A stage whose states are all below
-/// the normal numbers of T stops, since the loop would circle there for ever, and slowly. To zero
-/// only some would excite the stage again.
-template <class T, class State>
-void come_to_rest(const cascade<T>& filter, State* z) {
-  const auto faint = [](const State& x) {
-    return size_of(x) < std::numeric_limits<detail::part_t<T>>::min();
-  };
-  for (std::size_t stage = 0; stage < filter.stages; ++stage, z += filter.order) {
-    if (std::all_of(z, z + filter.order, faint)) std::fill_n(z, filter.order, State(0));
-  }
 }
 
 }  // namespace upsweep::order::filter

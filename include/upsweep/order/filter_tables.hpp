@@ -13,10 +13,9 @@
 #include <cstddef>
 #include <limits>
 #include <optional>
-#include <utility>
 #include <vector>
 
-#include <upsweep/order/filter_loop.hpp>
+#include <upsweep/order/filter_poles.hpp>
 #include <upsweep/order/twofold.hpp>
 
 namespace upsweep::order::filter {
@@ -54,25 +53,6 @@ detail::at_least_double_t<T> pole_mean(const cascade<T>& filter, std::size_t sta
   return times(-0.5, detail::at_least_double_t<T>(filter.a(stage)[1]));
 }
 
-/// Whether a stage of order 1 or 2 forgets errors fast enough to be regrouped.
-///
-/// The tables' errors repeat from run to run, so over a memory of m samples they may add up m / 256
-/// times. The loop's add up as the root of m, but are amplified by one over the root of |d|. The
-/// limit holds the ratio to 2. Floats have 29 bits to spare, and need only decay.
-template <class T>
-bool forgets_errors(const cascade<T>& filter, std::size_t stage) {
-  using Z = std::complex<double>;
-  const auto dot = [](Z x, Z y) { return times(x.real(), y.real()) + times(x.imag(), y.imag()); };
-  const Z c = pole_mean(filter, stage), square = product(c, c);
-  const Z d = square - Z(filter.order == 2 ? filter.a(stage)[2] : T(0));
-  const double spread = std::sqrt(dot(d, d));
-  // The greater of |c + sqrt(d)|^2 and |c - sqrt(d)|^2.
-  const double cross = std::max(times(dot(c, c), spread) + dot(square, d), 0.0);
-  const double decay = 1 - (dot(c, c) + spread + std::sqrt(cross + cross));
-  return decay >= 0x1p-28 &&
-         (std::same_as<detail::part_t<T>, float> || decay >= spread / (2 * run_size));
-}
-
 template <class T>
 struct tables {
   using C = detail::at_least_double_t<T>;
@@ -85,14 +65,8 @@ struct tables {
 
   /// Nothing if the filter must run in sequence.
   static std::optional<tables> of(const cascade<T>& filter) {
-    if (filter.order > 2) return {};  // it has no such basis
-    for (std::size_t stage = 0; stage < filter.stages; ++stage) {
-      if (!forgets_errors(filter, stage)) return {};
-    }
     tables made;
-    if (!made.set_weights(filter) || made.amplifies_errors(filter) || !made.set_power(filter)) {
-      return {};
-    }
+    if (!may_regroup(filter) || !made.set_weights(filter) || !made.set_power(filter)) return {};
     return made;
   }
 
@@ -203,45 +177,6 @@ struct tables {
     }
     largest_reach = ceiling(filter) / peak;
     return std::isfinite(peak);
-  }
-
-  /// A signal that the first sections stop leaves the loop's later states small, and their errors
-  /// too. A weighted sum errs as if the signal were noise. That is harmless unless the sections
-  /// after it amplify the error beyond both a rounding of the input and the first section's own.
-  /// Slower responses than four runs belong to close poles, where the loop errs far more.
-  [[nodiscard]] bool amplifies_errors(const cascade<T>& filter) const {
-    if (std::same_as<detail::part_t<T>, float> || filter.stages == 1) return false;
-    const std::size_t n = filter.states();
-    std::vector<C> response(4 * run_size);  // of the sections after this one
-    response[0] = 1;
-    double worst = 0, own = 0;
-    for (std::size_t stage = filter.stages; stage-- > 0;) {
-      const T* const b = filter.b(stage);
-      const T* const a = filter.a(stage);
-      double peaks[2] = {};  // of the output, after an error of 1 in each shifted state
-      C last = 0, before = 0;
-      for (C& x : response) {
-        C next = (x - product<C>(a[2], before)) - product<C>(a[1], last);
-        if (size_of(next) < 0x1p-900) next = 0;
-        peaks[0] = std::max(peaks[0], size_of(next - product(pole_mean(filter, stage), last)));
-        peaks[1] = std::max(peaks[1], size_of(next));
-        x = product<C>(b[0], next) + product<C>(b[1], last) + product<C>(b[2], before);
-        before = std::exchange(last, next);
-      }
-      own = 0;
-      for (std::size_t k = 0; k < 2; ++k) {
-        double energy = 0;
-        for (std::size_t i = 2 * stage + k; i < weights.size(); i += n) {
-          const double part = times(size_of(weights[i]), peaks[k]);
-          energy += times(part, part);
-        }
-        own = std::max(own, std::sqrt(energy));
-      }
-      worst = std::max(worst, own);
-    }
-    double gain = 0;
-    for (const C& x : response) gain += size_of(x);
-    return !(worst <= std::max(gain, own + own) && std::isfinite(worst));
   }
 };
 

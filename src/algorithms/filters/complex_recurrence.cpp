@@ -26,7 +26,7 @@ struct complex_task {
 
   const channels<T>& data;
   T* all_states;
-  const std::size_t* handovers;  // 0, for a slice that follows the loop throughout, or the length
+  const std::size_t* handovers;  // 0 for a slice that follows the loop throughout
   const kernels<T>& kernel = active_kernels<T>();
 
   static constexpr std::size_t states() { return 1; }
@@ -40,6 +40,25 @@ struct complex_task {
     const recurrence::problem<T> line = problem_at(data, part.start);
     *state.data =
         recurrence::run_loop<T>({line}, line.y, part.first, part.first + part.rows, *state.data);
+  }
+
+  /// Adjacent slices need no bundles.
+  [[nodiscard]] bool run_in_place(const piece& part, const state_view<T>& state) const {
+    const recurrence::problem<T> line = problem_at(data, part.start);
+    if (!data.slices.adjacent() || part.lanes < recurrence::most_lanes<T> ||
+        !recurrence::lies_in_arrays<T>({line}, line.y.array)) {
+      return false;
+    }
+    const std::size_t height = samples_between_polls / part.lanes + 1, end = part.first + part.rows;
+    for (std::size_t first = part.first; first < end; first += height) {
+      parallel::interruption_point();
+      auto rows = recurrence::slice_of(line, line.y.array, first, std::min(first + height, end));
+      rows.across = data.slices.across;
+      rows.width = part.lanes;
+      recurrence::active_slice_kernels<T>().loop(rows, {state.data, 1}, 1, {});
+      std::copy_n(rows.last_outputs().values, part.lanes, state.data);
+    }
+    return true;
   }
 
   /// Only scalar code can turn a NaN that arises here into an infinity.
@@ -89,6 +108,9 @@ template <class T>
 std::size_t first_growth(const source<T>& a, std::size_t first, std::size_t count) {
   recurrence::scratch<T> room;
   for (const std::size_t end = first + count; first < end;) {
+    if (const T* values = a.packed()) {
+      first += active_kernels<T>().count_decaying(values + first, end - first);
+    }
     const std::size_t taken = std::min(std::size(room.values), end - first);
     const T* const values = a.read(first, taken, room.values);
     const auto kept = static_cast<std::size_t>(
@@ -140,18 +162,30 @@ std::vector<std::size_t> find_handovers(threads limit, const channels<T>& data) 
     const std::size_t slice = index / bands * width, first = index % bands * height;
     const std::size_t end = std::min(first + height, slices.length);
     const source<T> a = factors(slices.start(slice));
-    const auto note = [&](std::size_t j, std::size_t i) {
-      const std::lock_guard lock(guard);
-      found[slice + j] = std::min(found[slice + j], has_runs(i, complex_rule::head_size) ? i : 0);
+    std::vector<std::size_t> firsts(width, end);
+    const std::ptrdiff_t gap = slices.across.in[of_a];
+    const auto row_at = [&](std::size_t i) {
+      return source<T>{{a.array.address(i), a.array.type, gap}};
     };
+    std::size_t i = first;
     if (!by_rows) {
-      const std::size_t i = first_growth(a, first, end - first);
-      if (i < end) note(0, i);
-      return;
+      firsts[0] = first_growth(a, first, end - first);
+    } else if (a.array.step == gap * static_cast<std::ptrdiff_t>(width)) {
+      // Rows with no gaps between them are searched as one line, up to the first growth.
+      i += first_growth(row_at(first), 0, (end - first) * width) / width;
     }
-    for (std::size_t i = first; i < end; ++i) {
-      const source<T> row{{a.array.address(i), a.array.type, slices.across.in[of_a]}};
-      for (std::size_t j = 0; (j = first_growth(row, j, width - j)) < width; ++j) note(j, i);
+    for (; by_rows && i < end; ++i) {
+      const source<T> row = row_at(i);
+      for (std::size_t j = 0; j < width; ++j) {
+        if (firsts[j] == end && (j = first_growth(row, j, width - j)) < width) {
+          firsts[j] = std::min(firsts[j], i);
+        }
+      }
+    }
+    const std::lock_guard lock(guard);
+    for (std::size_t j = 0; j < width; ++j) {
+      const std::size_t handover = has_runs(firsts[j], complex_rule::head_size) ? firsts[j] : 0;
+      if (firsts[j] < end) found[slice + j] = std::min(found[slice + j], handover);
     }
   };
   parallel::for_ranges(limit, slices.count / width * bands, 1, search);
@@ -206,20 +240,26 @@ bool solve_long_slices(threads limit, any_array a, any_array b, any_array y,
   const std::vector<std::size_t> handovers = find_handovers(limit, data);
   if (std::ranges::max(handovers) == 0) return false;
 
-  if (std::ranges::all_of(handovers, [&](std::size_t i) { return i == 0 || i == slices.length; })) {
-    std::vector<T> states(slices.count);
-    for (std::size_t j = 0; j < slices.count; ++j) states[j] = initial[j];
-    const complex_task<T> task{data, states.data(), handovers.data()};
-    run_scan(limit, task, complex_rule::head_size).run();
-    return true;
-  }
+  // A slice that hands over late is solved alone first, and laid over what the others leave there.
+  const auto late = [&](std::size_t j) {
+    return handovers[j] != 0 && handovers[j] < slices.length;
+  };
+  std::vector<T> states(slices.count), aside;
   for (std::size_t j = 0; j < slices.count; ++j) {
-    const auto line = complex_task<T>::problem_at(data, slices.start(j), initial[j]);
-    if (handovers[j] != 0) {
-      solve_up_to(limit, line, handovers[j]);
-    } else {
-      recurrence::run_loop<T>({line}, line.y, 0, line.size, line.initial);
-    }
+    states[j] = initial[j];
+    if (!late(j)) continue;
+    aside.resize(aside.size() + slices.length);
+    auto line = complex_task<T>::problem_at(data, slices.start(j), initial[j]);
+    line.y = {&aside[aside.size() - slices.length]};
+    solve_up_to(limit, line, handovers[j]);
+  }
+  const complex_task<T> task{data, states.data(), handovers.data()};
+  if (aside.size() < slices.count * slices.length)
+    run_scan(limit, task, complex_rule::head_size).run();
+  for (std::size_t j = 0, at = 0; j < slices.count; ++j) {
+    if (!late(j)) continue;
+    data.moved(data.out, slices.start(j).out).write(0, slices.length, &aside[at]);
+    at += slices.length;
   }
   return true;
 }

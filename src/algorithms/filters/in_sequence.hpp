@@ -5,7 +5,8 @@
 //   states_of(slice, start)        a state_view from that channel on;
 //   run(in, rows, states, out)     the plain loop on a bundle;
 //   run_alone(part, states)        the same on one channel, where it lies;
-//   rest(last_inputs, states)      what follows a run on a bundle.
+//   rest(last_input, states)       what follows a run, in one lane of a bundle.
+// It may offer run_in_place(part, states), which returns whether it took channels where they lie.
 #pragma once
 
 #include <algorithm>
@@ -97,6 +98,9 @@ void run_panel(const Task& task, const panel& whole, std::size_t first, std::siz
                  last - first, taken = 1};
       const state_view<T> states =
           task.states_of(whole.slice + sheet * whole.width + j, part.start);
+      if constexpr (requires { &Task::run_in_place; }) {
+        if (task.run_in_place({part.start, first, part.rows, whole.width - j}, states)) break;
+      }
       if constexpr (has_kernels<T>) {
         if (whole.width - j >= least_lanes && task.states() <= most_states) {
           // Interleaved channels go together, so that a row's cache lines are fetched in order.

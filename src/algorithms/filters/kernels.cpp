@@ -23,8 +23,8 @@ HWY_BEFORE_NAMESPACE();
 namespace upsweep::detail::filters::HWY_NAMESPACE {
 
 template <class T>
-constexpr kernels<T> kernel_table{half<T>,         gather<T>, scatter<T>, filter_bundle<T>,
-                                  filter_alone<T>, weigh,     nullptr,    nullptr};
+constexpr kernels<T> kernel_table{half<T>, gather<T>, scatter<T>, filter_bundle<T>, filter_alone<T>,
+                                  weigh,   nullptr,   nullptr,    nullptr};
 
 template <class R>
 constexpr kernels<std::complex<R>> kernel_table<std::complex<R>>{half<R>,
@@ -34,7 +34,8 @@ constexpr kernels<std::complex<R>> kernel_table<std::complex<R>>{half<R>,
                                                                  filter_alone<std::complex<R>>,
                                                                  weigh,
                                                                  recur<std::complex<R>>,
-                                                                 compose<R>};
+                                                                 compose<R>,
+                                                                 count_decaying<R>};
 
 }  // namespace upsweep::detail::filters::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();

@@ -49,12 +49,14 @@ struct kernels {
   /// Over a run: a row of weighted sums for each of the states, and then one of the sums of sizes.
   void (*weigh)(const C* weights, std::size_t states, const R* x, double* totals);
 
-  // These two are null for real numbers.
+  // These are null for real numbers.
 
   /// The plain loop of a recurrence, except that it recovers no infinity from NaN.
   void (*recur)(const R* a, const R* b, std::size_t rows, R* state, R* y);
   /// Over a run: the rows of order::complex_recurrence::run_totals.
   void (*compose)(const R* a, const R* b, double* totals);
+  /// How many of `count` numbers, from the first, are surely inside the unit circle.
+  std::size_t (*count_decaying)(const T* a, std::size_t count);
 
   [[nodiscard]] std::size_t pitch() const { return 2 * half; }
   [[nodiscard]] std::size_t lanes() const { return complex_number<T> ? half : 2 * half; }

@@ -59,5 +59,23 @@ void compose(const R* a, const R* b, double* totals) {
   }
 }
 
+template <class R>
+std::size_t count_decaying([[maybe_unused]] const std::complex<R>* a,
+                           [[maybe_unused]] std::size_t count) {
+  std::size_t i = 0;
+#if HWY_TARGET != HWY_SCALAR
+  const full<R> d;
+  // The margin is more than this arithmetic can lose.
+  const auto limit = hn::Set(d, 1 - 4 * std::numeric_limits<R>::epsilon());
+  for (; i + half<R> / 2 <= count; i += half<R> / 2) {
+    simd::prefetch_ahead(a + i);
+    const auto parts = hn::LoadU(d, reinterpret_cast<const R*>(a + i));
+    const auto squares = hn::Mul(parts, parts);
+    if (!hn::AllTrue(d, hn::Le(hn::Add(squares, hn::Reverse2(d, squares)), limit))) break;
+  }
+#endif
+  return i;
+}
+
 }  // namespace upsweep::detail::filters::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
