@@ -211,7 +211,7 @@ def _transposes(x: Array, out: Array) -> bool:
 
 
 def with_pages(fresh: Array, limit: int | None) -> Array:
-    """Gets a new array its memory on every thread, which is quicker than as it is first written."""
+    """Gets a new array its memory now, which is quicker than as threads first write it."""
     _core.fault_in(fresh, limit)
     return fresh
 

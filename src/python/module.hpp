@@ -94,7 +94,7 @@ inline bool is_true(argument value) {
 /// that would be neither its old contents nor the result.
 void without_gil(std::size_t elements, detail::function_ref<void()> work, bool stoppable = true);
 
-/// Has the system provide the pages of a large new array, on all threads. A scan's threads work
+/// Has the system provide the pages of a large new array beforehand. A scan's threads work
 /// side by side, so they would otherwise both wait for each huge page to be cleared.
 void fault_in(const array& fresh, threads limit);
 

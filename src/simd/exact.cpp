@@ -68,6 +68,7 @@ struct exact_kernel {
       typename Reader::block_type inputs, values;
       V next = run;
       if constexpr (How == walk::gathers && scans_in_gathering<Form>) {
+        Reader::prefetch_gathered(in + i);
 #pragma GCC unroll 16
         for (std::size_t k = 0; k < values.vectors; ++k) {
           V all = next;

@@ -47,9 +47,18 @@ struct walker {
 
   static constexpr std::ptrdiff_t size = block_type::moves::size;
 
+  /// Asks for a later block than the one at `from`: for all its cache lines, up to a step of two.
+  static HWY_INLINE void prefetch_gathered(stepped<const E> from) {
+#pragma GCC unroll 8
+    for (std::size_t i = 0; i < order::block_size; i += cache_line / 2 / sizeof(E)) {
+      prefetch_ahead(&from[i], from.step * prefetch_distance);
+    }
+  }
+
   /// The block that starts at `from`. It prefetches those further on.
   static HWY_INLINE block_type load(stepped<const E> from) {
     block_type loaded;
+    if constexpr (How == walk::gathers) prefetch_gathered(from);
 #pragma GCC unroll 16
     for (std::size_t k = 0; k < block_type::vectors; ++k) {
       hn::Vec<stored> v;
