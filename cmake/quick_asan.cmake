@@ -15,3 +15,8 @@ string(PREPEND UPSWEEP_KERNEL_FLAGS "-fsanitize-address-outline-instrumentation 
 
 # Tests start the commands thousands of times, and relocating them would be part of each start.
 string(APPEND CMAKE_EXE_LINKER_FLAGS " -fuse-ld=lld -no-pie")
+
+# Highway's targets to leave out, joined by "+". The choice at run time must know of them too.
+if(UPSWEEP_LEFT_OUT_TARGETS)
+  add_compile_definitions(HWY_BROKEN_TARGETS=${UPSWEEP_LEFT_OUT_TARGETS})
+endif()

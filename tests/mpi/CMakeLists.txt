@@ -51,10 +51,11 @@ if(TARGET upsweep_mpi_cli)
 endif()
 
 # The same tests under MPICH, with this layer compiled again. It polls, so it gets only two ranks.
+# A sanitizer sees the layer once, under Open MPI.
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(MPICH IMPORTED_TARGET mpich)
 find_program(MPICH_EXECUTABLE mpiexec.mpich)
-if(MPICH_FOUND AND MPICH_EXECUTABLE)
+if(MPICH_FOUND AND MPICH_EXECUTABLE AND NOT CMAKE_CXX_FLAGS MATCHES sanitize)
   get_target_property(layer upsweep_mpi SOURCES)
   list(TRANSFORM layer PREPEND ${PROJECT_SOURCE_DIR}/src/mpi/ REGEX "^[^/]")
   list(FILTER layer INCLUDE REGEX "/src/mpi/")
