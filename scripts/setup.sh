@@ -60,3 +60,22 @@ configure() {
 
 # build PRESET [TARGET...]
 build() { ninja -C "build/$1" -j "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" "${@:2}" </dev/null >&2; }
+
+# need_torch [PACKAGE...]: sets torch_python to an interpreter that has PyTorch and those packages,
+# and the Python version of build/venv. PyPI's PyTorch brings gigabytes of CUDA libraries, so with
+# micromamba it takes conda-forge's build for the CPU.
+need_torch() {
+  local version
+  torch_python=$PWD/build/torch/bin/python
+  if command -v micromamba >/dev/null; then
+    version=$("$UPSWEEP_PYTHON" -c 'import sysconfig; print(sysconfig.get_python_version())')
+    [[ -x $torch_python ]] || {
+      say "installing PyTorch under build/"
+      micromamba create -q -y -p "$PWD/build/torch" -c conda-forge "python=$version" pytorch-cpu numpy pip >&2
+    }
+  else
+    [[ -x $torch_python ]] || "$UPSWEEP_PYTHON" -m venv build/torch
+  fi
+  "$torch_python" -m pip install -q --disable-pip-version-check --root-user-action=ignore \
+    -r requirements-torch.txt "$@" >&2
+}

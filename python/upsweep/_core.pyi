@@ -51,6 +51,27 @@ def table_ewm(
     /,
 ) -> None: ...
 
+# For upsweep.torch. A tensor is a DLPack capsule, or None where the operator's is optional.
+def use_openmp(region: int, /) -> None: ...
+def tensor_scan(
+    op: str, x: object, y: object, dim: int, reverse: bool, threads: int, /
+) -> None: ...
+def tensor_recurrence(
+    a: object, b: object, initial: object, y: object, dim: int, reverse: bool, threads: int, /
+) -> None: ...
+def tensor_adjoint(
+    a: object,
+    of_y: object,
+    y: object,
+    initial: object,
+    of_b: object,
+    of_a: object,
+    dim: int,
+    reverse: bool,
+    threads: int,
+    /,
+) -> bool: ...
+
 # These take a user's arguments. They give None, with nothing written, if any needs a check or a
 # conversion. `scratch` says that `out` is not the user's, so that Ctrl-C may stop the call.
 def scan(

@@ -4,6 +4,7 @@
 #include <tbb/task_group.h>
 
 #include <atomic>
+#include <cfenv>
 #include <chrono>
 #include <exception>
 #include <new>
@@ -11,6 +12,7 @@
 
 #include <upsweep/detail/parallel/interrupt.hpp>
 
+#include "parallel/openmp.hpp"
 #include "parallel/watch.hpp"
 #include "parallel/workers.hpp"
 
@@ -28,7 +30,11 @@ class team {
   /// Returns false, with no member run, if there is no worker or no memory to reach one.
   bool run() {
     try {
-      with_workers(size_, [this] { share_with_workers(); });
+      if (lent_ != nullptr) {
+        share_with_openmp();
+      } else {
+        with_workers(size_, [this] { share_with_workers(); });
+      }
     } catch (const std::bad_alloc&) {
       if (finished_ > 0) throw;
     }
@@ -51,11 +57,31 @@ class team {
     });
   }
 
+  void share_with_openmp() {
+    const std::thread::id caller = std::this_thread::get_id();
+    std::fenv_t mode;
+    std::fegetenv(&mode);
+    auto take_part = [&] {
+      if (std::this_thread::get_id() == caller) {
+        run_member(0);
+        return watch_ != nullptr ? keep_watch() : run_the_rest();
+      }
+      const openmp_threads::scope lends(lent_);
+      std::fenv_t own;
+      std::fegetenv(&own);
+      std::fesetenv(&mode);
+      run_the_rest();
+      std::fesetenv(&own);
+    };
+    lent_->region([](void* part) { (*static_cast<decltype(take_part)*>(part))(); }, &take_part,
+                  lent_->count, 0);
+  }
+
   void run_member(int member) {
     const watch::scope watched(watch_);
     try {
       // Isolated, so that a body that calls oneTBB cannot pick up a team-mate that waits for it.
-      tbb::this_task_arena::isolate([&] { body_(member); });
+      lent_ != nullptr ? body_(member) : tbb::this_task_arena::isolate([&] { body_(member); });
     } catch (...) {
       if (!failed_.exchange(true)) failure_ = std::current_exception();
     }
@@ -68,10 +94,14 @@ class team {
     return member < size_;
   }
 
-  // Only the calling thread can learn that the work is to stop, so it must not wait in oneTBB.
-  void keep_watch() {
+  void run_the_rest() {
     while (run_next()) {
     }
+  }
+
+  // Only the calling thread can learn that the work is to stop, so it must not wait in the runtime.
+  void keep_watch() {
+    run_the_rest();
     const auto lazy_from = std::chrono::steady_clock::now() + eager_wait;
     while (finished_ < size_) {
       watch_->look();
@@ -86,6 +116,7 @@ class team {
   int size_;
   detail::function_ref<void(int)> body_;
   watch* watch_ = watch::current;
+  const openmp_threads* lent_ = openmp_threads::current;
   std::atomic<int> next_ = 1;
   std::atomic<int> finished_ = 0;
   std::atomic<bool> failed_ = false;

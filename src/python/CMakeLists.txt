@@ -23,7 +23,7 @@ endif()
 # NOMINSIZE, since the scans that the library lacks are compiled here.
 nanobind_add_module(upsweep_python NOMINSIZE NB_SUPPRESS_WARNINGS
                     algorithms.cpp array.cpp fenwick.cpp filters.cpp kernels.cpp module.cpp
-                    operators.cpp scan.cpp segments.cpp times.cpp)
+                    operators.cpp scan.cpp segments.cpp tensors.cpp times.cpp)
 add_subdirectory(tables)
 upsweep_own_target(upsweep_python)
 target_link_libraries(upsweep_python PRIVATE upsweep Python::NumPy)
@@ -51,7 +51,8 @@ if(SKBUILD)
 else()
   # The package can then be imported with PYTHONPATH=BUILD_DIR/python.
   file(GLOB sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/python/upsweep/*.*
-                                      ${PROJECT_SOURCE_DIR}/python/upsweep/tables)
+                                      ${PROJECT_SOURCE_DIR}/python/upsweep/tables
+                                      ${PROJECT_SOURCE_DIR}/python/upsweep/torch)
   file(MAKE_DIRECTORY ${package})
   foreach(source IN LISTS sources)
     cmake_path(GET source FILENAME name)

@@ -106,4 +106,5 @@ NB_MODULE(_core, core) {
   bind_filters(core);
   bind_fenwick(core);
   bind_tables(core);
+  bind_tensors(core);
 }

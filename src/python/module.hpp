@@ -11,6 +11,7 @@
 #include <cstddef>
 #include <limits>
 #include <optional>
+#include <string_view>
 
 #include <upsweep/detail/parallel/function_ref.hpp>
 #include <upsweep/parallel/threads.hpp>
@@ -27,6 +28,12 @@ void bind_algorithms(nb::module_& core);
 void bind_filters(nb::module_& core);
 void bind_fenwick(nb::module_& core);
 void bind_tables(nb::module_& core);
+void bind_tensors(nb::module_& core);
+
+/// The kernel of the operator named `op` between these types, or null. It writes by default the
+/// type of a total.
+const kernel* find_kernel(std::string_view op, element_type reads,
+                          std::optional<element_type> writes);
 
 /// The kernel of the operator named `op` that reads `x` as it is, or null. It writes `dtype`, or
 /// else the type of `out`, or else that of a total.

@@ -7,6 +7,18 @@
 
 namespace upsweep::python {
 
+const kernel* find_kernel(std::string_view op, element_type reads,
+                          std::optional<element_type> writes) {
+  for (const operator_kernels& each : all_kernels()) {
+    if (std::ranges::find(each.names, op) == each.names.end()) continue;
+    for (const kernel& how : each.kernels[reads.index]) {
+      if (how.writes == writes.value_or(how.total)) return &how;
+    }
+    break;
+  }
+  return nullptr;
+}
+
 const kernel* find_kernel(argument op, const array& x, argument dtype, argument out) {
   const auto input = x.type();
   std::string_view name;
@@ -14,14 +26,7 @@ const kernel* find_kernel(argument op, const array& x, argument dtype, argument 
   if (x.time_kind() != 0) out.reset();  // array::result() compares their units
   const auto output = dtype ? array::type_named(*dtype) : out ? array::type_of(*out) : std::nullopt;
   if ((dtype || out) && !output) return nullptr;
-  for (const operator_kernels& each : all_kernels()) {
-    if (std::ranges::find(each.names, name) == each.names.end()) continue;
-    for (const kernel& how : each.kernels[input->index]) {
-      if (how.writes == output.value_or(how.total)) return &how;
-    }
-    break;
-  }
-  return nullptr;
+  return find_kernel(name, *input, output);
 }
 
 void bind_operators(nb::module_& core) {

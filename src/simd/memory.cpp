@@ -3,6 +3,7 @@
 #include <sys/mman.h>
 
 #include <algorithm>
+#include <memory>
 #include <new>
 
 #include <upsweep/detail/simd/prefetch.hpp>
@@ -16,11 +17,17 @@ std::align_val_t alignment_for(std::size_t bytes, std::size_t needed) {
 
 }  // namespace
 
+void prefer_huge_pages([[maybe_unused]] void* memory, [[maybe_unused]] std::size_t bytes) {
+#ifdef MADV_HUGEPAGE  // failing is fine
+  if (std::align(huge_page, huge_page, memory, bytes) != nullptr) {
+    madvise(memory, bytes / huge_page * huge_page, MADV_HUGEPAGE);
+  }
+#endif
+}
+
 void* allocate(std::size_t bytes, std::size_t alignment) {
   void* memory = ::operator new(bytes, alignment_for(bytes, alignment));
-#ifdef MADV_HUGEPAGE  // a hint: failing is fine
-  if (bytes >= huge_page) madvise(memory, bytes / huge_page * huge_page, MADV_HUGEPAGE);
-#endif
+  prefer_huge_pages(memory, bytes);
   return memory;
 }
 

@@ -26,7 +26,8 @@ def test_examples_in_the_manual():
     blocks = re.findall(r"^```python\n(.*?)^```", text, re.M | re.S)
     assert blocks
     for block in blocks:
-        exec(block, {})
+        if "import torch" not in block:  # tests/torch runs those
+            exec(block, {})
 
 
 def test_the_stub_names_what_the_compiled_module_has():

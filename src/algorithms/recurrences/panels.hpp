@@ -9,8 +9,24 @@
 
 namespace upsweep::detail::recurrence {
 
-/// Computes in T. An array of another type has floats where T has doubles, and an input of T beside
-/// it is a number. The planner's inputs are in the order of array_index.
+/// `array` from `offset` on, in steps of `step`.
+inline any_array line_of(const any_array& array, std::ptrdiff_t offset, std::ptrdiff_t step) {
+  return {static_cast<char*>(array.data) + offset * array.type.size, array.type, step};
+}
+
+/// Outputs before they are rounded to their array's type: `count` rows from number `first`, of
+/// `width` neighbours from number `slice`.
+template <class T>
+struct output_block {
+  const T* values;
+  std::ptrdiff_t step, across;  // among `values`
+  std::size_t count, width;
+  std::size_t slice, first;
+  std::ptrdiff_t at;  // where the first lies in the output
+};
+
+/// Computes in T. If `y` is of T then so are the inputs, and otherwise each array may be narrower.
+/// The planner's inputs are in the order of array_index.
 template <class T>
 struct axis_recurrence {
   any_array a;
@@ -19,9 +35,11 @@ struct axis_recurrence {
   bool in_place;
   const slice_set& slices;
   entering_states<T> initial;
+  /// Sees each output while it is in cache, from any thread. One that is written again comes again.
+  function_ref<void(output_block<T>)> after_block = {};
 
   void solve_panel(const panel& part) const {
-    if (slices.length <= rule::head_size && y.as<T>() != nullptr) {
+    if (slices.length <= rule::head_size && y.as<T>() != nullptr && !after_block) {
       return active_slice_kernels<T>().loop(rows_at(part.start, slices.length, part.width),
                                             initial.from(part.slice), part.sheets, slices.between);
     }
@@ -34,9 +52,10 @@ struct axis_recurrence {
 
   using block_kernel = function_ref<bool(const panel_rows<T>&, std::size_t)>;
 
-  /// `array` from `offset` on, in steps of `step`.
-  static any_array line_of(const any_array& array, std::ptrdiff_t offset, std::ptrdiff_t step) {
-    return {static_cast<char*>(array.data) + offset * array.type.size, array.type, step};
+  void report(const panel& part, const panel_rows<T>& rows, std::size_t first) const {
+    if (!after_block) return;
+    after_block({rows.y, rows.step.out, rows.across.out, rows.count, rows.width, part.slice, first,
+                 part.start.after(first, slices.step).out});
   }
 
   /// Rows from `at`, where they lie. Requires the arrays to be of T.
@@ -67,7 +86,9 @@ struct axis_recurrence {
 
   /// How many slices go down their whole length together.
   [[nodiscard]] std::size_t strip_width() const {
-    if (y.as<T>() != nullptr) return panel_state<T>::capacity;
+    if (y.as<T>() != nullptr) {
+      return after_block && !slices.interleaved() ? most_lanes<T> : panel_state<T>::capacity;
+    }
     // A block has several cache lines of each row, or of each slice.
     return block_size /
            (slices.interleaved() ? 4 : std::min(std::bit_ceil(slices.length), run_size / 2));
@@ -76,11 +97,18 @@ struct axis_recurrence {
   void solve_singly(const panel& part) const {
     for (std::size_t j = 0; j < part.width; ++j) {
       const distances at = part.start.after(j, slices.across);
-      solve<T>(part.team, {{line_of(a, at.in[of_a], slices.step.in[of_a])},
-                           {line_of(b, at.in[of_b], slices.step.in[of_b])},
-                           {line_of(y, at.out, slices.step.out), {}, in_place},
-                           slices.length,
-                           initial[part.slice + j]});
+      const any_array line = line_of(y, at.out, slices.step.out);
+      const auto deliver = [&](std::size_t first, std::size_t count, const T* values) {
+        line.store(first, count, values);
+        after_block(
+            {values, 1, 0, count, 1, part.slice + j, first, at.after(first, slices.step).out});
+      };
+      solve<T>(part.team,
+               {{line_of(a, at.in[of_a], slices.step.in[of_a])},
+                {line_of(b, at.in[of_b], slices.step.in[of_b])},
+                after_block ? sink<T>{{}, deliver, in_place} : sink<T>{line, {}, in_place},
+                slices.length,
+                initial[part.slice + j]});
     }
   }
 
@@ -113,7 +141,7 @@ struct axis_recurrence {
   /// Calls `kernel(rows, first)` on blocks of rows that each lie within a run, and returns whether
   /// it took them all. A block's outputs stay where the kernel put them until it writes the next.
   [[nodiscard]] bool for_blocks(const panel& part, block_kernel kernel) const {
-    if constexpr (one_of<T, double, std::complex<double>>) {
+    if constexpr (one_of<T, float, double, std::complex<double>>) {
       if (y.as<T>() == nullptr) return for_converted_blocks(part, kernel);
     }
     const std::size_t between_polls =
@@ -121,8 +149,9 @@ struct axis_recurrence {
     for (std::size_t first = 0; first < slices.length; first += run_size) {
       if (first > 0 && (first & (between_polls - 1)) == 0) parallel::interruption_point();
       const std::size_t count = std::min(run_size, slices.length - first);
-      if (!kernel(rows_at(part.start.after(first, slices.step), count, part.width), first))
-        return false;
+      const panel_rows<T> rows = rows_at(part.start.after(first, slices.step), count, part.width);
+      if (!kernel(rows, first)) return false;
+      report(part, rows, first);
     }
     return true;
   }
@@ -155,9 +184,10 @@ struct axis_recurrence {
               : line_of(array, at, step).store(0, size, room);
       }
     };
-    if (a.as<T>() != nullptr) {
-      rows.a = a.as<T>();
-      rows.step.in[of_a] = rows.across.in[of_a] = 0;
+    if (a.as<T>() != nullptr && slices.step.in[of_a] == 0) {
+      rows.a = a.as<T>() + part.start.in[of_a];
+      rows.step.in[of_a] = 0;
+      rows.across.in[of_a] = slices.across.in[of_a];
     }
     for (std::size_t first = 0; first < slices.length; first += height) {
       if (first > 0 && first % run_size == 0) parallel::interruption_point();
@@ -170,9 +200,14 @@ struct axis_recurrence {
       }
       if (!kernel(rows, first)) return false;
       for_lines(y, at.out, slices.step.out, slices.across.out, rows.y, false);
+      report(part, rows, first);
     }
     return true;
   }
 };
+
+/// Shares the task's panels among threads, inside the caller's arithmetic_scope.
+template <class T>
+void solve_panels(threads limit, const axis_recurrence<T>& task);
 
 }  // namespace upsweep::detail::recurrence

@@ -33,11 +33,20 @@ bool is_one_panel(const slice_set& slices) {
          slices.count == slices.depth * slices.width;
 }
 
+}  // namespace
+
 template <class T>
-void run(threads limit, const axis_recurrence<T>& task) {
+void solve_panels(threads limit, const axis_recurrence<T>& task) {
   const slice_set& slices = task.slices;
   if constexpr (complex_number<T>) {
-    if (filters::solve_long_slices(limit, task.a, task.b, task.y, slices, task.initial)) return;
+    if (filters::solve_long_slices(limit, task.a, task.b, task.y, slices, task.initial)) {
+      for (std::size_t j = 0; task.after_block && j < slices.count; j += slices.width) {
+        const std::ptrdiff_t at = slices.start(j).out;
+        task.after_block({task.y.template as<T>() + at, slices.step.out, slices.across.out,
+                          slices.length, slices.width, j, 0, at});
+      }
+      return;
+    }
   }
   if (is_one_panel<T>(slices)) {
     return task.solve_panel({0, slices.width, {}, threads(1), slices.depth});
@@ -65,6 +74,13 @@ void run(threads limit, const axis_recurrence<T>& task) {
   }
   share_panels(limit, slices, kernels);
 }
+
+template void solve_panels(threads, const axis_recurrence<float>&);
+template void solve_panels(threads, const axis_recurrence<double>&);
+template void solve_panels(threads, const axis_recurrence<std::complex<float>>&);
+template void solve_panels(threads, const axis_recurrence<std::complex<double>>&);
+
+namespace {
 
 /// Each slice's initial value. They are copied, so that they may be part of the output: its last
 /// row from an earlier call, say.
@@ -115,9 +131,9 @@ template <class T, class Stored>
   const T numbers[] = {static_cast<T>(a.number), static_cast<T>(b.number),
                        static_cast<T>(initial.number)};
   const auto solve_from = [&](entering_states<T> states) {
-    run<T>(limit, {a.form != nullptr ? any_array(a.data) : any_array(&numbers[0]),
-                   b.form != nullptr ? any_array(b.data) : any_array(&numbers[1]), y.data(),
-                   in_place, slices, states});
+    solve_panels<T>(limit, {a.form != nullptr ? any_array(a.data) : any_array(&numbers[0]),
+                            b.form != nullptr ? any_array(b.data) : any_array(&numbers[1]),
+                            y.data(), in_place, slices, states});
   };
   if (initial.form == nullptr) return solve_from({&numbers[2], 0});
   solve_from({initial_values<T>(initial, y.layout(), along).data(), 1});

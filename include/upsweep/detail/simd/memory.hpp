@@ -8,6 +8,9 @@ namespace upsweep::simd {
 
 inline constexpr std::size_t huge_page = std::size_t{2} << 20;
 
+/// A hint for memory that has not been touched yet. It covers the huge pages that lie within.
+void prefer_huge_pages(void* memory, std::size_t bytes);
+
 /// Aligned to two cache lines at least: the pair that processors fetch together.
 void* allocate(std::size_t bytes, std::size_t alignment = 1);
 void deallocate(void* memory, std::size_t bytes, std::size_t alignment = 1) noexcept;
