@@ -36,21 +36,24 @@ element_type type_of(const capsule& x) {
   return *type;
 }
 
-/// Its first element along `axis` is the last of `x` if `reverse`.
-tensor view_of(const capsule& x, std::size_t axis, bool reverse) {
-  if (axis >= x.ndim()) throw nb::index_error("upsweep: the tensor has no such dim");
+tensor view_of(const capsule& x) {
   shape_type shape(x.ndim());
   detail::short_list<std::ptrdiff_t> strides(x.ndim());
   for (std::size_t k = 0; k < x.ndim(); ++k) {
     shape[k] = x.shape(k);
     strides[k] = shape[k] > 1 ? x.stride(k) : 0;
   }
-  const tensor view{{x.data(), type_of(x)}, {shape, strides}};
-  return reverse ? view.flipped(axis) : view;
+  return {{x.data(), type_of(x)}, {shape, strides}};
 }
 
 std::optional<tensor> view_of(const std::optional<capsule>& x) {
-  return x ? std::optional(view_of(*x, 0, false)) : std::nullopt;
+  return x ? std::optional(view_of(*x)) : std::nullopt;
+}
+
+/// Its first element along `axis` is the last of `x` if `reverse`.
+tensor view_of(const capsule& x, std::size_t axis, bool reverse) {
+  if (axis >= x.ndim()) throw nb::index_error("upsweep: the tensor has no such dim");
+  return reverse ? view_of(x).flipped(axis) : view_of(x);
 }
 
 /// The same for a new result. Clearing its pages one by one would take longer than the work, so
@@ -68,7 +71,8 @@ void check_operand(const capsule& x, role kind, const capsule& result, std::size
   for (std::size_t k = 0; fits && k < x.ndim(); ++k) {
     fits = x.shape(k) == (kind == role::initial && k == axis ? 1 : result.shape(k));
   }
-  if (!fits) throw nb::value_error("upsweep: the operands' shapes do not match");
+  if (!fits && (kind != role::initial || x.ndim() > 0))
+    throw nb::value_error("upsweep: the operands' shapes do not match");
   const element_type own = type_of(x), stored = type_of(result);
   const bool widened = kind != role::terms && stored.size == 2 && own == element_of<float>;
   require_kernel((stored.kind == 'f' || stored.kind == 'c') && (own == stored || widened));

@@ -7,15 +7,10 @@ import torch
 from torch import Tensor
 
 from ._kernels import FLOATS, INEXACT, compute_type
-from ._operators import shifted
+from ._operators import Cumprod, Cumsum, Logcumsumexp, Recurrence, shifted
 
 _INTEGERS = (torch.bool, torch.int8, torch.int16, torch.int32, torch.int64, torch.uint8)
 _NUMBERS = frozenset((*INEXACT, *_INTEGERS, torch.uint16, torch.uint32, torch.uint64))
-
-_cumsum = torch.ops.upsweep.cumsum.default
-_cumprod = torch.ops.upsweep.cumprod.default
-_logcumsumexp = torch.ops.upsweep.logcumsumexp.default
-_recurrence = torch.ops.upsweep.linear_recurrence.default
 
 
 def cumsum(
@@ -26,7 +21,7 @@ def cumsum(
     >>> upsweep.torch.cumsum(torch.ones(1000, dtype=torch.bfloat16), 0)[-1]
     tensor(1000., dtype=torch.bfloat16)
     """
-    return _scan(_cumsum, input, dim, dtype, reverse)
+    return _scan(Cumsum.call, input, dim, dtype, reverse)
 
 
 def cumprod(
@@ -37,7 +32,7 @@ def cumprod(
     >>> upsweep.torch.cumprod(torch.tensor([1, 2, 3]), 0, reverse=True)
     tensor([6, 6, 3])
     """
-    return _scan(_cumprod, input, dim, dtype, reverse)
+    return _scan(Cumprod.call, input, dim, dtype, reverse)
 
 
 def logcumsumexp(input: Tensor, dim: int, *, reverse: bool = False) -> Tensor:
@@ -49,7 +44,7 @@ def logcumsumexp(input: Tensor, dim: int, *, reverse: bool = False) -> Tensor:
     _check(input, "input")
     if input.dtype not in INEXACT:
         raise TypeError(f"logcumsumexp takes real or complex floats, not {input.dtype}")
-    call = _logcumsumexp if input.dtype in FLOATS else _complex_logcumsumexp
+    call = Logcumsumexp.call if input.dtype in FLOATS else _complex_logcumsumexp
     return _scan(call, input, dim, None, reverse)
 
 
@@ -87,17 +82,23 @@ def linear_recurrence(
     if not isinstance(model, Tensor):
         raise TypeError("a or b must be a tensor")
     dtype = _result_type(operands)
-    factors, terms = _operand(a, dtype, model), _operand(b, dtype, model).to(dtype)
+    factors, terms = _operand(a, dtype, model), _operand(b, dtype, model)
+    if terms.dtype != dtype:
+        terms = terms.to(dtype)
     if factors.shape != terms.shape:
         factors, terms = torch.broadcast_tensors(factors, terms)
     along = _dimension(dim, terms.ndim)
     if terms.ndim == 0:
         return linear_recurrence(factors[None], terms[None], initial)[0]
     start = None if initial is None else _for_slices(_operand(initial, dtype, model), terms, along)
-    return _recurrence(factors, terms, start, along, reverse)
+    return Recurrence.call(factors, terms, start, along, reverse)
 
 
 def _scan(call: Any, x: Tensor, dim: int, dtype: torch.dtype | None, reverse: bool) -> Tensor:
+    if type(x) is Tensor and x.is_cpu and dtype is None and x.dtype in _NUMBERS:
+        rank = x.ndim
+        if type(dim) is int and -rank <= dim < rank:
+            return call(x, dim % rank, reverse)
     _check(x, "input")
     if dtype is not None:
         return _scan(call, x.to(dtype), dim, None, reverse).to(dtype)
@@ -139,6 +140,9 @@ def _dimension(dim: int, rank: int) -> int:
 
 def _result_type(operands: list[Any]) -> torch.dtype:
     """PyTorch's rule: a number, or a tensor of no dimensions, can change only the kind."""
+    dtype = getattr(operands[0], "dtype", torch.bool)
+    if dtype in INEXACT and all(getattr(x, "dtype", None) == dtype for x in operands):
+        return dtype
     dtype = torch.bool
     for rank in range(3):
         own = torch.bool

@@ -8,6 +8,12 @@ from .. import _core
 
 FLOATS = (torch.float32, torch.float64, torch.float16, torch.bfloat16)
 INEXACT = (*FLOATS, torch.complex64, torch.complex128)
+ONES = {dtype: torch.ones((), dtype=dtype, device="cpu") for dtype in INEXACT}
+
+# glibc gives the system back any free memory past twice the largest block that it has seen freed.
+# A step's three results would exceed that, and faulting them in again takes eight times as long as
+# the work. Freeing one larger block, never touched, prevents it. Larger results get huge pages.
+torch.empty(16 << 20, dtype=torch.uint8, device="cpu")
 
 
 def compute_type(dtype: torch.dtype) -> torch.dtype:
@@ -16,13 +22,17 @@ def compute_type(dtype: torch.dtype) -> torch.dtype:
 
 def new_scan(x: Tensor, dim: int, reverse: bool) -> Tensor:
     """Contiguous, as PyTorch's own are, since a caller may view() it."""
+    if x.dtype in INEXACT and x.is_contiguous():
+        return torch.empty_like(x)  # which is quicker with no keywords
     dtype = x.dtype if x.dtype in INEXACT else torch.int64
     return torch.empty_like(x, dtype=dtype, memory_format=torch.contiguous_format)
 
 
 def new_like(x: Tensor) -> Tensor:
     """With the dimensions in the order that `x` has them in memory, if it has one."""
-    if x.is_contiguous() or 0 in x.stride():
+    if x.is_contiguous():
+        return torch.empty_like(x)
+    if 0 in x.stride():
         return torch.empty_like(x, memory_format=torch.contiguous_format)
     order: list[int] = []
     for k in range(x.ndim):  # by insertion, since torch.compile cannot sort symbolic strides
@@ -58,7 +68,7 @@ def adjoint(
     of_b, of_a = new_adjoint(of_y, y, dim)
     if not of_b.numel():
         return of_b, of_a, True
-    if y is not None and y.stride() != of_b.stride():
+    if y is not None and not y.is_contiguous() and y.stride() != of_b.stride():
         y = new_like(y).copy_(y)
     if a.is_complex():  # of its own elements alone, and not of their repeats
         own = tuple(slice(None if step else 1) for step in a.stride())

@@ -41,8 +41,11 @@ class Recurrence(Operator):
         return _kernels.new_like(b)
 
     @staticmethod
-    def save(ctx: Any, y: Tensor, a: Tensor, b: Tensor, initial: Tensor | None) -> None:
-        ctx.save_for_backward(a, *((y, initial) if ctx.needs_input_grad[0] else (None, None)))
+    def save(
+        ctx: Any, y: Tensor, a: Tensor, b: Tensor, initial: Tensor | None, dim: int, reverse: bool
+    ) -> None:
+        ctx.dim, ctx.reverse = dim, reverse
+        ctx.save_for_backward(a, *((y, initial) if a.requires_grad else (None, None)))
         ctx.save_for_forward(a, y, initial)
 
     @staticmethod
@@ -50,12 +53,12 @@ class Recurrence(Operator):
         a, y, initial = ctx.saved_tensors
         of_b, of_a = RecurrenceBackward.call(of_y, a, y, initial, ctx.dim, ctx.reverse)
         of_initial = None
-        if ctx.needs_input_grad[2]:
+        if ctx.needs_input_grad[3]:
             first = (*[slice(None)] * ctx.dim, slice(-1, None) if ctx.reverse else slice(1))
             of_initial = (a[first].conj() * of_b[first]).sum(
                 ctx.dim, keepdim=True
             )  # it may be empty
-        return None if y is None else of_a, of_b, of_initial
+        return None, None if y is None else of_a, of_b, of_initial, None, None
 
     @staticmethod
     def tangent(
@@ -111,19 +114,20 @@ class Cumsum(Operator):
     compute = partial(_kernels.scan, "sum")
 
     @staticmethod
-    def save(ctx: Any, y: Tensor, x: Tensor) -> None:
-        pass
+    def save(ctx: Any, y: Tensor, x: Tensor, dim: int, reverse: bool) -> None:
+        ctx.dim, ctx.reverse = dim, reverse
 
     @staticmethod
-    def backward(ctx: Any, of_y: Tensor) -> tuple[Tensor]:
-        return (Cumsum.call(of_y, ctx.dim, not ctx.reverse),)
+    def backward(ctx: Any, of_y: Tensor) -> tuple[Tensor | None, ...]:
+        return None, Cumsum.call(of_y, ctx.dim, not ctx.reverse), None, None
 
     @staticmethod
     def tangent(ctx: Any, dx: Tensor) -> Tensor:
         return Cumsum.call(dx, ctx.dim, ctx.reverse)
 
 
-def _save_both(ctx: Any, y: Tensor, x: Tensor) -> None:
+def _save_both(ctx: Any, y: Tensor, x: Tensor, dim: int, reverse: bool) -> None:
+    ctx.dim, ctx.reverse = dim, reverse
     ctx.save_for_backward(x, y)
     ctx.save_for_forward(x, y)
 
@@ -137,8 +141,9 @@ class Cumprod(Operator):
     save = _save_both
 
     @staticmethod
-    def backward(ctx: Any, of_y: Tensor) -> tuple[Tensor]:
-        return (CumprodBackward.call(of_y, *ctx.saved_tensors, ctx.dim, ctx.reverse),)
+    def backward(ctx: Any, of_y: Tensor) -> tuple[Tensor | None, ...]:
+        of_x = CumprodBackward.call(of_y, *ctx.saved_tensors, ctx.dim, ctx.reverse)
+        return None, of_x, None, None
 
     @staticmethod
     def tangent(ctx: Any, x: Tensor, y: Tensor, dx: Tensor) -> Tensor:
@@ -155,7 +160,7 @@ class CumprodBackward(Operator):
 
     @staticmethod
     def compute(of_y: Tensor, x: Tensor, y: Tensor, dim: int, reverse: bool) -> Tensor:
-        _, of_x, finite = _kernels.adjoint(of_y, x, y, _ones(y, dim), dim, reverse)
+        _, of_x, finite = _kernels.adjoint(of_y, x, y, _kernels.ONES[y.dtype], dim, reverse)
         return of_x if finite else of_x.copy_(_mended(of_x, of_y, x, y, dim, reverse))
 
     @staticmethod
@@ -182,11 +187,11 @@ class Logcumsumexp(Operator):
     save = _save_both
 
     @staticmethod
-    def backward(ctx: Any, of_y: Tensor) -> tuple[Tensor]:
+    def backward(ctx: Any, of_y: Tensor) -> tuple[Tensor | None, ...]:
         kept, taken = _weights(ctx, *ctx.saved_tensors)
         wide = of_y.to(kept.dtype)
         of_terms, _ = RecurrenceBackward.call(wide, kept, None, None, ctx.dim, ctx.reverse)
-        return ((taken * of_terms).to(of_y.dtype),)
+        return None, (taken * of_terms).to(of_y.dtype), None, None
 
     @staticmethod
     def tangent(ctx: Any, x: Tensor, y: Tensor, dx: Tensor) -> Tensor:

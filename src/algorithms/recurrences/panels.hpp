@@ -87,7 +87,8 @@ struct axis_recurrence {
   /// How many slices go down their whole length together.
   [[nodiscard]] std::size_t strip_width() const {
     if (y.as<T>() != nullptr) {
-      return after_block && !slices.interleaved() ? most_lanes<T> : panel_state<T>::capacity;
+      if (!after_block || slices.interleaved()) return panel_state<T>::capacity;
+      return std::max(std::bit_floor(block_size / slices.length), most_lanes<T>);
     }
     // A block has several cache lines of each row, or of each slice.
     return block_size /
@@ -138,17 +139,20 @@ struct axis_recurrence {
     });
   }
 
-  /// Calls `kernel(rows, first)` on blocks of rows that each lie within a run, and returns whether
-  /// it took them all. A block's outputs stay where the kernel put them until it writes the next.
+  /// Calls `kernel(rows, first)` on blocks of rows that each lie within a run, or the head if that
+  /// is all, and returns whether it took them all. A block's outputs stay where the kernel put them
+  /// until it writes the next.
   [[nodiscard]] bool for_blocks(const panel& part, block_kernel kernel) const {
     if constexpr (one_of<T, float, double, std::complex<double>>) {
       if (y.as<T>() == nullptr) return for_converted_blocks(part, kernel);
     }
     const std::size_t between_polls =
         std::bit_floor(steps_between_polls / std::bit_ceil(part.width));
-    for (std::size_t first = 0; first < slices.length; first += run_size) {
+    const bool at_once = slices.length <= rule::head_size && !slices.interleaved();
+    const std::size_t height = at_once ? slices.length : run_size;
+    for (std::size_t first = 0; first < slices.length; first += height) {
       if (first > 0 && (first & (between_polls - 1)) == 0) parallel::interruption_point();
-      const std::size_t count = std::min(run_size, slices.length - first);
+      const std::size_t count = std::min(height, slices.length - first);
       const panel_rows<T> rows = rows_at(part.start.after(first, slices.step), count, part.width);
       if (!kernel(rows, first)) return false;
       report(part, rows, first);

@@ -5,6 +5,7 @@
 
 #include "algorithms/filters/complex_recurrence.hpp"
 #include "algorithms/recurrences/panels.hpp"
+#include "parallel/openmp.hpp"
 
 namespace upsweep::detail::recurrence {
 namespace {
@@ -12,6 +13,10 @@ namespace {
 // The elements that repay waking a thread: about 50 us of work.
 template <class T>
 constexpr std::size_t steps_per_thread = regroupable<T> ? 1 << 17 : 1 << 16;
+
+// Lent threads are awake, and have the inputs that they have just made in their own caches. This is
+// what PyTorch gives each in its own operators.
+constexpr std::size_t steps_per_lent_thread = 1 << 15;
 
 // The plain loop on whole vectors runs at the speed of the cache, and threads that may not share
 // one gain only from this much output each.
@@ -27,10 +32,9 @@ constexpr std::size_t widest_bytes = 8 * page_bytes;
 
 /// Whether a call is too small to share out, and its slices are one stack of sheets.
 template <class T>
-bool is_one_panel(const slice_set& slices) {
+bool is_one_panel(const slice_set& slices, std::size_t share = steps_per_thread<T>) {
   const std::size_t elements = slices.count * slices.length;
-  return elements > 0 && elements <= steps_per_thread<T> &&
-         slices.count == slices.depth * slices.width;
+  return elements > 0 && elements <= share && slices.count == slices.depth * slices.width;
 }
 
 }  // namespace
@@ -48,14 +52,16 @@ void solve_panels(threads limit, const axis_recurrence<T>& task) {
       return;
     }
   }
-  if (is_one_panel<T>(slices)) {
+  const bool lent = parallel::openmp_threads::current != nullptr;
+  const std::size_t share = lent ? steps_per_lent_thread : steps_per_thread<T>;
+  if (is_one_panel<T>(slices, share)) {
     return task.solve_panel({0, slices.width, {}, threads(1), slices.depth});
   }
   const auto solve_panel = [&task](const panel& part) { task.solve_panel(part); };
   const bool regroups = regroupable<T> && slices.length > rule::head_size;
   // Half a vector of long slices keeps a thread busy.
   axis_kernels kernels{.by_slice = {.run = solve_panel,
-                                    .share = steps_per_thread<T>,
+                                    .share = share,
                                     .in_ieee_mode = !std::integral<T>,
                                     .unit = regroups ? 4U : 1U,
                                     .most_width = regroups ? most_lanes<T> : 0,
@@ -68,7 +74,7 @@ void solve_panels(threads limit, const axis_recurrence<T>& task) {
   kernels.interleaved.most_width = regroups ? panel_state<T>::capacity : widest_bytes / sizeof(T);
   if constexpr (regroupable<T>) {
     kernels.adjacent = kernels.interleaved;
-    if (!regroups && slices.width >= 2 * most_lanes<T>) {
+    if (!lent && !regroups && slices.width >= 2 * most_lanes<T>) {
       kernels.adjacent.share = cached_bytes_per_thread / sizeof(T);
     }
   }

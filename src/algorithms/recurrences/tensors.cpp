@@ -39,13 +39,15 @@ class slice_values {
  public:
   slice_values(const tensor* given, const layout& out, std::size_t axis) {
     if (given == nullptr) return;
+    if (given->form.span == 1) {
+      given->elements.load(0, 1, values_.data());
+      return;
+    }
     const slice_set slices(static_cast<int>(axis), out, {&given->form});
-    const bool one_value = given->form.span == 1;
-    values_.resize(one_value ? 1 : slices.count);
-    const std::size_t width = std::min(slices.width, values_.size());
-    for (std::size_t first = 0; first < values_.size(); first += width) {
+    values_.resize(slices.count);
+    for (std::size_t first = 0; first < slices.count; first += slices.width) {
       line_of(given->elements, slices.start(first).in[0], slices.across.in[0])
-          .load(0, width, &values_[first]);
+          .load(0, slices.width, &values_[first]);
     }
   }
 
@@ -68,7 +70,8 @@ T times_conjugate(const T& r, const T& y) {
 
 /// to[i] = r[i] * conj(y[i]).
 template <class T>
-void multiply(const T* __restrict r, const T* __restrict y, T* __restrict to, std::size_t n) {
+[[gnu::noinline]] void multiply(const T* __restrict r, const T* __restrict y, T* __restrict to,
+                                std::size_t n) {
   constexpr std::size_t line = simd::cache_line / sizeof(T);  // a fixed count vectorises at -O2
   std::size_t i = 0;
   for (; i + line <= n; i += line) {
@@ -78,15 +81,10 @@ void multiply(const T* __restrict r, const T* __restrict y, T* __restrict to, st
   for (; i < n; ++i) to[i] = times_conjugate(r[i], y[i]);
 }
 
-/// The same for arrays of any steps and types.
+/// The same for arrays of any steps, in a narrower type.
 template <class T>
-void multiply(const any_array& r, const any_array& y, const any_array& to, std::size_t n) {
-  if (r.step == y.step && r.step == to.step && std::abs(r.step) == 1 && to.as<T>() != nullptr) {
-    const std::size_t lowest = r.step > 0 ? 0 : n - 1;
-    return multiply(static_cast<const T*>(r.address(lowest)),
-                    static_cast<const T*>(y.address(lowest)), static_cast<T*>(to.address(lowest)),
-                    n);
-  }
+[[gnu::noinline]] void multiply_converted(const any_array& r, const any_array& y,
+                                          const any_array& to, std::size_t n) {
   constexpr std::size_t strip = 512 / sizeof(T);
   scratch<T, strip> rooms[3];
   for (std::size_t first = 0; first < n; first += strip) {
@@ -94,6 +92,24 @@ void multiply(const any_array& r, const any_array& y, const any_array& to, std::
     multiply(source<T>{r}.read(first, count, rooms[0].values),
              source<T>{y}.read(first, count, rooms[1].values), rooms[2].values, count);
     to.store(first, count, rooms[2].values);
+  }
+}
+
+/// The same for any arrays. `r` is of T, and `y` has the type of `to`, or T.
+template <class T>
+[[gnu::always_inline]] inline void multiply(const any_array& r, const any_array& y,
+                                            const any_array& to, std::size_t n) {
+  T* const out = to.as<T>();
+  if (out == nullptr) return multiply_converted<T>(r, y, to, n);
+  const T* const left = static_cast<const T*>(r.data);
+  const T* const right = static_cast<const T*>(y.data);
+  const auto count = static_cast<std::ptrdiff_t>(n);
+  if (r.step == to.step && y.step == to.step && std::abs(to.step) == 1) {
+    const std::ptrdiff_t lowest = to.step > 0 ? 0 : 1 - count;
+    return multiply(left + lowest, right + lowest, out + lowest, n);
+  }
+  for (std::ptrdiff_t i = 0; i < count; ++i) {
+    out[i * to.step] = times_conjugate(left[i * r.step], right[i * y.step]);
   }
 }
 
@@ -116,7 +132,7 @@ struct product_writer {
     // Lines run along whichever way is nearer in memory, and join where no gap is between them.
     std::ptrdiff_t along = step, between = across;
     std::ptrdiff_t own_along = block.step, own_between = block.across;
-    if (width > 1 && (count == 1 || std::abs(across) < std::abs(step))) {
+    if (width > 1 && (count < std::min(width, least_line) || std::abs(across) < std::abs(step))) {
       std::swap(count, width);
       std::swap(along, between);
       std::swap(own_along, own_between);
@@ -135,6 +151,8 @@ struct product_writer {
   }
 
  private:
+  static constexpr std::size_t least_line = 12;  // shorter ones cost more to start than to stride
+
   /// What is not finite stays so in every later row, so this one tells of them all.
   void write_last_row(const output_block<T>& block) {
     const auto rows = static_cast<std::ptrdiff_t>(block.count - 1);

@@ -19,7 +19,7 @@ struct tensor {
 
 // In both calls the elements are real or complex floats. Those of 16 bits are computed in `float`,
 // which `a` and `initial` may then have. The arrays have one shape, but `initial` has length 1
-// along the axis, and null stands for zeros. Each output is apart from every other array.
+// along the axis, or one element; null stands for zeros. Each output is apart from all else.
 
 /// y[i] = a[i] * y[i-1] + b[i], with the bits of linear_recurrence().
 void solve_tensors(threads limit, const tensor& a, const tensor& b, const tensor* initial,
