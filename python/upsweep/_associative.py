@@ -59,7 +59,7 @@ def associative_scan(
         values = _leaves_like(xs, result, "xs")
         return [leaf.checked(y, x) for leaf, y, x in zip(leaves, values, left, strict=True)]
 
-    def cut(arrays: _Leaves, *bounds: int | None) -> _Leaves:
+    def cut(arrays: _Leaves, *bounds: int) -> _Leaves:
         return [leaf.cut(x, slice(*bounds)) for leaf, x in zip(leaves, arrays, strict=True)]
 
     def scan(arrays: _Leaves, n: int) -> _Leaves:
@@ -172,7 +172,7 @@ def _leaves_like(model: Any, x: Any, name: str) -> _Leaves:
 def _outline(x: Any) -> str:
     if isinstance(x, dict):
         return f"a dict with the keys {', '.join(sorted(map(repr, x)))}"
-    return f"a sequence of {len(x)}" if isinstance(x, tuple | list) else f"one {type(x).__name__}"
+    return f"a sequence of {len(x)}" if isinstance(x, (tuple, list)) else f"one {type(x).__name__}"
 
 
 def _rebuilt(model: Any, leaves: Any) -> Any:

@@ -143,7 +143,7 @@ def test_the_result_has_the_type_of_the_loop():
     others = [*tensors, *(x[0] for x in tensors), 2, 0.5, 1j]
     for b in tensors[2:]:
         for other in others:
-            if b.dtype != torch.float16 or not torch.as_tensor(other).is_complex():
+            if b.dtype not in HALVES or not torch.as_tensor(other).is_complex():
                 assert ut.linear_recurrence(other, b).dtype == (other * b).dtype
                 assert ut.linear_recurrence(b, b, other).dtype == (other * b).dtype
     assert_close(ut.linear_recurrence(0.5, torch.tensor([2, 2])), torch.tensor([2.0, 3.0]))

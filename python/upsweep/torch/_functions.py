@@ -11,6 +11,7 @@ from ._operators import Cumprod, Cumsum, Logcumsumexp, Recurrence, shifted
 
 _INTEGERS = (torch.bool, torch.int8, torch.int16, torch.int32, torch.int64, torch.uint8)
 _NUMBERS = frozenset((*INEXACT, *_INTEGERS, torch.uint16, torch.uint32, torch.uint64))
+_PYTHON_NUMBERS = (int, float, complex)
 
 
 def cumsum(
@@ -74,14 +75,14 @@ def linear_recurrence(
     >>> upsweep.torch.linear_recurrence(0.9 * ~done, rewards, reverse=True)
     tensor([1.9000, 1.0000, 1.9000, 1.0000])
     """
-    operands = [a, b] if initial is None else [a, b, initial]
-    for x, name in zip(operands, ("a", "b", "initial"), strict=False):
-        if not isinstance(x, int | float | complex):
+    operands = {"a": a, "b": b} if initial is None else {"a": a, "b": b, "initial": initial}
+    for name, x in operands.items():
+        if not isinstance(x, _PYTHON_NUMBERS):
             _check(x, name)
     model = b if isinstance(b, Tensor) else a
     if not isinstance(model, Tensor):
         raise TypeError("a or b must be a tensor")
-    dtype = _result_type(operands)
+    dtype = _result_type(list(operands.values()))
     factors, terms = _operand(a, dtype, model), _operand(b, dtype, model)
     if terms.dtype != dtype:
         terms = terms.to(dtype)
@@ -176,9 +177,9 @@ def _for_slices(initial: Tensor, y: Tensor, dim: int) -> Tensor:
     before, after = y.shape[:dim], y.shape[dim + 1 :]
     kept = initial.ndim == y.ndim
     shape = (*before, 1, *after) if kept else (*before, *after)
-    sizes = zip(reversed(initial.shape), reversed(shape), strict=False)
-    if initial.ndim > y.ndim or any(own != 1 and own != size for own, size in sizes):
+    own = initial.shape
+    if len(own) > y.ndim or any(own[k] != 1 and own[k] != shape[k] for k in range(-len(own), 0)):
         raise ValueError(
-            f"initial has shape {tuple(initial.shape)}, but the slices have {(*before, *after)}"
+            f"initial has shape {tuple(own)}, but the slices have {(*before, *after)}"
         )
     return initial.expand(shape) if kept else initial.expand(shape).unsqueeze(dim)
