@@ -10,7 +10,7 @@ template <class T, bool Gathers, class R = part_t<T>>
 struct mover {
   using array_part = std::conditional_t<Gathers, const R, R>;
   using bundle_part = std::conditional_t<Gathers, R, const R>;
-  static constexpr std::ptrdiff_t parts = sizeof(T) / sizeof(R), second = half<R>,
+  static constexpr std::ptrdiff_t parts = complex_number<T> ? 2 : 1, second = half<R>,
                                   pitch = 2 * second;
 
   array_part* array;

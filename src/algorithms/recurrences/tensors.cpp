@@ -121,7 +121,7 @@ struct product_writer {
   entering_states<T> initial;
   std::size_t length;
   std::ptrdiff_t step, across;
-  std::atomic<bool> finite = true;
+  std::atomic<bool>& finite;
 
   void write(const output_block<T>& block) {
     const bool ends = block.first + block.count == length;
@@ -178,11 +178,13 @@ bool solve_adjoint_in(threads limit, const tensor& a, const tensor& of_y, const 
 
   std::optional<slice_values<T>> initial;
   std::optional<product_writer<T>> products;
+  std::atomic<bool> finite = true;
   if (also != nullptr) {
     initial.emplace(also->initial, out.form, axis);
     const std::ptrdiff_t last = whole.step.out * (1 - static_cast<std::ptrdiff_t>(length));
-    products.emplace(line_of(also->y, last, 1), line_of(also->of_a, last, 1), initial->states(),
-                     length, whole.step.out, whole.across.out);
+    products.emplace(product_writer<T>{line_of(also->y, last, 1), line_of(also->of_a, last, 1),
+                                       initial->states(), length, whole.step.out, whole.across.out,
+                                       finite});
   }
 
   // Row 0 has no coefficient. It is the state from which the others start.
@@ -215,7 +217,7 @@ bool solve_adjoint_in(threads limit, const tensor& a, const tensor& of_y, const 
     if (products) task.after_block = multiply_block;
     solve_panels(limit, task);
   }
-  return !products || products->finite;
+  return finite;
 }
 
 }  // namespace
