@@ -4,7 +4,9 @@
 
 #include <upsweep/algorithms/filter.hpp>
 #include <upsweep/detail/operators/scope.hpp>
+#include <upsweep/detail/parallel/interrupt.hpp>
 
+#include "python/fresh_pages.hpp"
 #include "python/module.hpp"
 
 namespace upsweep::python {
@@ -24,14 +26,23 @@ nb::object run_filter(const cascade<T>& filter, const array& x, std::size_t alon
   const array y = array::result(out, element_of<T>, x.shape(), x);
   require_kernel(y.object().is_valid());
   const threads limit = limit_of(count);
-  if (!out) fault_in(y, limit);
+  // Clearing pages takes a fifth as long as filtering them, so one thread keeps ahead of a few.
+  const bool overlaps = !out && y.bytes().size() >= least_fresh_bytes && limit.count() < 4;
+  if (!out && !overlaps) fault_in(y, limit);
+  fresh_pages pages(std::as_writable_bytes(y.bytes()), false);
+  const auto get_pages = [&] {
+    while (overlaps && limit.count() > 1 && pages.get_next(y.bytes().size(), 1)) {
+      parallel::interruption_point();
+    }
+  };
   const std::span<T> states = state ? array(state).span<T>() : std::span<T>();
   const detail::layout form = x.layout();
   const detail::any_array samples = x.elements();
   const strided<T> results = y.view<T>();
   without_gil(y.size(), [&] {
     detail::filters::filter_slices(limit, filter, {form, samples.data, samples.type.size},
-                                   samples.type, results, axis(static_cast<int>(along)), states);
+                                   samples.type, results, axis(static_cast<int>(along)), states,
+                                   get_pages);
   });
   return y.object();
 }

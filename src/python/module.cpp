@@ -66,11 +66,10 @@ void without_gil(std::size_t elements, detail::function_ref<void()> work, bool s
 }
 
 void fault_in(const array& fresh, threads limit) {
-  constexpr std::size_t least = std::size_t{32} << 20;  // below this, glibc mostly reuses pages
   constexpr std::size_t page = 4096;
   constexpr std::size_t share = std::size_t{8} << 20;  // four huge pages, so that few are shared
   const std::span<char> bytes = fresh.bytes();
-  if (bytes.size() < least || limit.count() == 1) return;
+  if (bytes.size() < least_fresh_bytes || limit.count() == 1) return;
   // A core seems to get back first the pages that it has freed. On two cores of a virtual
   // machine the caller alone cleared 80 MB in 5 ms, and both in anything from 4 to 28.
   constexpr std::size_t kept_by_core = std::size_t{128} << 20;

@@ -101,6 +101,9 @@ inline bool is_true(argument value) {
 /// that would be neither its old contents nor the result.
 void without_gil(std::size_t elements, detail::function_ref<void()> work, bool stoppable = true);
 
+// Below this, glibc mostly reuses pages.
+inline constexpr std::size_t least_fresh_bytes = std::size_t{32} << 20;
+
 /// Has the system provide the pages of a large new array beforehand. A scan's threads work
 /// side by side, so they would otherwise both wait for each huge page to be cleared.
 void fault_in(const array& fresh, threads limit);

@@ -40,9 +40,11 @@ concept section_list = std::ranges::contiguous_range<Sections> && sample<sample_
     std::same_as<std::ranges::range_value_t<Sections>, section<sample_t<Sections>>>;
 
 /// `state` is empty, or has `stages` row-major arrays, shaped as `y` but `order` long on the axis.
+/// The calling thread runs `get_pages` early, if possible while the others are already at work.
 template <class T>
 void filter_slices(threads limit, const cascade<T>& filter, const placed_layout& x,
-                   element_type type_of_x, const strided<T>& y, axis along, std::span<T> state);
+                   element_type type_of_x, const strided<T>& y, axis along, std::span<T> state,
+                   function_ref<void()> get_pages = {});
 
 }  // namespace detail::filters
 

@@ -139,10 +139,11 @@ class pass {
     }
   }
 
-  void run() {
+  void run(function_ref<void()> get_pages) {
     if constexpr (has_kernels<T>) {
-      if (scan_) return scan_->run();
+      if (scan_) return scan_->run(get_pages);
     }
+    if (get_pages) get_pages();
     run_in_sequence(limit_, task_, 0, slices_.length);
   }
 
@@ -167,7 +168,8 @@ void check_coefficients(const cascade<T>& filter) {
 
 template <class T>
 void filter_slices(threads limit, const cascade<T>& filter, const placed_layout& x,
-                   element_type type_of_x, const strided<T>& y, axis along, std::span<T> state) {
+                   element_type type_of_x, const strided<T>& y, axis along, std::span<T> state,
+                   function_ref<void()> get_pages) {
   [[maybe_unused]] const arithmetic_scope<T> scope;
   check_coefficients(filter);
   const placed_layout out = y.layout().over(y.data());
@@ -200,13 +202,13 @@ void filter_slices(threads limit, const cascade<T>& filter, const placed_layout&
   const cascade<T> one_stage{filter.b(0), 1, filter.order, filter.as_lfilter};
   if (!has_runs(y.shape()[scanned], definition::head_size(one_stage))) {
     return for_passes(state.empty() ? nullptr : state.data(),
-                      [](const auto&... arguments) { pass<T>(arguments...).run(); });
+                      [&](const auto&... arguments) { pass<T>(arguments...).run(get_pages); });
   }
   std::vector<T> dropped(state.empty() ? state_size : 0);  // a run_scan keeps its states there
   std::list<pass<T>> passes;
   for_passes(state.empty() ? dropped.data() : state.data(),
              [&](const auto&... arguments) { passes.emplace_back(arguments...); });
-  for (pass<T>& each : passes) each.run();
+  for (pass<T>& each : passes) each.run(get_pages);
 }
 
 template decltype(filter_slices<float>) filter_slices<float>;

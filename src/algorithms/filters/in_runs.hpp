@@ -43,7 +43,7 @@ class run_scan {
         runs_((slices_.length - head - 1) / run_size),
         panels_in_sheet_(task.data.interleaved() ? parts_of(slices_.width, widest) : slices_.width),
         width_(parts_of(slices_.width, panels_in_sheet_)),
-        depth_(std::min(runs_, runs_in_chunk())),
+        depth_(runs_in_chunk()),
         chunks_in_panel_(parts_of(runs_, depth_)),
         carries_(width_),
         spaces_(
@@ -58,10 +58,12 @@ class run_scan {
     }
   }
 
-  void run() {
+  /// The calling thread does `first` before it joins the scan, which waits for no absent thread.
+  void run(function_ref<void()> first = {}) {
     run_in_sequence(limit_, task_, 0, head_);
     const std::size_t chunks = slices_.count / slices_.width * panels_in_sheet_ * chunks_in_panel_;
     blocked_scan(threads(static_cast<int>(spaces_.size())), {0, chunks}, 1, [&](scan_thread& own) {
+      if (first && own.member() == 0) first();
       const simd::ieee_scope scope;
       workspace& space = spaces_[own.member()];
       chunk next{};
@@ -101,8 +103,12 @@ class run_scan {
     return (whole + part - 1) / part;
   }
 
+  /// About even, since threads that take turns would each get all the long chunks or all the short.
   [[nodiscard]] std::size_t runs_in_chunk() const {
-    return std::max<std::size_t>(chunk_bytes / (Task::inputs * run_size * sizeof(T) * width_), 1);
+    const std::size_t most = chunk_bytes / (Task::inputs * run_size * sizeof(T) * width_);
+    const std::size_t even = parts_of(runs_, parts_of(runs_, std::max<std::size_t>(most, 1)));
+    const std::size_t unit = width_ == 1 ? kernel_.lanes() : 1;  // which fills whole bundles
+    return std::min(runs_, parts_of(even, unit) * unit);
   }
 
   /// With a row more, which keeps bundles in different cache sets.

@@ -79,7 +79,17 @@ struct mover {
           array_part* const there = array + lane * gap + i * step;
           bundle_part* const here = bundle + i * pitch + lane;
           columns moved;
-          if constexpr (Gathers) moved = columns::load(there, gap);
+          if constexpr (Gathers) {
+            // The runs of one channel share pages, where the hardware cannot follow them. The next
+            // vector's are fetched in the order of memory.
+            if (whole == std::ptrdiff_t{run_size}) {
+              const std::ptrdiff_t ahead = (lane + width) * gap + (i - lowest) * width * step;
+              for (std::size_t k = 0; k < sizeof(columns); k += simd::cache_line) {
+                simd::prefetch_ahead(array, ahead * std::ptrdiff_t{sizeof(R)} + std::ptrdiff_t(k));
+              }
+            }
+            moved = columns::load(there, gap);
+          }
 #pragma GCC unroll 4
           for (std::ptrdiff_t k = 0; k < each * parts; ++k) {
             bundle_part* const place = here + k / parts * down + k % parts * second;

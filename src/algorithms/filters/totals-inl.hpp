@@ -4,20 +4,23 @@
 HWY_BEFORE_NAMESPACE();
 namespace upsweep::detail::filters::HWY_NAMESPACE {
 
-/// The weighted sums of `Count` states, from the one that `weights` and `totals` point at.
-template <std::size_t Count, class C, class R>
+/// The weighted sums of `Count` states, from the one that `weights` and `totals` point at. After
+/// the `Last` comes the sum of the samples' sizes, whose chain of additions hides among theirs.
+template <std::size_t Count, bool Last, class C, class R>
 HWY_INLINE void weigh_states(const C* weights, std::size_t states, const R* x, double* totals) {
   constexpr std::size_t pitch = 2 * half<R>;
-  row<C> sums[Count];
+  row<C> sums[Count], reach(C(0));
 #pragma GCC unroll 4
   for (row<C>& sum : sums) sum = row<C>(C(0));
   for (std::size_t i = 0; i < run_size; ++i, weights += states) {
     const auto sample = row<C>::load(x + i * pitch);
 #pragma GCC unroll 4
     for (std::size_t k = 0; k < Count; ++k) sums[k] = sums[k] + row<C>(weights[k]) * sample;
+    if constexpr (Last) reach = reach + sample.sizes();
   }
 #pragma GCC unroll 4
   for (std::size_t k = 0; k < Count; ++k) sums[k].store(totals + k * pitch, half<R>);
+  if constexpr (Last) reach.store(totals + Count * pitch, half<R>);
 }
 
 template <class C, class R>
@@ -27,16 +30,14 @@ void weigh(const C* weights, std::size_t states, const R* x, double* totals) {
     for (std::size_t k = 0; k < states;) {
       double* const to = totals + k * pitch + lane;
       const std::size_t count = std::bit_floor(std::min<std::size_t>(states - k, 4));
-      if (count == 4) weigh_states<4>(weights + k, states, x + lane, to);
-      if (count == 2) weigh_states<2>(weights + k, states, x + lane, to);
-      if (count == 1) weigh_states<1>(weights + k, states, x + lane, to);
+      const auto take = [&](auto last) HWY_ATTR {
+        if (count == 4) weigh_states<4, last>(weights + k, states, x + lane, to);
+        if (count == 2) weigh_states<2, last>(weights + k, states, x + lane, to);
+        if (count == 1) weigh_states<1, last>(weights + k, states, x + lane, to);
+      };
+      k + count == states ? take(std::true_type()) : take(std::false_type());
       k += count;
     }
-    row<C> reach(C(0));
-    for (std::size_t i = 0; i < run_size; ++i) {
-      reach = reach + row<C>::load(x + i * pitch + lane).sizes();
-    }
-    reach.store(totals + states * pitch + lane, half<R>);
   }
 }
 

@@ -10,7 +10,7 @@
 #include <upsweep/detail/parallel/team.hpp>
 #include <upsweep/detail/simd/memory.hpp>
 
-#include "python/tables/fresh_pages.hpp"
+#include "python/fresh_pages.hpp"
 
 namespace upsweep::tables {
 namespace {
@@ -84,7 +84,7 @@ class code_ring {
   }
 
   key_encoder& keys_;
-  fresh_pages pages_;
+  python::fresh_pages pages_;
   std::size_t row_bytes_;
   bool reverse_;
   std::size_t slots_;

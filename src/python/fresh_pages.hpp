@@ -11,7 +11,7 @@
 
 #include <upsweep/detail/simd/memory.hpp>
 
-namespace upsweep::tables {
+namespace upsweep::python {
 
 /// Any thread may take the next huge page, so that no two wait for one to be cleared.
 class fresh_pages {
@@ -50,4 +50,4 @@ class fresh_pages {
   std::atomic<std::size_t> taken_ = 0;
 };
 
-}  // namespace upsweep::tables
+}  // namespace upsweep::python
