@@ -59,22 +59,26 @@ def associative_scan(
         values = _leaves_like(xs, result, "xs")
         return [leaf.checked(y, x) for leaf, y, x in zip(leaves, values, left, strict=True)]
 
-    def cut(arrays: _Leaves, *bounds: int) -> _Leaves:
-        return [leaf.cut(x, slice(*bounds)) for leaf, x in zip(leaves, arrays, strict=True)]
-
-    def scan(arrays: _Leaves, n: int) -> _Leaves:
-        if n < 2:
-            return arrays
-        odd = scan(combine(cut(arrays, 0, n - 1, 2), cut(arrays, 1, n, 2)), n // 2)
-        even = cut(arrays, 2, n, 2)
-        if n > 2:
-            even = combine(cut(odd, (n - 1) // 2), even)
-        parts = zip(leaves, cut(arrays, 1), odd, even, strict=True)
-        return [leaf.interleaved(*each) for leaf, *each in parts]
-
-    results = scan([leaf.turned(leaf.values, reverse) for leaf in leaves], first.length)
+    turned = [leaf.turned(leaf.values, reverse) for leaf in leaves]
+    results = _scan(combine, leaves, turned, first.length)
     finished = (leaf.finished(y, reverse) for leaf, y in zip(leaves, results, strict=True))
     return cast(_Arrays, _rebuilt(xs, finished))
+
+
+def _scan(
+    combine: Callable[[_Leaves, _Leaves], _Leaves], leaves: "list[_Leaf]", arrays: _Leaves, n: int
+) -> _Leaves:
+    def cut(whole: _Leaves, *bounds: int) -> _Leaves:
+        return [leaf.cut(x, slice(*bounds)) for leaf, x in zip(leaves, whole, strict=True)]
+
+    if n < 2:
+        return arrays
+    odd = _scan(combine, leaves, combine(cut(arrays, 0, n - 1, 2), cut(arrays, 1, n, 2)), n // 2)
+    even = cut(arrays, 2, n, 2)
+    if n > 2:
+        even = combine(cut(odd, (n - 1) // 2), even)
+    parts = zip(leaves, cut(arrays, 1), odd, even, strict=True)
+    return [leaf.interleaved(*each) for leaf, *each in parts]
 
 
 class _Leaf:
@@ -128,7 +132,8 @@ class _Leaf:
     def finished(self, y: Any, reverse: bool) -> Any:
         if self.length < 2:  # it is still the input
             return y.clone() if self.torch else y.copy()
-        return self.turned(y, reverse)
+        y = self.turned(y, reverse)
+        return y if self.torch else np.ascontiguousarray(y)
 
 
 def _is_tensor(x: object) -> bool:

@@ -3,6 +3,7 @@
 import math
 import subprocess
 import sys
+import weakref
 from collections import namedtuple
 from itertools import accumulate
 
@@ -30,7 +31,7 @@ def test_operands_keep_their_order_and_none_is_made_up(reverse):
         found = associative_scan(join, words, reverse=reverse)
         assert found[turn].tolist() == list(accumulate(words[turn]))
         assert len(sizes) <= 2 * math.log2(max(n, 1)) and sum(sizes) <= 2 * n
-        assert found.flags.writeable and not np.shares_memory(found, words)
+        assert found.flags.carray and not np.shares_memory(found, words)
 
 
 def test_an_output_depends_on_no_later_input_nor_on_the_length():
@@ -75,6 +76,14 @@ def test_the_operator_cannot_change_the_input():
     with pytest.raises(ValueError, match="read-only"):
         associative_scan(lambda p, q: np.add(p, q, out=q), x)
     assert x.tolist() == [0, 1, 2, 3, 4, 5] and x.flags.writeable
+
+
+def test_no_cycle_keeps_the_input_alive():
+    x = np.ones(9)
+    associative_scan(np.add, x)
+    alive = weakref.ref(x)
+    del x
+    assert alive() is None
 
 
 X = np.ones((6, 2))

@@ -43,8 +43,14 @@ def test_the_min_gru_learns_as_well_as_with_a_loop(capsys):
     assert "80/80" in printed.err
 
 
-def test_importing_upsweep_leaves_pytorch_alone():
-    code = (
-        "import sys, upsweep; upsweep.associative_scan(max, [1]); assert 'torch' not in sys.modules"
-    )
+def test_importing_leaves_pytorch_alone_and_makes_no_tensor():
+    code = """
+import sys, upsweep
+assert 'torch' not in sys.modules
+import torch
+with torch._subclasses.FakeTensorMode():
+    import upsweep.torch
+x = torch.tensor([2.0, 3, 4], requires_grad=True)
+assert torch.autograd.grad(upsweep.torch.cumprod(x, 0).sum(), x)[0].tolist() == [16, 10, 6]
+"""
     subprocess.run([sys.executable, "-c", code], check=True)

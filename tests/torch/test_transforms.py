@@ -125,6 +125,23 @@ def test_compile_of_numbers_broadcasts_and_transforms():
         assert_close(torch.compile(f, fullgraph=True, backend="aot_eager")(a, b), f(a, b))
 
 
+def test_compile_of_a_number_that_changes():
+    torch.compiler.reset()
+    compiled = torch.compile(ut.linear_recurrence, fullgraph=True, backend="aot_eager")
+    for a in (0.5, 0.25, 2.0):
+        assert compiled(a, torch.ones(2), a).tolist() == [a * a + 1, a**3 + a + 1]
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_compiled_autograd_of_an_eager_call(name):
+    torch.compiler.reset()
+    inputs, (ours, theirs) = inputs_of(name, (2, 5)), pair(name)
+    total = ours(*inputs).sum()
+    with torch._dynamo.config.patch(compiled_autograd=True):
+        torch.compile(lambda: total.backward(), backend="aot_eager")()
+    assert_close([x.grad for x in inputs], torch.autograd.grad(theirs(*inputs).sum(), inputs))
+
+
 def test_a_trace_records_the_operator_and_not_its_result():
     from torch.fx.experimental.proxy_tensor import make_fx
 

@@ -138,6 +138,19 @@ def test_a_number_is_not_rounded_to_16_bits(shape):
         assert_close(ut.linear_recurrence(a, b, dim=0), exact.bfloat16())
 
 
+def test_nor_is_a_term_or_the_gradient_of_a_wider_coefficient():
+    assert ut.linear_recurrence(torch.ones(300, dtype=torch.bfloat16), 1.003)[199] == 201
+    a, b = torch.tensor(0.99), torch.full((200,), 10.0)
+    found = with_gradients(lambda a: ut.linear_recurrence(a, b.half()), [a], b)
+    expected = with_gradients(lambda a: recurrence(a, b), [a], b)
+    assert_close(found, (expected[0].half(), expected[1]))
+
+
+def test_numpy_scalars_are_numbers_and_flags():
+    y = ut.linear_recurrence(np.float32(0.5), torch.ones(2), np.int64(2), reverse=np.True_)
+    assert y.tolist() == [2, 2] and ut.cumsum(y, np.int64(0), reverse=1).tolist() == [4, 2]
+
+
 def test_the_result_has_the_type_of_the_loop():
     tensors = [torch.ones(1, dtype=t) for t in (torch.bool, torch.int32, *REALS, *HALVES, *COMPLEX)]
     others = [*tensors, *(x[0] for x in tensors), 2, 0.5, 1j]
@@ -217,6 +230,27 @@ def test_logcumsumexp_of_extreme_inputs():
         assert y.tolist() == torch.logcumsumexp(x, 0).tolist() and of_x.tolist() == expected
 
 
+@pytest.mark.parametrize(
+    "x",
+    [
+        torch.cat([torch.zeros(1), torch.full((10**6,), -17.5)]),
+        torch.linspace(0, 1, 10**6),
+        torch.full((1000,), -1e9),
+        torch.full((1000,), torch.finfo(torch.float32).min),
+        torch.linspace(100, 103, 1000).bfloat16(),
+    ],
+)
+def test_the_gradient_of_the_last_logcumsumexp_is_the_softmax(x):
+    of_y = torch.arange(len(x)) == len(x) - 1
+    _, found = with_gradients(lambda x: ut.logcumsumexp(x, 0), [x], of_y)
+    assert_close(found, x.double().softmax(0).to(x.dtype), atol=0, rtol=torch.finfo(x.dtype).eps)
+
+
+def test_an_infinity_stays_in_complex_logcumsumexp():
+    x = torch.tensor([1, INF, 2], dtype=torch.complex64)
+    assert ut.logcumsumexp(x, 0).tolist() == [1, INF, INF]
+
+
 def test_complex_logcumsumexp_gives_the_recurrence_in_log_space():
     a, b = torch.rand(200, dtype=torch.float64) / 100, torch.randn(200, dtype=torch.float64)
     decay = a.log().cumsum(0)
@@ -235,6 +269,7 @@ def test_complex_logcumsumexp_gives_the_recurrence_in_log_space():
         (lambda x: ut.linear_recurrence(2, x.long()), TypeError, "needs real or complex floats"),
         (lambda x: ut.linear_recurrence(0.5, 1.0), TypeError, "a or b must be a tensor"),
         (lambda x: ut.linear_recurrence(x, [1.0]), TypeError, "b must be a tensor, not list"),
+        (lambda x: ut.linear_recurrence(x.to("meta"), x), TypeError, "a is on meta"),
         (lambda x: ut.linear_recurrence(x.T, x), RuntimeError, "must match"),
         (lambda x: ut.linear_recurrence(x, x, x[0]), ValueError, r"\(3,\), but .* have \(2,\)"),
         (lambda x: torch.ops.upsweep.cumsum(x, 2, False), IndexError, "dim"),

@@ -3,6 +3,7 @@
 import operator
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -75,37 +76,41 @@ def linear_recurrence(
     >>> upsweep.torch.linear_recurrence(0.9 * ~done, rewards, reverse=True)
     tensor([1.9000, 1.0000, 1.9000, 1.0000])
     """
+    a, b, initial = (x.item() if isinstance(x, np.generic) else x for x in (a, b, initial))
+    model = b if isinstance(b, Tensor) else a
     operands = {"a": a, "b": b} if initial is None else {"a": a, "b": b, "initial": initial}
     for name, x in operands.items():
         if not isinstance(x, _PYTHON_NUMBERS):
             _check(x, name)
-    model = b if isinstance(b, Tensor) else a
     if not isinstance(model, Tensor):
         raise TypeError("a or b must be a tensor")
     dtype = _result_type(list(operands.values()))
-    factors, terms = _operand(a, dtype, model), _operand(b, dtype, model)
-    if terms.dtype != dtype:
-        terms = terms.to(dtype)
+    factors, terms, *start = (_operand(x, name, dtype, model) for name, x in operands.items())
+    if dtype.itemsize == 2 and (
+        terms.dtype != dtype or any(x.dtype != dtype and x.requires_grad for x in (factors, *start))
+    ):  # the operator would round that b, or the parts of that gradient, to 16 bits
+        first = start[0].float() if start else None
+        return linear_recurrence(factors.float(), terms.float(), first, dim, reverse).to(dtype)
     if factors.shape != terms.shape:
         factors, terms = torch.broadcast_tensors(factors, terms)
     along = _dimension(dim, terms.ndim)
     if terms.ndim == 0:
         return linear_recurrence(factors[None], terms[None], initial)[0]
-    start = None if initial is None else _for_slices(_operand(initial, dtype, model), terms, along)
-    return Recurrence.call(factors, terms, start, along, reverse)
+    first = _for_slices(start[0], terms, along) if start else None
+    return Recurrence.call(factors, terms, first, along, bool(reverse))
 
 
 def _scan(call: Any, x: Tensor, dim: int, dtype: torch.dtype | None, reverse: bool) -> Tensor:
     if type(x) is Tensor and x.is_cpu and dtype is None and x.dtype in _NUMBERS:
         rank = x.ndim
         if type(dim) is int and -rank <= dim < rank:
-            return call(x, dim % rank, reverse)
+            return call(x, dim % rank, bool(reverse))
     _check(x, "input")
     if dtype is not None:
         return _scan(call, x.to(dtype), dim, None, reverse).to(dtype)
     rank = x.ndim
     along = _dimension(dim, rank)
-    return call(x, along, reverse) if rank else call(x[None], 0, reverse)[0]
+    return call(x, along, bool(reverse)) if rank else call(x[None], 0, False)[0]
 
 
 def _complex_logcumsumexp(x: Tensor, dim: int, reverse: bool) -> Tensor:
@@ -113,11 +118,15 @@ def _complex_logcumsumexp(x: Tensor, dim: int, reverse: bool) -> Tensor:
     if reverse:
         return _complex_logcumsumexp(x.flip(dim), dim, False).flip(dim)
     most = torch.finfo(x.real.dtype).max
-    top = x.real.detach().clamp(-most, most).cummax(dim).values
-    kept = (shifted(top, None, dim, False) - top).clamp(max=0).exp()
-    sums = linear_recurrence(kept, (x - top).exp(), dim=dim)
+    top = x.real.detach().clamp(min=-most).cummax(dim).values
+    scale = top.clamp(max=most).double()
+    kept = (shifted(scale, None, dim, False) - scale).clamp(max=0).exp()
+    terms = torch.complex(x.real.clamp(max=most) - scale, x.imag.double()).exp()
+    sums = linear_recurrence(kept, terms, dim=dim)
     empty = sums == 0
-    return torch.where(empty, -torch.inf, top + torch.where(empty, 1, sums).log()).contiguous()
+    logs = torch.where(empty, 1, sums).log()
+    y = torch.complex(torch.where(empty, -torch.inf, top + logs.real), logs.imag)
+    return y.to(x.dtype).contiguous()
 
 
 def _check(x: Any, name: str) -> None:
@@ -141,9 +150,9 @@ def _dimension(dim: int, rank: int) -> int:
 
 def _result_type(operands: list[Any]) -> torch.dtype:
     """PyTorch's rule: a number, or a tensor of no dimensions, can change only the kind."""
-    dtype = getattr(operands[0], "dtype", torch.bool)
-    if dtype in INEXACT and all(getattr(x, "dtype", None) == dtype for x in operands):
-        return dtype
+    types = [x.dtype if isinstance(x, Tensor) else None for x in operands]
+    if types[0] in INEXACT and all(each == types[0] for each in types):
+        return types[0]
     dtype = torch.bool
     for rank in range(3):
         own = torch.bool
@@ -166,10 +175,12 @@ def _type_of_number(x: complex) -> torch.dtype:
     return real if isinstance(x, float) else torch.int64
 
 
-def _operand(x: Any, dtype: torch.dtype, model: Tensor) -> Tensor:
+def _operand(x: Any, name: str, dtype: torch.dtype, model: Tensor) -> Tensor:
     """In `dtype`, or the type in which that is computed: as a bfloat16, 0.999 would be 1."""
     if not isinstance(x, Tensor):
         return torch.full((), x, dtype=compute_type(dtype), device=model.device)
+    if x.is_meta and not model.is_meta:
+        raise TypeError(f"{name} is on meta, and has no values, but the result is on the CPU")
     return x if x.dtype == dtype else x.to(compute_type(dtype))
 
 
@@ -179,7 +190,5 @@ def _for_slices(initial: Tensor, y: Tensor, dim: int) -> Tensor:
     shape = (*before, 1, *after) if kept else (*before, *after)
     own = initial.shape
     if len(own) > y.ndim or any(own[k] != 1 and own[k] != shape[k] for k in range(-len(own), 0)):
-        raise ValueError(
-            f"initial has shape {tuple(own)}, but the slices have {(*before, *after)}"
-        )
+        raise ValueError(f"initial has shape {tuple(own)}, but the slices have {(*before, *after)}")
     return initial.expand(shape) if kept else initial.expand(shape).unsqueeze(dim)

@@ -1,5 +1,6 @@
 """The calls of the compiled module, and the layouts of their results."""
 
+import numpy as np
 import torch
 from torch import Tensor
 from torch.utils.dlpack import to_dlpack
@@ -8,12 +9,13 @@ from .. import _core
 
 FLOATS = (torch.float32, torch.float64, torch.float16, torch.bfloat16)
 INEXACT = (*FLOATS, torch.complex64, torch.complex128)
-ONES = {dtype: torch.ones((), dtype=dtype, device="cpu") for dtype in INEXACT}
+# These are NumPy's, since the import may come while PyTorch makes only fake tensors.
+ONES = dict(zip(INEXACT, (np.ones((), code) for code in "fdffFD"), strict=True))
 
 # glibc gives the system back any free memory past twice the largest block that it has seen freed.
 # A step's three results would exceed that, and faulting them in again takes eight times as long as
 # the work. Freeing one larger block, never touched, prevents it. Larger results get huge pages.
-torch.empty(16 << 20, dtype=torch.uint8, device="cpu")
+np.empty(16 << 20, np.uint8)
 
 
 def compute_type(dtype: torch.dtype) -> torch.dtype:
@@ -62,7 +64,7 @@ def new_adjoint(of_y: Tensor, y: Tensor | None, dim: int) -> tuple[Tensor, Tenso
 
 
 def adjoint(
-    of_y: Tensor, a: Tensor, y: Tensor | None, initial: Tensor | None, dim: int, reverse: bool
+    of_y: Tensor, a: Tensor, y: Tensor | None, initial: object, dim: int, reverse: bool
 ) -> tuple[Tensor, Tensor, bool]:
     """The gradients of b and, given `y`, of a. With that it also says whether b's is finite."""
     of_b, of_a = new_adjoint(of_y, y, dim)
@@ -79,5 +81,5 @@ def adjoint(
     return of_b, of_a, finite
 
 
-def _capsule(x: Tensor | None) -> object:
-    return None if x is None else to_dlpack(x)
+def _capsule(x: object) -> object:
+    return to_dlpack(x) if isinstance(x, Tensor) else x

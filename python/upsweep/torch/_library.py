@@ -19,7 +19,6 @@ from torch._C import (
 )
 from torch._functorch.utils import enable_single_level_autograd_function
 from torch.autograd import forward_ad
-from torch.autograd.function import _SingleLevelFunction
 from torch.compiler import is_compiling
 from torch.overrides import has_torch_function
 
@@ -123,8 +122,10 @@ def _by_derivatives(parts: type[Operator]) -> Callable[..., Any]:
             return parts.tangent(ctx, *saved, *tangents[:-2])
 
     methods = {each.__name__: staticmethod(each) for each in (forward, parts.backward, jvp)}
-    function: Any = type(parts.__name__, (_SingleLevelFunction,), methods)
-    apply: Callable[..., Any] = function.apply
+    function = type(parts.__name__, (torch.autograd.Function,), methods)
+    # Its own apply() would hand the call to torch.func, which has already dispatched it.
+    base: Any = super(torch.autograd.Function, function)
+    apply: Callable[..., Any] = base.apply
     return apply
 
 

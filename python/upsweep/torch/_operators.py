@@ -179,7 +179,7 @@ def _mended(of_x: Tensor, of_y: Tensor, x: Tensor, y: Tensor, dim: int, reverse:
 
 
 class Logcumsumexp(Operator):
-    """A change of y[i] is `kept` times that of y[i-1], plus `taken` times that of x[i]."""
+    """A change of y[i] is the mean of those of x[0] to x[i], weighted by exp(x)."""
 
     schema = "logcumsumexp(Tensor x, int dim, bool reverse) -> Tensor"
     allocate = _kernels.new_scan
@@ -188,24 +188,30 @@ class Logcumsumexp(Operator):
 
     @staticmethod
     def backward(ctx: Any, of_y: Tensor) -> tuple[Tensor | None, ...]:
-        kept, taken = _weights(ctx, *ctx.saved_tensors)
-        wide = of_y.to(kept.dtype)
-        of_terms, _ = RecurrenceBackward.call(wide, kept, None, None, ctx.dim, ctx.reverse)
-        return None, (taken * of_terms).to(of_y.dtype), None, None
+        x, y = ctx.saved_tensors
+        kept, weights, totals = _weights(x, y, ctx.dim, ctx.reverse)
+        shares, _ = RecurrenceBackward.call(of_y / totals, kept, None, None, ctx.dim, ctx.reverse)
+        return None, (weights * shares).to(of_y.dtype), None, None
 
     @staticmethod
     def tangent(ctx: Any, x: Tensor, y: Tensor, dx: Tensor) -> Tensor:
-        kept, taken = _weights(ctx, x, y)
-        return Recurrence.call(kept, taken * dx, None, ctx.dim, ctx.reverse).to(y.dtype)
+        kept, weights, totals = _weights(x, y, ctx.dim, ctx.reverse)
+        return (Recurrence.call(kept, weights * dx, None, ctx.dim, ctx.reverse) / totals).to(
+            y.dtype
+        )
 
 
-def _weights(ctx: Any, x: Tensor, y: Tensor) -> tuple[Tensor, Tensor]:
-    if x.dtype.itemsize == 2:  # exp would turn the rounding of y into a large error
-        x = x.float()
-        y = Logcumsumexp.call(x, ctx.dim, ctx.reverse)
+def _weights(x: Tensor, y: Tensor, dim: int, reverse: bool) -> tuple[Tensor, Tensor, Tensor]:
+    """What a sum keeps at each step, what it takes, and its total, all relative to exp(y).
+
+    `y` only keeps them in range, so its rounding does no harm. They are doubles, since the errors
+    of the first multiply along a slice.
+    """
     # No difference is then of two infinities, and an input of -inf has no weight.
     most = torch.finfo(y.dtype).max
-    y = y.clamp(-most, most)
-    first = y[(*[slice(None)] * ctx.dim, slice(-1, None) if ctx.reverse else slice(1))]
-    before = shifted(y, first, ctx.dim, ctx.reverse) if y.shape[ctx.dim] else y
-    return (before - y).exp(), (x.clamp(max=most) - y).exp()
+    scale = y.detach().clamp(-most, most).double()
+    first = scale[(*[slice(None)] * dim, slice(-1, None) if reverse else slice(1))]
+    kept = (shifted(scale, first, dim, reverse) - scale).exp_()
+    weights = (x.clamp(max=most) - scale).exp_()
+    totals = Recurrence.call(kept, weights, None, dim, reverse)
+    return kept, weights, totals.clamp(min=2.0**-100)  # 0 only while every input is -inf
