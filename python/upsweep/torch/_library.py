@@ -19,6 +19,7 @@ from torch._C import (
 )
 from torch._functorch.utils import enable_single_level_autograd_function
 from torch.autograd import forward_ad
+from torch.autograd.function import _SingleLevelFunction
 from torch.compiler import is_compiling
 from torch.overrides import has_torch_function
 
@@ -121,11 +122,12 @@ def _by_derivatives(parts: type[Operator]) -> Callable[..., Any]:
             saved = [x if x is None else _dual(x).primal for x in ctx.saved_tensors]
             return parts.tangent(ctx, *saved, *tangents[:-2])
 
-    methods = {each.__name__: staticmethod(each) for each in (forward, parts.backward, jvp)}
-    function = type(parts.__name__, (torch.autograd.Function,), methods)
-    # Its own apply() would hand the call to torch.func, which has already dispatched it.
-    base: Any = super(torch.autograd.Function, function)
-    apply: Callable[..., Any] = base.apply
+    # A whole Function would hand the call to torch.func, which has already dispatched it. Its base
+    # does not, but lacks the key that compiled autograd asks for.
+    key = torch.autograd.Function._compiled_autograd_key
+    methods = {each.__name__: staticmethod(each) for each in (forward, parts.backward, jvp, key)}
+    function: Any = type(parts.__name__, (_SingleLevelFunction,), methods)
+    apply: Callable[..., Any] = function.apply
     return apply
 
 
