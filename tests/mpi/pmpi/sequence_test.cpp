@@ -1,10 +1,13 @@
 // A seeded random program, in which the host repeats each collective. SEED and STEPS change it.
+// It prints a digest of the results, which depends on those and on the rank count alone.
 #include <array>
 #include <cstdint>
+#include <cstdio>
 #include <cstdlib>
 #include <cstring>
 #include <random>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include <upsweep/collectives/algorithm.hpp>
@@ -157,6 +160,29 @@ bytes random_array(const element_type& type, std::size_t count, std::uint32_t& s
   return array;
 }
 
+std::uint64_t digest = 0;
+
+void add_to_digest(const void* data, std::size_t size) {
+  digest = digest * 31 + std::hash<std::string_view>{}({static_cast<const char*>(data), size});
+}
+
+/// The same call on floats whose sums round, where the host's bits may differ.
+void digest_rounded_sums(const call& c, std::uint32_t& state) {
+  const element_type floats{"float", MPI_FLOAT, {MPI_SUM}};
+  std::vector<float> in(blocks_of(c.kind, 0, size_of(c.comm), 0).in * c.count + 1), out(in.size());
+  for (float& value : in) value = static_cast<float>(state = state * 1664525 + 1013904223) / 7;
+  const call rounded{c.kind, floats, c.count, c.root, MPI_SUM, c.comm};
+  EXPECT_EQ(rounded.run(false, in.data(), out.data()), MPI_SUCCESS);
+  add_to_digest(out.data(), c.count * sizeof(float));
+}
+
+void print_digest() {
+  std::vector<std::uint64_t> all(size_of());
+  PMPI_Allgather(&digest, 1, MPI_UINT64_T, all.data(), 1, MPI_UINT64_T, MPI_COMM_WORLD);
+  add_to_digest(all.data(), all.size() * sizeof digest);
+  if (rank_in() == 0) std::printf("digest: %016llx\n", static_cast<unsigned long long>(digest));
+}
+
 /// The host always works out of place, on copies.
 void compare(const call& c, bool in_place, std::uint32_t& state) {
   const int rank = rank_in(c.comm);
@@ -176,6 +202,7 @@ void compare(const call& c, bool in_place, std::uint32_t& state) {
             MPI_SUCCESS);
   EXPECT_TRUE(out == expected);
   EXPECT_TRUE(given == in);
+  add_to_digest(out.data(), out.size());
 }
 
 /// Runs `body` while a long send of each even rank is pending, which the next rank receives before
@@ -218,6 +245,7 @@ int setting(const char* name, int otherwise) {
 
 TEST(Sequence, MatchesTheHost) {
   make_types();
+  digest = 0;
   std::mt19937 common(setting("SEED", 1));
   const auto below = [&](std::size_t n) { return static_cast<int>(common() % n); };
   std::uint32_t state = rank_in() * 7919 + 1;
@@ -244,6 +272,7 @@ TEST(Sequence, MatchesTheHost) {
                  << c.count << " x " << type.name << ", operator " << op << ", in place "
                  << in_place << ", rank " << rank_in(comm) << " of " << size_of(comm));
     compare(c, in_place, state);
+    if (has_operator(kind) && step % 2 == 0) digest_rounded_sums(c, state);
     if (below(8) != 0) continue;
     amid_messages(comm, step, [&] {
       int ranks = 1;
@@ -251,6 +280,7 @@ TEST(Sequence, MatchesTheHost) {
       EXPECT_EQ(ranks, size_of(comm));
     });
   }
+  print_digest();
 }
 
 /// One rank has no buffers. Each other one gets an error, or else the host's result.
