@@ -31,10 +31,17 @@ endfunction()
 
 set(tests host_test.cpp communicator_test.cpp failure_test.cpp scan_test.cpp shared_test.cpp
           environment_test.cpp)
-upsweep_add_mpi_test(mpi ${tests} hash_test.cpp tuning_test.cpp
+upsweep_add_mpi_test(mpi ${tests} hash_test.cpp large_node_test.cpp tuning_test.cpp
                      ${PROJECT_SOURCE_DIR}/src/cli/mpi/verdict.cpp)
 target_include_directories(test_mpi PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_compile_definitions(test_mpi PRIVATE RELEASED_TUNING="${CMAKE_CURRENT_SOURCE_DIR}/tuning_v1.json")
+add_test(NAME mpi.Slow.On130Ranks
+         COMMAND ${UPSWEEP_MPI_LAUNCH} 130 $<TARGET_FILE:test_mpi> --gtest_filter=SlowLargeNode.*)
+set_tests_properties(mpi.Slow.On130Ranks PROPERTIES TIMEOUT 600 PROCESSORS 2)
+
+upsweep_add_test(team team_test.cpp)
+target_include_directories(test_team PRIVATE ${PROJECT_SOURCE_DIR}/src)
+target_link_libraries(test_team PRIVATE upsweep_mpi)
 
 upsweep_add_example(mpi_offsets)
 target_link_libraries(example_mpi_offsets PRIVATE upsweep_mpi)

@@ -11,6 +11,7 @@
 #include <numeric>
 #include <random>
 #include <string_view>
+#include <utility>
 
 #include "mpi/agreement.hpp"
 #include "mpi/environment.hpp"
@@ -23,15 +24,37 @@ constexpr int slabs_per_rank = 30;
 constexpr std::size_t window_bytes = slabs_per_rank * sizeof(slab) + alignof(slab);
 static_assert(window_bytes <= std::size_t{8} << 20);
 
-struct arena {
+namespace {
+
+/// A slab of this rank is free once a count of releases has reached `until`.
+struct loan {
+  const counter* releases = nullptr;
+  std::uint64_t until = 0;
+
+  [[nodiscard]] bool is_over() const {
+    return until == 0 ||
+           (releases != nullptr && releases->load(std::memory_order_acquire) >= until);
+  }
+};
+
+/// While the ranks exchange their offers.
+constexpr loan pending{nullptr, 1};
+
+struct arena final : shared_window {
   /// The same on all its ranks, and never 0.
   std::uint64_t id = 0;
   MPI_Comm comm = MPI_COMM_NULL;
   MPI_Group group = MPI_GROUP_NULL;
   MPI_Win window = MPI_WIN_NULL;
   int rank = 0;
-  bool crowded = false, direct = false, open = false;
+  bool direct = false;
   std::array<bool, slabs_per_rank> used_before{};
+  std::array<loan, slabs_per_rank> loans{};
+
+  void drive_progress() const override {
+    int found = 0;
+    MPI_Iprobe(MPI_ANY_SOURCE, 0, comm, &found, MPI_STATUS_IGNORE);
+  }
 
   [[nodiscard]] slab* slabs_of(int owner) const {
     MPI_Aint bytes = 0;
@@ -44,8 +67,6 @@ struct arena {
     return static_cast<slab*>(std::align(alignof(slab), sizeof(slab), start, room));
   }
 };
-
-namespace {
 
 // Only a program that never wraps a communicator of the whole node needs more than one.
 constexpr int most_arenas = 8;
@@ -88,10 +109,10 @@ bool has_room(int ranks) {
 }
 
 bool outnumbers_cores(MPI_Comm comm, int ranks) {
-  cpu_set_t cores{};
-  sched_getaffinity(0, sizeof cores, &cores);
+  std::array<cpu_set_t, 8> cores{};  // Linux allows 8,192, and refuses a mask that is too short
+  sched_getaffinity(0, sizeof cores, cores.data());
   allreduce_in_place(comm, &cores, sizeof cores, MPI_BYTE, MPI_BOR);
-  return ranks > CPU_COUNT(&cores);
+  return ranks > CPU_COUNT_S(sizeof cores, cores.data());
 }
 
 /// Each rank tries it on a word of the next. A number may name another process in a container, so
@@ -120,10 +141,11 @@ arena* reserve_arena() {
 /// What a rank brings to a slab_set. All of 64 bits, so that no padding is sent.
 struct offer {
   std::uint64_t wanted = 0, arena_id = 0, owner = 0, index = slabs_per_rank, process = getpid();
+  std::uint64_t releases = 0;
 };
 
 bool covers(const arena& a, MPI_Group group, int size) {
-  std::array<int, most_ranks> ranks{}, there{};
+  std::vector<int> ranks(size), there(size);
   std::iota(ranks.begin(), ranks.end(), 0);
   MPI_Group_translate_ranks(group, size, ranks.data(), a.group, there.data());
   return std::ranges::count(there, MPI_UNDEFINED) == 0;
@@ -144,15 +166,20 @@ arena* prepare(MPI_Comm comm, int size, offer& own) {
   slab* slabs = found->slabs_of(found->rank);
   for (own.index = 0; own.index < slabs_per_rank; ++own.index) {
     slab& s = slabs[own.index];
-    if (found->used_before[own.index] && s.users.load(std::memory_order_acquire) != 0) continue;
-    found->used_before[own.index] = true;
+    if (!found->loans[own.index].is_over()) continue;
+    found->loans[own.index] = pending;
+    if (!std::exchange(found->used_before[own.index], true)) s.releases.store(0);
+    own.releases = s.releases.load();
     for (cell& c : s.cells) c.step.store(0, std::memory_order_relaxed);
-    s.done.store(0, std::memory_order_relaxed);
-    s.combined.store(0, std::memory_order_relaxed);
-    s.users.store(size);
+    for (counter* flag : {&s.done, &s.pass, &s.call, &s.combined}) flag->store(0);
     break;
   }
   return &*found;
+}
+
+void settle(arena& from, const offer& own, loan terms) {
+  const std::scoped_lock hold(arenas().lock);
+  from.loans[own.index] = terms;
 }
 
 void relax() {
@@ -208,10 +235,10 @@ bool open_arena(MPI_Comm comm) {
 
 std::unique_ptr<slab_set> slab_set::take(MPI_Comm comm, bool wanted, bool may_open) {
   const int rank = rank_in(comm), size = size_of(comm);
-  if (size == 1 || size > most_ranks) return nullptr;
+  if (size == 1) return nullptr;
 
   offer own{.wanted = wanted};
-  const arena* from = wanted ? prepare(comm, size, own) : nullptr;
+  arena* from = wanted ? prepare(comm, size, own) : nullptr;
   const std::vector<offer> all = from_every_rank(comm, own);
   if (std::ranges::all_of(all, [&](const offer& o) {
         return o.index < slabs_per_rank && o.arena_id == own.arena_id;
@@ -220,26 +247,39 @@ std::unique_ptr<slab_set> slab_set::take(MPI_Comm comm, bool wanted, bool may_op
     for (int r = 0; r < size; ++r) {
       slabs[r] = from->slabs_of(static_cast<int>(all[r].owner)) + all[r].index;
     }
+    settle(*from, own, {&slabs[0]->releases, all[0].releases + size});
     const auto next = static_cast<pid_t>(from->direct ? all[(rank + 1) % size].process : 0);
     return std::make_unique<slab_set>(*from, rank, std::move(slabs), next);
   }
-  if (own.index < slabs_per_rank) from->slabs_of(from->rank)[own.index].users.store(0);
+  if (own.index < slabs_per_rank) settle(*from, own, {});
   const bool uncovered =
       std::ranges::all_of(all, [](const offer& o) { return o.wanted != 0 && o.arena_id == 0; });
   return may_open && uncovered && open_arena(comm) ? take(comm, true, false) : nullptr;
 }
 
-slab_set::slab_set(const arena& from, int rank, std::vector<slab*> slabs, pid_t next)
-    : arena_(from), open_(&from.open), rank_(rank), next_(next), slabs_(std::move(slabs)) {}
+slab_set::slab_set(const shared_window& from, int rank, std::vector<slab*> slabs, pid_t next)
+    : window_(from), rank_(rank), next_(next), slabs_(std::move(slabs)) {}
 
 slab_set::~slab_set() {
-  if (!is_open()) return;
-  for (slab* s : slabs_) s->users.fetch_sub(1, std::memory_order_release);
+  if (is_open()) of(0).releases.fetch_add(1, std::memory_order_release);
 }
 
-void slab_set::drive_progress() const {
-  int found = 0;
-  MPI_Iprobe(MPI_ANY_SOURCE, 0, arena_.comm, &found, MPI_STATUS_IGNORE);
+// A sequence lock: the pass is 0 while the call changes.
+void slab_set::enter(std::uint64_t step, std::uint64_t call) const {
+  slab& own = of(rank_);
+  own.pass.store(0, std::memory_order_relaxed);
+  own.call.store(call, std::memory_order_release);
+  own.pass.store(step, std::memory_order_release);
+}
+
+std::optional<std::uint64_t> slab_set::rival_call(int owner) const {
+  const slab &own = of(rank_), &theirs = of(owner);
+  const std::uint64_t pass = own.pass.load(std::memory_order_relaxed);
+  if (pass == 0 || theirs.pass.load(std::memory_order_acquire) != pass) return std::nullopt;
+  const std::uint64_t call = theirs.call.load(std::memory_order_acquire);
+  const bool is_current = theirs.pass.load(std::memory_order_relaxed) == pass;
+  if (!is_current || call == own.call.load(std::memory_order_relaxed)) return std::nullopt;
+  return call;
 }
 
 std::uint64_t slab_set::spin(int owner, const counter& flag, std::uint64_t least,
@@ -247,14 +287,14 @@ std::uint64_t slab_set::spin(int owner, const counter& flag, std::uint64_t least
   // A round lasts a few microseconds, so that a short call never pays for a probe. A long wait
   // yields even where the cores seem to be enough: a quota or another job may have taken some.
   constexpr int looks_per_round = 128, patient_rounds = 256;
-  const int looks = arena_.crowded ? 8 : looks_per_round;
-  for (int patience = arena_.crowded ? 0 : patient_rounds;;) {
+  const int looks = window_.crowded ? 8 : looks_per_round;
+  for (int patience = window_.crowded ? 0 : patient_rounds;;) {
     for (int i = 0; i < looks; ++i) {
       const std::uint64_t seen = flag.load(std::memory_order_acquire);
       if (seen >= least) return seen;
       relax();
     }
-    if (of(owner).done.load(std::memory_order_acquire) >= last) {
+    if (of(owner).done.load(std::memory_order_acquire) >= last || rival_call(owner)) {
       return flag.load(std::memory_order_acquire);
     }
     drive_progress();

@@ -32,9 +32,10 @@ inline void put(std::byte* to, const std::byte* from, std::size_t bytes) {
 }
 
 /// A call in one word: its length in the low bits, and then its root and its kind.
-inline constexpr int length_bits = 48;
+inline constexpr int length_bits = 44;
 constexpr std::uint64_t signature_of(const job& work) {
-  const std::uint64_t root = has_root(work.kind) ? work.root : 0;
+  constexpr int roots_told_apart = 1 << (62 - length_bits - 4);
+  const std::uint64_t root = has_root(work.kind) ? work.root % roots_told_apart : 0;
   return work.bytes | (root * 16 + static_cast<unsigned>(work.kind)) << length_bits;
 }
 static_assert(collectives::all_collectives.size() <= 16);
@@ -79,7 +80,6 @@ class ring_pass {
       place_.step = first;
       (stages(piece{first, 0, job_.bytes}), ...);
     } else {
-      counter& done = slabs_.of(rank_).done;
       const std::size_t longest = piece_bytes(), count = (job_.bytes + longest - 1) / longest;
       constexpr std::size_t last_lag = (sizeof...(stages) - 1) * stage_lag;
       place_.step += count;
@@ -91,10 +91,15 @@ class ring_pass {
           i -= stage_lag;
         };
         (advance(stages), ...);
-        if (turn >= last_lag) done.store(first + turn - last_lag, std::memory_order_release);
+        if (turn >= last_lag) release_through(first + turn - last_lag);
       }
     }
     failure_.rethrow_if_any();
+  }
+
+  /// This rank needs nothing more from any rank's steps up to `step`.
+  void release_through(std::uint64_t step) const {
+    slabs_.of(rank_).done.store(step, std::memory_order_release);
   }
 
   [[nodiscard]] std::size_t piece_bytes() const {
@@ -103,12 +108,18 @@ class ring_pass {
     return std::max<std::size_t>(1, bytes / parts_ / unit_) * unit_;
   }
 
-  /// Waits until nobody needs what this rank last posted in the places of `p`.
-  [[gnu::always_inline]] piece claim(piece p, bool with_slot) {
+  /// Gives the places of `p` to its step, and returns the last step that had one of them.
+  [[gnu::always_inline]] std::uint64_t replace(piece p, bool with_slot) {
     std::uint64_t previous = std::exchange(place_.cell_steps[p.step % cell_count], p.step);
     if (with_slot) {
       previous = std::max(previous, std::exchange(place_.slot_steps[p.step % slot_count], p.step));
     }
+    return previous;
+  }
+
+  /// Waits until nobody needs what this rank last posted in the places of `p`.
+  [[gnu::always_inline]] piece claim(piece p, bool with_slot) {
+    const std::uint64_t previous = replace(p, with_slot);
     if (previous > place_.all_done) await_readers(previous);
     return p;
   }
@@ -142,6 +153,11 @@ class ring_pass {
     T value;
     std::memcpy(&value, announced(r, next_step()).data, sizeof value);
     return value;
+  }
+
+  /// Reads from the caller's input.
+  void put_input(std::byte* to, std::size_t at, std::size_t bytes) const {
+    put(to, job_.in + at, bytes);
   }
 
   void post(piece p, const std::byte* blocks) {
@@ -191,8 +207,9 @@ class ring_pass {
     failure_.guard([rank] { throw failure_of(rank); });
   }
 
-  /// Rank r has left the call without taking a step that this one needs.
+  /// Rank r has left the call without taking a step that this one needs, or is in another.
   [[noreturn, gnu::noinline]] void give_up_on(int r) {
+    if (const auto theirs = slabs_.rival_call(r)) refuse(*theirs);
     refused_ = true;
     throw failure_of(r);
   }
@@ -200,7 +217,8 @@ class ring_pass {
   /// Gives up at once, since the other rank may have no more pieces to post.
   [[noreturn, gnu::noinline]] void refuse(std::uint64_t theirs) {
     refused_ = true;
-    throw disagreement(theirs % (std::uint64_t{1} << length_bits), job_.bytes);
+    constexpr std::uint64_t lengths = std::uint64_t{1} << length_bits;
+    throw disagreement(theirs % lengths, signature_ % lengths);
   }
 
   /// After its operator has thrown, a rank still takes every step, so that none waits for it.

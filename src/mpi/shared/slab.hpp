@@ -7,9 +7,6 @@
 
 namespace upsweep::mpi::shared {
 
-// Every rank reads a flag of every other, which stops paying on larger nodes than this.
-inline constexpr int most_ranks = 64;
-
 // The ring fits in a core's second-level cache, beside the data that passes through it.
 inline constexpr std::size_t slot_bytes = 16384, slot_count = 16;
 
@@ -42,10 +39,13 @@ struct alignas(line_pair) cell {
 struct slab {
   /// The owner needs nothing more from any rank's steps up to this one.
   alignas(line_pair) counter done;
+  /// In a large team: the first step of the owner's latest pass, and what it takes the call to be.
+  counter pass, call;
   /// Twice the last step whose share the owner has combined, plus one if its operator threw.
   alignas(line_pair) counter combined;
-  /// How many ranks may still touch this slab.
-  alignas(line_pair) counter users;
+  /// Each rank adds one, in rank 0's slab, when it will touch none of the slabs again. It is never
+  /// reset, so the others can still read it once this slab serves another communicator.
+  alignas(line_pair) counter releases;
   cell cells[cell_count];
   alignas(4096) std::byte slots[slot_count][slot_bytes];
 };

@@ -1,6 +1,7 @@
 #include "mpi/shared/team.hpp"
 
 #include "mpi/shared/fold.hpp"
+#include "mpi/shared/large.hpp"
 #include "mpi/shared/pair.hpp"
 #include "mpi/shared/ring.hpp"
 
@@ -173,15 +174,25 @@ class through_ring : ring_pass {
   std::byte* scratch_;
 };
 
+bool fits_flat_ring(const job& work, int ranks) {
+  const std::size_t parts = is_dealt(work.kind) ? ranks : 1;
+  return work.bytes * parts <= most_call_bytes && work.unit() * parts <= slot_bytes;
+}
+
 }  // namespace
 
-team::team(std::unique_ptr<slab_set> slabs)
-    : slabs_(std::move(slabs)), scratch_(std::make_unique_for_overwrite<scratch>()) {}
+team::team(std::unique_ptr<slab_set> slabs, team_shape shape)
+    : slabs_(std::move(slabs)), scratch_(std::make_unique_for_overwrite<scratch>()) {
+  if (slabs_->size() > shape.flat_ranks) {
+    large_ = std::make_unique<large_team>(slabs_->rank(), slabs_->size(), shape.fan_out);
+  }
+}
 
 bool team::suits_longer(const job& work) const {
-  const std::size_t parts = is_dealt(work.kind) ? slabs_->size() : 1;
-  if (work.bytes * parts > most_call_bytes) return false;
-  if (has_operator(work.kind)) return work.op->element_bytes * parts <= slot_bytes;
+  if (large_ ? !suits_large_team(work, slabs_->size()) : !fits_flat_ring(work, slabs_->size())) {
+    return false;
+  }
+  if (has_operator(work.kind)) return true;
   // MPI copies a long message once, if the kernel allows that, and the ring copies it twice.
   return work.bytes <= longest_copied_twice || slabs_->next_process() == 0 ||
          work.kind == collective::broadcast || may_go_directly(*slabs_, work);
@@ -190,7 +201,9 @@ bool team::suits_longer(const job& work) const {
 void team::run(const job& work) {
   if (work.bytes == 0 && work.kind != collective::barrier) return;
   const auto by_ring = [&] { through_ring(*slabs_, place_, work, scratch_->bytes).run(); };
-  if (may_go_directly(*slabs_, work)) {
+  if (large_) {
+    run_in_large_team({*slabs_, place_, *large_, scratch_->bytes}, work);
+  } else if (may_go_directly(*slabs_, work)) {
     const std::size_t doublings = std::bit_width(work.bytes / longest_copied_twice) - 1;
     const std::size_t length_class = std::min(doublings / 2, trials_[0].size() - 1);
     pair_pass(*slabs_, place_, work, scratch_->bytes)
@@ -198,12 +211,21 @@ void team::run(const job& work) {
   } else {
     by_ring();
   }
+  end_pass();
   // A rank that always comes last never waits, yet another may be polling for its message.
   if (++calls_ % calls_per_progress == 0) slabs_->drive_progress();
 }
 
 bool team::meet(const job& work, bool holds) {
-  return ring_pass(*slabs_, place_, work).holds_on_any_rank(holds);
+  holds = large_ ? meet_in_large_team({*slabs_, place_, *large_, scratch_->bytes}, work, holds)
+                 : ring_pass(*slabs_, place_, work).holds_on_any_rank(holds);
+  end_pass();
+  return holds;
+}
+
+/// One call may make any number of passes, so the others cannot wait for its end.
+void team::end_pass() {
+  slabs_->of(slabs_->rank()).done.store(place_.step, std::memory_order_release);
 }
 
 }  // namespace upsweep::mpi::shared

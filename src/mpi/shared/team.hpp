@@ -10,6 +10,7 @@
 
 #include "mpi/job.hpp"
 #include "mpi/shared/arena.hpp"
+#include "mpi/shared/tree.hpp"
 #include "mpi/shared/trials.hpp"
 
 namespace upsweep::mpi::shared {
@@ -22,16 +23,31 @@ struct ring_position {
   std::array<std::uint64_t, slot_count> slot_steps{};
 };
 
+// Up to this many ranks, each reads the others' slabs itself. That takes one hop, where a tree
+// takes four, but its cost grows with the ranks.
+inline constexpr int most_flat_ranks = 64;
+
+// The reads of this many children overlap, and three such levels reach 512 ranks.
+inline constexpr int usual_fan_out = 8;
+
 /// The partial results that a fold may hold at once.
-inline constexpr std::size_t fold_slots = std::bit_width(unsigned{most_ranks});
+inline constexpr std::size_t fold_slots = std::bit_width(unsigned{most_flat_ranks});
+
+/// The same on every rank. Neither may exceed most_flat_ranks, and neither changes a result.
+struct team_shape {
+  /// A team of more ranks is large.
+  int flat_ranks = most_flat_ranks;
+  /// Of a large team's trees: a power of two, from 2.
+  int fan_out = usual_fan_out;
+};
 
 class team {
  public:
-  explicit team(std::unique_ptr<slab_set> slabs);
+  explicit team(std::unique_ptr<slab_set> slabs, team_shape shape = {});
 
   /// Whether run() can do `work`, and is faster than messages. The same on every rank.
   [[nodiscard]] bool suits(const job& work) const {
-    return work.bytes <= slot_bytes / most_ranks || suits_longer(work);
+    return (!large_ && work.bytes <= slot_bytes / most_flat_ranks) || suits_longer(work);
   }
 
   /// Gives the bits that the message algorithms give, and fails as the executor does. Needs a
@@ -46,6 +62,7 @@ class team {
   friend class call_scope;
 
   [[nodiscard]] bool suits_longer(const job& work) const;
+  void end_pass();
 
   struct alignas(4096) scratch {
     std::byte bytes[(fold_slots + 1) * slot_bytes];
@@ -53,6 +70,8 @@ class team {
 
   std::unique_ptr<slab_set> slabs_;
   std::unique_ptr<scratch> scratch_;
+  /// Null in a flat team.
+  std::unique_ptr<large_team> large_;
   ring_position place_;
   unsigned calls_ = 0;
   /// By collective, and by length in powers of four.
