@@ -1,11 +1,12 @@
 // A plain MPI program that times each collective by its MPI name, which the drop-in replaces, and
 // by its PMPI name, which stays the host's. Arguments name the collectives and the sizes in bytes;
-// "fresh" has each call send data that was just written.
+// "fresh" has each call send data that was just written, and "packed" names the rows of types with gaps.
 #include <mpi.h>
 
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <cstddef>
 #include <cstdio>
 #include <cstdlib>
 #include <memory>
@@ -25,6 +26,61 @@ struct entry {
               [[maybe_unused]] int n) { return (host ? PMPI_##name : MPI_##name)(__VA_ARGS__); } \
   }
 
+// Types that must be packed. Each spans 16 bytes, and has 12 of data or fewer.
+struct gap_last {
+  double weight;
+  int count;
+};
+struct gap_within {
+  int count;
+  double weight;
+};
+
+struct packed_type {
+  MPI_Datatype type = MPI_DATATYPE_NULL;
+  MPI_Op op = MPI_OP_NULL;
+} pairs, padded, holed, strided;
+
+template <class Struct>
+packed_type summed_struct() {
+  const std::array lengths{1, 1};
+  std::array<MPI_Aint, 2> places{offsetof(Struct, count), offsetof(Struct, weight)};
+  std::array types{MPI_INT, MPI_DOUBLE};
+  if (places[0] > places[1]) std::ranges::reverse(places), std::ranges::reverse(types);
+  packed_type made;
+  MPI_Type_create_struct(2, lengths.data(), places.data(), types.data(), &made.type);
+  MPI_Type_commit(&made.type);
+  MPI_Op_create(
+      [](void* left, void* right, int* n, MPI_Datatype*) {
+        for (int i = 0; i < *n; ++i) {
+          static_cast<Struct*>(right)[i].weight += static_cast<Struct*>(left)[i].weight;
+          static_cast<Struct*>(right)[i].count ^= static_cast<Struct*>(left)[i].count;
+        }
+      },
+      /*commute=*/1, &made.op);
+  return made;
+}
+
+void make_packed_types() {
+  pairs = {MPI_DOUBLE_INT, MPI_MAXLOC};
+  padded = summed_struct<gap_last>();
+  holed = summed_struct<gap_within>();
+  MPI_Type_create_resized(MPI_DOUBLE, 0, 16, &strided.type);
+  MPI_Type_commit(&strided.type);
+}
+
+/// The row `name`:`of`, on as many elements as span `n` floats.
+#define PACKED(name, of, ...)                                                          \
+  entry {                                                                              \
+#name ":" #of, [](bool host, float* in, [[maybe_unused]] float* out, int floats) { \
+      const int n = (floats + 3) / 4;                                                  \
+      return (host ? PMPI_##name : MPI_##name)(__VA_ARGS__, MPI_COMM_WORLD);           \
+    }                                                                                  \
+  }
+#define PACKED_ROWS(of)                                                                         \
+  PACKED(Reduce, of, in, out, n, of.type, of.op, 0), PACKED(Allreduce, of, in, out, n, of.type, of.op), \
+      PACKED(Scan, of, in, out, n, of.type, of.op), PACKED(Exscan, of, in, out, n, of.type, of.op), PACKED(Reduce_scatter_block, of, in, out, n, of.type, of.op)
+
 const std::array entries{
     CALL(Barrier, MPI_COMM_WORLD),
     CALL(Bcast, in, n, MPI_FLOAT, 0, MPI_COMM_WORLD),
@@ -36,7 +92,16 @@ const std::array entries{
     CALL(Alltoall, in, n, MPI_FLOAT, out, n, MPI_FLOAT, MPI_COMM_WORLD),
     CALL(Scatter, in, n, MPI_FLOAT, out, n, MPI_FLOAT, 0, MPI_COMM_WORLD),
     CALL(Gather, in, n, MPI_FLOAT, out, n, MPI_FLOAT, 0, MPI_COMM_WORLD),
-    CALL(Reduce_scatter_block, in, out, n, MPI_FLOAT, MPI_SUM, MPI_COMM_WORLD)};
+    CALL(Reduce_scatter_block, in, out, n, MPI_FLOAT, MPI_SUM, MPI_COMM_WORLD),
+    PACKED_ROWS(pairs),
+    PACKED_ROWS(padded),
+    PACKED_ROWS(holed),
+    PACKED(Bcast, strided, in, n, strided.type, 0),
+    PACKED(Bcast, holed, in, n, holed.type, 0),
+    PACKED(Allgather, strided, in, n, strided.type, out, n, strided.type),
+    PACKED(Alltoall, strided, in, n, strided.type, out, n, strided.type),
+    PACKED(Scatter, strided, in, n, strided.type, out, n, strided.type, 0),
+    PACKED(Gather, strided, in, n, strided.type, out, n, strided.type, 0)};
 
 /// The seconds of a call by the host and by the drop-in. Each call is timed alone after a barrier,
 /// a batch counts as the mean of its slowest rank, batches take turns, and the median one counts.
@@ -94,6 +159,7 @@ int main(int argc, char** argv) {
   int rank = 0, ranks = 0;
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
   MPI_Comm_size(MPI_COMM_WORLD, &ranks);
+  make_packed_types();
   std::vector<std::string_view> wanted(argv + 1, argv + argc);
   const bool fresh = std::erase(wanted, "fresh") != 0, prints = rank == 0;
   std::vector<std::size_t> sizes;
@@ -107,18 +173,21 @@ int main(int argc, char** argv) {
   const auto in = ones(sizes.back() * ranks), out = ones(sizes.back() * ranks);
 
   if (prints) {
-    std::printf("%-21s", "speed-up (host's us)");
+    std::printf("%-28s", "speed-up (host's us)");
     for (const std::size_t bytes : sizes) std::printf(" %14zu B", bytes);
     std::printf("  geometric mean\n");
   }
   for (const entry& e : entries) {
-    if (!wanted.empty() && std::ranges::count(wanted, e.name) == 0) continue;
-    if (prints) std::printf("%-21s", e.name.data());
-    const bool deals = e.name == "Alltoall" || e.name == "Scatter" || e.name.ends_with("block");
+    const std::string_view call = e.name.substr(0, e.name.find(':'));
+    const bool is_wanted = std::ranges::count(wanted, e.name) != 0 ||
+                           (call != e.name && std::ranges::count(wanted, "packed") != 0);
+    if (!wanted.empty() && !is_wanted) continue;
+    if (prints) std::printf("%-28s", e.name.data());
+    const bool deals = call == "Alltoall" || call == "Scatter" || call.ends_with("block");
     double product = 1;
     for (const std::size_t bytes : sizes) {
       const int n = static_cast<int>(bytes / sizeof(float));
-      const bool rewrites = fresh && (rank == 0 || e.name != "Bcast");
+      const bool rewrites = fresh && (rank == 0 || call != "Bcast");
       const auto seconds =
           time_both([&] { std::fill_n(in.get(), rewrites ? n * (deals ? ranks : 1) : 0, 1.0f); },
                     [&](bool host) { e.call(host, in.get(), out.get(), n); });
