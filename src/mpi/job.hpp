@@ -14,6 +14,16 @@ using collectives::collective;
 
 inline constexpr collectives::combiner no_operator{};
 
+/// An array with gaps, which is read and written in its packed form, a piece at a time. Where there
+/// is an operator, the pieces are whole elements.
+struct packed_array {
+  virtual void read(std::byte* to, std::size_t at, std::size_t bytes) const = 0;
+  virtual void write(std::size_t at, const std::byte* from, std::size_t bytes) const = 0;
+
+ protected:
+  ~packed_array() = default;
+};
+
 /// A call whose sizes are known to be good. The arrays are as for mpi::call, in place or not.
 struct job {
   collective kind = collective::barrier;
@@ -24,6 +34,9 @@ struct job {
   int root = 0;
   /// Read only by the collectives that combine.
   const collectives::combiner* op = &no_operator;
+  /// In place of `in` and `out`, only where route::packs_in_pieces(). A broadcast's root has the
+  /// first. A rank that has it may have no output at all.
+  const packed_array *packed_in = nullptr, *packed_out = nullptr;
 
   /// Data that is only moved has elements of one byte, so that ranks may give it different types.
   [[nodiscard]] const collectives::combiner& combiner() const {

@@ -70,6 +70,9 @@ class route {
     return !is_long_move(work) && way_of(work) != way::host;
   }
 
+  /// Whether run() can do `work` on a packed_array.
+  [[nodiscard]] bool packs_in_pieces(const job& work) const { return suits_node(work); }
+
   /// This rank has no part in the call, which the others most likely take to be `work`. Those that
   /// depend on it get an error.
   void withdraw(const job& work);

@@ -62,7 +62,7 @@ TEST(SharedMemory, ARootThatRunsAheadOverwritesNothing) {
 
 TEST(SharedMemory, TwoRanksGetTheSameResultsFromEitherWayThatTheyTry) {
   test::for_each_group({2}, [](communicator& comm) {
-    const int rank = comm.rank(), n = 40001;
+    const int rank = comm.rank(), n = 80001;
     const auto ramp = [](int start, int length, int step = 1) {
       std::vector<int> values(length);
       for (int i = 0; i < length; ++i) values[i] = start + step * i;
@@ -87,6 +87,16 @@ TEST(SharedMemory, TwoRanksGetTheSameResultsFromEitherWayThatTheyTry) {
       comm.scatter(both, out, root);
       comm.gather(own, all, root);
       EXPECT_TRUE(out == own && (rank != root || all == both));
+      const std::size_t sent = comm.executor().bytes_sent();
+      comm.allgather(own, all = ramp(0, 2 * n, 0));
+      EXPECT_TRUE(all == both);
+      auto dealt = ramp(call + 2 * n * rank, 2 * n), swapped = ramp(call + n * rank, n);
+      for (const int value : ramp(call + n * (2 + rank), n)) swapped.push_back(value);
+      // In place on neither rank, on one, or on both.
+      auto& to = (call >> rank) % 2 != 0 ? dealt : all;
+      comm.alltoall(dealt, to);
+      EXPECT_TRUE(to == swapped);
+      EXPECT_EQ(comm.executor().bytes_sent(), sent);
     }
   });
 }

@@ -4,6 +4,8 @@
 #include <climits>
 #include <cstdlib>
 #include <cstring>
+#include <map>
+#include <mutex>
 
 #include <upsweep/mpi/executor.hpp>
 
@@ -53,14 +55,6 @@ void in_batches(std::size_t count, std::size_t longest, Body body) {
   }
 }
 
-void copy_strided(std::byte* to, std::size_t to_stride, const std::byte* from,
-                  std::size_t from_stride, std::size_t size, std::size_t count) {
-  constexpr std::size_t usual = sizeof(double) + sizeof(int);  // needs no call
-  for (std::size_t i = 0; i < count; ++i, to += to_stride, from += from_stride) {
-    size == usual ? std::memcpy(to, from, usual) : std::memcpy(to, from, size);
-  }
-}
-
 /// How `type` was made, or MPI_UNDEFINED if MPI_Type_get_contents cannot tell.
 int constructor_of(MPI_Datatype type) {
   int constructor = MPI_UNDEFINED;
@@ -95,26 +89,49 @@ bool is_repetition(MPI_Datatype type) {
   return repeats;
 }
 
-/// Of a type that is described as general: whether one element is its own packed form.
-/// Having no gaps is not enough, since a type's parts may be in any order. So a short type is
-/// tried: each byte is marked with its position, one digit of that at a time.
-type_map::form form_of(const type_map& type) {
-  using enum type_map::form;
-  constexpr std::size_t longest_tried = 4096;
+/// What is remembered of a type. Many types may have the same, and it lasts as long as the process.
+struct element_layout {
+  type_map::form shape;
+  std::optional<run_list> runs;
+};
+const element_layout plain_layout{type_map::form::plain, {}};
+const element_layout general_layout{type_map::form::general, {}};
+
+const element_layout& padded_layout(const run_list& runs) {
+  constexpr std::size_t most_kept = 4096;  // for a program that never stops making new ones
+  static std::mutex lock;
+  static auto& kept = *new std::map<run_list, element_layout>;  // MPI may be called at exit
+  const std::scoped_lock hold(lock);
+  if (kept.size() == most_kept && !kept.contains(runs)) return general_layout;
+  return kept.try_emplace(runs, element_layout{type_map::form::padded, runs}).first->second;
+}
+
+/// Of a type that is described as general. Its parts may be in any order, so a short type is tried:
+/// each byte is marked with its position, one digit of that at a time.
+const element_layout& layout_of(const type_map& type) {
+  constexpr MPI_Aint longest_tried = 4096;
   MPI_Aint true_lower = 0, true_extent = 0;
   MPI_Type_get_true_extent(type.handle, &true_lower, &true_extent);
   const auto size = static_cast<MPI_Aint>(type.size);
-  if (size == 0 || true_lower != 0 || true_extent != size) return general;
-  const type_map::form if_packed = type.extent == size ? plain : padded;
-  if (is_repetition(type.handle)) return if_packed;
-  if (type.size > longest_tried) return general;
-  std::vector<std::byte> marked(type.size), packed(type.size);
-  for (const int shift : {0, 8}) {
-    for (std::size_t i = 0; i < type.size; ++i) marked[i] = static_cast<std::byte>(i >> shift);
-    type.pack(marked.data(), 0, 1, packed.data());
-    if (std::memcmp(marked.data(), packed.data(), type.size) != 0) return general;
+  if (size == 0 || size > true_extent || true_lower < 0) return general_layout;
+  if (true_lower == 0 && true_extent == size && type.extent == size && is_repetition(type.handle)) {
+    return plain_layout;
   }
-  return if_packed;
+  if (true_lower > longest_tried - true_extent) return general_layout;
+  std::vector<std::byte> marked(true_lower + true_extent), digits(2 * type.size);
+  for (const int digit : {0, 1}) {
+    for (std::size_t i = 0; i < marked.size(); ++i) {
+      marked[i] = static_cast<std::byte>(i >> 8 * digit);
+    }
+    type.pack(marked.data(), 0, 1, digits.data() + digit * type.size);
+  }
+  run_list runs(type.extent);
+  for (std::size_t i = 0; i < type.size; ++i) {
+    const auto low = std::to_integer<unsigned>(digits[i]);
+    if (!runs.add(low | std::to_integer<unsigned>(digits[type.size + i]) << 8))
+      return general_layout;
+  }
+  return runs.is_plain() ? plain_layout : padded_layout(runs);
 }
 
 /// Room for `count` elements as their type map places them. Returns the address of element 0.
@@ -169,8 +186,7 @@ void apply_user(const void* context, void* to, const void* left, const void* rig
 
 void type_map::pack(const void* base, std::size_t first, std::size_t count, std::byte* to) const {
   if (shape == form::padded) {
-    return copy_strided(to, size, static_cast<const std::byte*>(base) + first * extent, extent,
-                        size, count);
+    return runs->pack(to, static_cast<const std::byte*>(base), first * size, count * size);
   }
   in_batches(count, INT_MAX / size, [&](std::size_t done, int n) {
     const elements from(offset_by(base, static_cast<MPI_Aint>(first + done) * extent), n, handle);
@@ -183,7 +199,7 @@ void type_map::pack(const void* base, std::size_t first, std::size_t count, std:
 
 void type_map::unpack(const std::byte* from, std::size_t count, void* base) const {
   if (shape == form::padded) {
-    return copy_strided(static_cast<std::byte*>(base), extent, from, size, size, count);
+    return runs->unpack(static_cast<std::byte*>(base), from, 0, count * size);
   }
   in_batches(count, INT_MAX / size, [&](std::size_t done, int n) {
     const elements to(offset_by(base, static_cast<MPI_Aint>(done) * extent), n, handle);
@@ -192,6 +208,18 @@ void type_map::unpack(const std::byte* from, std::size_t count, void* base) cons
                               to.count, to.type, packer),
                    "MPI_Unpack");
   });
+}
+
+void type_map::pack_bytes(const void* base, std::size_t at, std::size_t bytes,
+                          std::byte* to) const {
+  if (runs == nullptr) return pack(base, at / size, bytes / size, to);
+  runs->pack(to, static_cast<const std::byte*>(base), at, bytes);
+}
+
+void type_map::unpack_bytes(const std::byte* from, std::size_t at, std::size_t bytes,
+                            void* base) const {
+  if (runs != nullptr) return runs->unpack(static_cast<std::byte*>(base), from, at, bytes);
+  unpack(from, bytes / size, offset_by(base, static_cast<MPI_Aint>(at / size) * extent));
 }
 
 datatypes::datatypes() {
@@ -224,15 +252,15 @@ type_map datatypes::describe_other(MPI_Datatype type) const {
                  packer_};
   if (extent < size) return found;
 
-  static std::array forms{type_map::form::plain, type_map::form::padded, type_map::form::general};
-  type_map::form* known = nullptr;
+  const element_layout* known = nullptr;
   int has_one = 0;
   MPI_Type_get_attr(type, key_, &known, &has_one);
   if (has_one == 0) {
-    known = &*std::ranges::find(forms, form_of(found));
-    MPI_Type_set_attr(type, key_, known);
+    known = &layout_of(found);
+    MPI_Type_set_attr(type, key_, const_cast<element_layout*>(known));
   }
-  found.shape = *known;
+  found.shape = known->shape;
+  if (known->runs) found.runs = &*known->runs;
   return found;
 }
 

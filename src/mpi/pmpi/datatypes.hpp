@@ -12,6 +12,8 @@
 #include <upsweep/collectives/combiner.hpp>
 #include <upsweep/detail/mpi/message_buffer.hpp>
 
+#include "mpi/pmpi/runs.hpp"
+
 namespace upsweep::pmpi {
 
 using collectives::combiner;
@@ -51,7 +53,7 @@ struct type_map {
   enum class form : std::uint8_t {
     invalid,
     plain,   ///< an array of it is already packed
-    padded,  ///< its bytes, and then a gap
+    padded,  ///< a few runs of bytes, with gaps or out of order
     general,
   };
 
@@ -63,12 +65,18 @@ struct type_map {
   const combiners* ops = nullptr;
   /// Private, and returns its errors.
   MPI_Comm packer{};
+  /// Of a padded type.
+  const run_list* runs = nullptr;
 
   [[nodiscard]] bool is_plain() const { return shape == form::plain; }
 
   /// Elements [first, first + count) of the array at `base`, which may be MPI_BOTTOM.
   void pack(const void* base, std::size_t first, std::size_t count, std::byte* to) const;
   void unpack(const std::byte* from, std::size_t count, void* base) const;
+
+  /// The same by position in the packed form. Only a padded type may be cut within an element.
+  void pack_bytes(const void* base, std::size_t at, std::size_t bytes, std::byte* to) const;
+  void unpack_bytes(const std::byte* from, std::size_t at, std::size_t bytes, void* base) const;
 };
 
 class datatypes {

@@ -37,12 +37,13 @@ struct side {
 
   /// False for arguments that the host will refuse.
   [[gnu::always_inline]] bool accept(const buffer& given, std::size_t block_count,
-                                     const datatypes& types) {
+                                     const datatypes& types, const type_map& seen = no_type) {
     if (block_count == 0) return true;
     base = given.base;
     count = given.count;
     blocks = block_count;
-    if (given.count >= 0) type = &types.describe(given.type, derived);
+    const bool is_seen = seen.shape != type_map::form::invalid && seen.handle == given.type;
+    if (given.count >= 0) type = is_seen ? &seen : &types.describe(given.type, derived);
     return base != MPI_IN_PLACE && has_length();
   }
 
@@ -68,6 +69,27 @@ struct side {
   }
 };
 
+/// A side that shared memory packs or unpacks piece by piece, so that it needs no copy of its own.
+class packed_side final : public mpi::packed_array {
+ public:
+  explicit packed_side(const side& of) : side_(of) {}
+
+  /// MPI packs only whole elements, at which the pieces of a move need not end.
+  [[nodiscard]] bool suits(collective kind) const {
+    return !side_.is_packed_first() || side_.type->runs != nullptr || has_operator(kind);
+  }
+
+  void read(std::byte* to, std::size_t at, std::size_t bytes) const override {
+    side_.type->pack_bytes(side_.base, side_.first_block * side_.block_bytes() + at, bytes, to);
+  }
+  void write(std::size_t at, const std::byte* from, std::size_t bytes) const override {
+    side_.type->unpack_bytes(from, at, bytes, const_cast<void*>(side_.base));
+  }
+
+ private:
+  const side& side_;
+};
+
 /// Works out what this rank reads and what it writes, by the rules of MPI_IN_PLACE.
 bool find_sides(collective kind, const arguments& call, const route& group, const datatypes& types,
                 side& in, side& out) {
@@ -86,7 +108,7 @@ bool find_sides(collective kind, const arguments& call, const route& group, cons
   }
   if (kind == exclusive_scan && group.rank() == 0) blocks.out = 0;
   const bool reads = in.accept(*sent, blocks.in, types);
-  return out.accept(call.receive, blocks.out, types) && reads;
+  return out.accept(call.receive, blocks.out, types, *in.type) && reads;
 }
 
 /// All that a rank works out by itself, and so all that can fail on it alone.
@@ -114,12 +136,22 @@ class local_part {
     if (work.bytes == 0) return true;
     in_.require_address();
     out_.require_address();
-    if (!packs() || group.takes_packed(work)) place_arrays(group.rank());
+    if (packs() && packed_in_.suits(kind) && packed_out_.suits(kind) &&
+        group.packs_in_pieces(work)) {
+      place_in_pieces();
+    } else if (!packs() || group.takes_packed(work)) {
+      place_arrays(group.rank());
+    }
     return true;
   }
 
-  [[nodiscard]] bool packs() const { return in_.is_packed_first() || out_.is_packed_first(); }
-  void finish() const { out_.write(work.out); }
+  /// Whether a whole array must be packed or unpacked at once.
+  [[nodiscard]] bool packs() const {
+    return (in_.is_packed_first() || out_.is_packed_first()) && !in_pieces_;
+  }
+  void finish() const {
+    if (!in_pieces_) out_.write(work.out);
+  }
 
   job work;
 
@@ -147,6 +179,14 @@ class local_part {
                      sent > received ? MPI_ERR_TRUNCATE : MPI_ERR_COUNT);
   }
 
+  void place_in_pieces() {
+    in_pieces_ = true;
+    in_.is_packed_first() ? void(work.packed_in = &packed_in_)
+                          : void(work.in = in_.place(in_room_));
+    out_.is_packed_first() ? void(work.packed_out = &packed_out_)
+                           : void(work.out = out_.place(out_room_));
+  }
+
   void place_arrays(int rank) {
     std::byte* input = in_.read(in_room_);
     work.in = input;
@@ -160,6 +200,8 @@ class local_part {
   }
 
   side in_, out_;
+  packed_side packed_in_{in_}, packed_out_{out_};
+  bool in_pieces_ = false;
   user_operator users_;
   std::optional<combiner> users_combiner_;
   staging in_room_, out_room_;

@@ -1,8 +1,7 @@
-// Long blocks that go one way between two ranks: copied once, with only addresses in the slabs.
+// Long blocks between two ranks: copied once, with only addresses in the slabs.
 #pragma once
 
 #include <cerrno>
-#include <span>
 #include <system_error>
 
 #include "mpi/shared/direct.hpp"
@@ -14,29 +13,41 @@ namespace upsweep::mpi::shared {
 // Up to this length the ring beats a system call, wherever the cores are.
 inline constexpr std::size_t longest_copied_twice = 8192;
 
+/// Whether each of two ranks has a block for the other, and nothing is combined.
+constexpr bool is_exchange(collective kind) {
+  return kind == collective::allgather || kind == collective::alltoall;
+}
+
 inline bool may_go_directly(const slab_set& slabs, const job& work) {
   if (work.bytes <= longest_copied_twice || slabs.size() != 2 || slabs.next_process() == 0) {
     return false;
   }
-  return has_root(work.kind) || is_scan(work.kind);
+  return has_root(work.kind) || is_scan(work.kind) || is_exchange(work.kind);
 }
 
-/// The sender alone chooses the way, so the ranks need not have the same history.
+/// The sender alone chooses the way, so the ranks need not have the same history. In an exchange
+/// that is rank 0.
 class pair_pass : ring_pass {
  public:
-  pair_pass(const slab_set& slabs, ring_position& place, const job& work,
-            std::span<std::byte> scratch)
-      : ring_pass(slabs, place, work), scratch_(scratch), sender_(sender_of(work)) {}
+  pair_pass(const slab_set& slabs, ring_position& place, const job& work, std::byte* scratch)
+      : ring_pass(slabs, place, work, scratch), sender_(sender_of(work)) {}
 
   /// Copies directly, or calls `through_ring()`.
   template <class Ring>
   void run(trials& record, Ring through_ring) {
     if (rank_ != sender_) return follow(record, through_ring);
+    const auto by_ring = [&] {
+      if (is_exchange(job_.kind)) greet(transport::ring);
+      through_ring();
+    };
+    if (needs_ring()) return by_ring();
     const auto swap_times = [&](trials::duration own) {
       choose(transport::trial);
       return swap(greeting{nullptr, own}).time;
     };
-    record.lead(job_.bytes, swap_times, [&](bool direct) { direct ? send() : through_ring(); });
+    record.lead(job_.bytes, swap_times, [&](bool direct) {
+      direct ? go_directly(greet(transport::direct), through_ring) : by_ring();
+    });
   }
 
  private:
@@ -51,55 +62,96 @@ class pair_pass : ring_pass {
   }
 
   struct greeting {
+    /// Of the block that the other rank may read or write. Null if this one needs_ring().
     std::byte* address;
     trials::duration time;
+    bool in_place = false;
   };
 
+  /// The other rank cannot reach a packed array, nor read a block that this one is replacing.
+  [[nodiscard]] bool needs_ring() const {
+    return job_.packed_in != nullptr || job_.packed_out != nullptr ||
+           (job_.kind == collective::alltoall && job_.in == job_.out);
+  }
+
+  [[nodiscard]] greeting own_greeting(trials::duration time) const {
+    using enum collective;
+    if (needs_ring()) return {nullptr, time};
+    const std::size_t others = (1 - rank_) * job_.bytes;
+    if (job_.kind == broadcast) return {job_.out, time};
+    if (rank_ == sender_ || is_exchange(job_.kind)) {
+      return {const_cast<std::byte*>(job_.in) + (is_dealt(job_.kind) ? others : 0), time};
+    }
+    return {job_.out + (job_.kind == gather ? others : 0), time, job_.in == job_.out};
+  }
+
+  greeting greet(transport way) {
+    choose(way);
+    return swap(own_greeting(0));
+  }
+
   static int sender_of(const job& work) {
-    if (is_scan(work.kind)) return 0;
+    if (!has_root(work.kind)) return 0;
     const bool from_root = work.kind == collective::broadcast || work.kind == collective::scatter;
     return from_root ? work.root : 1 - work.root;
   }
 
   /// The greeting is posted before the way is known, which saves a round trip. The ring has no use
-  /// for a receiver's cell.
+  /// for a receiver's cell, but in an exchange it needs a step of its own.
   template <class Ring>
   void follow(trials& record, Ring through_ring) {
-    std::byte* to = job_.out + (job_.kind == collective::gather ? sender_ * job_.bytes : 0);
-    const auto greet = [&] {
-      offer(greeting{to, record.followed()});
+    const auto ask = [&] {
+      offer(own_greeting(record.followed()));
       return static_cast<transport>(announced(sender_, next_step()).call & way_mask);
     };
-    const auto go = [&](transport way) { way == transport::direct ? receive(to) : through_ring(); };
-    const transport way = greet();
+    const auto go = [&](transport way) {
+      if (way == transport::direct) return go_directly(take<greeting>(), through_ring);
+      if (is_exchange(job_.kind)) ++place_.step;
+      through_ring();
+    };
+    const transport way = ask();
     if (way != transport::trial) return go(way);
     ++place_.step;
-    record.follow(job_.bytes, [&] { go(greet()); });
+    record.follow(job_.bytes, [&] { go(ask()); });
   }
 
-  void send() {
+  template <class Ring>
+  void go_directly(greeting other, Ring through_ring) {
+    if (needs_ring() || other.address == nullptr) return through_ring();
+    if (is_exchange(job_.kind)) return exchange(other.address);
+    rank_ == sender_ ? send(other) : receive(other.address);
+  }
+
+  void exchange(const std::byte* from) {
+    const std::size_t n = job_.bytes;
+    guarded([&] { verify(pull(slabs_.next_process(), job_.out + (1 - rank_) * n, from, n)); });
+    offer(false);  // early, since the other rank's result does not depend on this one's copies
+    deliver(rank_ * n, own_input({}), n);
+    take<bool>();
+    failure_.rethrow_if_any();
+  }
+
+  void send(greeting receiver) {
     using enum collective;
-    const collective kind = job_.kind;
-    const std::byte* from =
-        kind == broadcast ? job_.out : job_.in + (kind == scatter ? (1 - rank_) * job_.bytes : 0);
-    choose(transport::direct);
-    std::byte* to = swap(greeting{const_cast<std::byte*>(from), 0}).address;
-    guarded([&] { verify(push(slabs_.next_process(), to, from, pushed_bytes())); });
-    if (kind == scatter || kind == scan) deliver(0, own_input({}), job_.bytes);
+    const std::byte* from = own_greeting(0).address;
+    const std::size_t bytes = pushed_bytes(receiver.in_place);
+    guarded([&] { verify(push(slabs_.next_process(), receiver.address, from, bytes)); });
+    if (job_.kind == scatter || job_.kind == scan) deliver(0, own_input({}), job_.bytes);
     finish();
   }
 
-  void receive(std::byte* to) {
+  void receive(const std::byte* from) {
     using enum collective;
-    const std::size_t n = job_.bytes;
-    const std::byte* from = take<greeting>().address;
+    const greeting own = own_greeting(0);
+    const std::size_t n = job_.bytes, pushed = pushed_bytes(own.in_place);
+    const bool combines = job_.kind == reduce || job_.kind == scan;
     if (job_.kind == gather) deliver(rank_ * n, job_.in, n);
     guarded([&] {
-      if (job_.kind == reduce || job_.kind == scan) return pull_and_combine(from);
-      const std::size_t at = pushed_bytes();
-      verify(pull(slabs_.next_process(), to + at, from + at, n - at));
+      if (combines) return pull_and_combine(from, pushed);
+      verify(pull(slabs_.next_process(), own.address + pushed, from + pushed, n - pushed));
     });
     finish();
+    if (combines && pushed != 0) combine(0, job_.out, pushed);
   }
 
   void finish() {
@@ -122,24 +174,29 @@ class pair_pass : ring_pass {
     return take<T>();
   }
 
-  /// How much the sender copies. A rank with a block of its own to copy, or to combine, has no help
-  /// to give.
-  [[nodiscard]] std::size_t pushed_bytes() const {
+  /// How much the sender copies. A rank with a block of its own to copy has no help to give, and a
+  /// reduction in place has no room for it.
+  [[nodiscard]] std::size_t pushed_bytes(bool in_place) const {
     using enum collective;
     if (job_.kind == gather) return job_.bytes;
+    if (job_.kind == reduce) return in_place ? 0 : job_.bytes / 2 / unit_ * unit_;
     return job_.kind == broadcast || job_.kind == exclusive_scan ? job_.bytes / 2 : 0;
   }
 
-  void pull_and_combine(const std::byte* from) {
-    const std::size_t longest = scratch_.size() / unit_ * unit_;
-    for (std::size_t at = 0; at < job_.bytes; at += longest) {
+  void pull_and_combine(const std::byte* from, std::size_t start) {
+    const std::size_t longest = input_at / unit_ * unit_;
+    for (std::size_t at = start; at < job_.bytes; at += longest) {
       const std::size_t bytes = std::min(longest, job_.bytes - at);
-      std::byte* theirs = job_.in == job_.out ? scratch_.data() : job_.out + at;
-      const std::byte* own = job_.in + at;
+      std::byte* theirs = job_.in == job_.out ? scratch_ : job_.out + at;
       verify(pull(slabs_.next_process(), theirs, from + at, bytes));
-      job_.op->apply(job_.op->context, job_.out + at, rank_ == 0 ? own : theirs,
-                     rank_ == 0 ? theirs : own, bytes / unit_);
+      combine(at, theirs, bytes);
     }
+  }
+
+  void combine(std::size_t at, const std::byte* theirs, std::size_t bytes) const {
+    const std::byte* own = job_.in + at;
+    job_.op->apply(job_.op->context, job_.out + at, rank_ == 0 ? own : theirs,
+                   rank_ == 0 ? theirs : own, bytes / unit_);
   }
 
   static void verify(bool copied) {
@@ -150,7 +207,6 @@ class pair_pass : ring_pass {
         MPI_ERR_BUFFER);
   }
 
-  std::span<std::byte> scratch_;
   const int sender_;
 };
 

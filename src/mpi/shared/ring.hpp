@@ -49,8 +49,9 @@ struct piece {
 /// A rank posts each piece in its own slot, and then reads the slots that it needs.
 class ring_pass {
  public:
-  ring_pass(const slab_set& slabs, ring_position& place, const job& work)
-      : place_(place),
+  ring_pass(const slab_set& slabs, ring_position& place, const job& work, std::byte* scratch)
+      : scratch_(scratch),
+        place_(place),
         slabs_(slabs),
         job_(work),
         rank_(slabs_.rank()),
@@ -155,17 +156,25 @@ class ring_pass {
     return value;
   }
 
-  /// Reads from the caller's input.
+  /// Reads from the caller's input, which in a broadcast is its only array.
   void put_input(std::byte* to, std::size_t at, std::size_t bytes) const {
-    put(to, job_.in + at, bytes);
+    if (job_.packed_in != nullptr) return job_.packed_in->read(to, at, bytes);
+    put(to, (job_.kind == collective::broadcast ? job_.out : job_.in) + at, bytes);
   }
 
-  void post(piece p, const std::byte* blocks) {
+  /// At most a slot of the input, which stays there until the next call of this.
+  [[nodiscard]] const std::byte* input(std::size_t at, std::size_t bytes) const {
+    if (job_.packed_in == nullptr) return job_.in + at;
+    job_.packed_in->read(scratch_ + input_at, at, bytes);
+    return scratch_ + input_at;
+  }
+
+  void post(piece p) {
     std::byte* to = data(rank_, claim(p));
     if (parts_ == 1) {
-      put(to, blocks + p.at, p.bytes);
+      put_input(to, p.at, p.bytes);
     } else {
-      for_others([&](int r) { put(to + r * p.bytes, blocks + r * job_.bytes + p.at, p.bytes); });
+      for_others([&](int r) { put_input(to + r * p.bytes, r * job_.bytes + p.at, p.bytes); });
     }
     announce(p);
   }
@@ -188,7 +197,7 @@ class ring_pass {
   }
 
   [[nodiscard]] const std::byte* own_input(piece p) const {
-    return job_.in + (parts_ == 1 ? 0 : rank_ * job_.bytes) + p.at;
+    return input((parts_ == 1 ? 0 : rank_ * job_.bytes) + p.at, p.bytes);
   }
 
   /// An array that is combined in place is in the cache already.
@@ -197,8 +206,19 @@ class ring_pass {
            (job_.in != job_.out || !has_operator(job_.kind));
   }
 
+  /// Where to combine what is then delivered at `at`. The kernels write through the cache.
+  [[nodiscard]] std::byte* result_room(std::size_t at) const {
+    return job_.packed_out != nullptr || bypasses_cache() ? scratch_ + result_at : job_.out + at;
+  }
+
+  /// False for a scatter's root that leaves its own block where it is.
+  [[nodiscard]] bool has_output() const {
+    return job_.out != nullptr || job_.packed_out != nullptr;
+  }
+
   /// Writes to the caller's output.
   void deliver(std::size_t at, const std::byte* from, std::size_t bytes) const {
+    if (job_.packed_out != nullptr) return job_.packed_out->write(at, from, bytes);
     if (job_.out + at == from) return;
     collectives::copy_bytes(job_.out + at, from, bytes, bypasses_cache() ? job_.bytes : 0);
   }
@@ -243,6 +263,7 @@ class ring_pass {
     return in_cell_ ? cell_of(r, p).data : slabs_.of(r).slots[p.step % slot_count];
   }
 
+  std::byte* const scratch_;
   ring_position& place_;
   const slab_set& slabs_;
   const job& job_;

@@ -16,8 +16,7 @@ constexpr std::size_t longest_direct_read = 8192;
 
 class through_ring : ring_pass {
  public:
-  through_ring(const slab_set& slabs, ring_position& place, const job& work, std::byte* scratch)
-      : ring_pass(slabs, place, work), scratch_(scratch) {}
+  using ring_pass::ring_pass;
 
   void run() {
     using enum collective;
@@ -43,9 +42,9 @@ class through_ring : ring_pass {
       return pipeline([](piece) {},
                       [&](piece p) { deliver(p.at, own_part(job_.root, p), p.bytes); });
     }
-    pipeline([&](piece p) { post(p, deals ? job_.in : job_.out); },
+    pipeline([&](piece p) { post(p); },
              [&](piece p) {
-               if (deals) deliver(p.at, own_input(p), p.bytes);
+               if (deals && has_output()) deliver(p.at, own_input(p), p.bytes);
              });
   }
 
@@ -53,7 +52,7 @@ class through_ring : ring_pass {
     const bool to_all = job_.kind != collective::gather, is_root = rank_ == job_.root;
     pipeline(
         [&](piece p) {
-          if (to_all || !is_root) post(p, job_.in);
+          if (to_all || !is_root) post(p);
         },
         [&](piece p) {
           if (!to_all && !is_root) return;
@@ -78,7 +77,7 @@ class through_ring : ring_pass {
     const int ranks = covered();
     pipeline(
         [&](piece p) {
-          if (is_read) post(p, job_.in);
+          if (is_read) post(p);
         },
         [&](piece p) {
           if (ranks > 0) fold_output(p, ranks);
@@ -87,9 +86,7 @@ class through_ring : ring_pass {
 
   void fold_output(piece p, int ranks) {
     const auto operand = [&](int r) { return r == rank_ ? own_input(p) : own_part(r, p); };
-    // The combining kernels write through the cache.
-    std::byte* to =
-        bypasses_cache() && ranks > 1 ? scratch_ + fold_slots * slot_bytes : job_.out + p.at;
+    std::byte* to = result_room(p.at);
     guarded([&] {
       if (ranks == 1) return deliver(p.at, operand(0), p.bytes);
       folder{*job_.op, p.bytes, scratch_, operand}.fold(to, ranks, scans());
@@ -102,12 +99,12 @@ class through_ring : ring_pass {
     const bool wants = covered() > 0;
     pipeline(
         [&](piece p) {
-          if (scans()) return post(p, job_.in);
+          if (scans()) return post(p);
           const piece own = share(p, rank_);
           std::byte* slot = data(rank_, claim(p));
           const std::size_t end = own.at + own.bytes;
-          put(slot, job_.in + p.at, own.at);
-          put(slot + end, job_.in + p.at + end, p.bytes - end);
+          put_input(slot, p.at, own.at);
+          put_input(slot + end, p.at + end, p.bytes - end);
           announce(p);
         },
         [&](piece p) {
@@ -141,7 +138,7 @@ class through_ring : ring_pass {
   /// The result replaces the next rank's operand, whose cache lines have just come to this core.
   void reduce_share(piece own, std::size_t start, bool wants) {
     const auto operand = [&](int r) -> const std::byte* {
-      return (r == rank_ ? job_.in + start : data(r, own)) + own.at;
+      return r == rank_ ? input(start + own.at, own.bytes) : data(r, own) + own.at;
     };
     std::byte* result = data(next(rank_), own) + own.at;
     folder{*job_.op, own.bytes, scratch_, operand}.fold(result, size_, false);
@@ -170,8 +167,6 @@ class through_ring : ring_pass {
     if (seen < 2 * p.step) give_up_on(r);
     if (seen % 2 != 0) note_failure_of(r);
   }
-
-  std::byte* scratch_;
 };
 
 bool fits_flat_ring(const job& work, int ranks) {
@@ -218,7 +213,7 @@ void team::run(const job& work) {
 
 bool team::meet(const job& work, bool holds) {
   holds = large_ ? meet_in_large_team({*slabs_, place_, *large_, scratch_->bytes}, work, holds)
-                 : ring_pass(*slabs_, place_, work).holds_on_any_rank(holds);
+                 : ring_pass(*slabs_, place_, work, nullptr).holds_on_any_rank(holds);
   end_pass();
   return holds;
 }

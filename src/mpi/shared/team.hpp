@@ -33,6 +33,9 @@ inline constexpr int usual_fan_out = 8;
 /// The partial results that a fold may hold at once.
 inline constexpr std::size_t fold_slots = std::bit_width(unsigned{most_flat_ranks});
 
+/// After those, the scratch has a slot for a result and one for a piece of a packed input.
+inline constexpr std::size_t result_at = fold_slots * slot_bytes, input_at = result_at + slot_bytes;
+
 /// The same on every rank. Neither may exceed most_flat_ranks, and neither changes a result.
 struct team_shape {
   /// A team of more ranks is large.
@@ -65,7 +68,7 @@ class team {
   void end_pass();
 
   struct alignas(4096) scratch {
-    std::byte bytes[(fold_slots + 1) * slot_bytes];
+    std::byte bytes[input_at + slot_bytes];
   };
 
   std::unique_ptr<slab_set> slabs_;

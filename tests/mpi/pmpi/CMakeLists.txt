@@ -1,6 +1,7 @@
 # Plain MPI programs, which test_drop_in.py runs with the drop-in preloaded.
 function(upsweep_add_plain_program target mpi)
   add_executable(${target} main.cpp sequence_test.cpp semantics_test.cpp history_test.cpp)
+  target_sources(${target} PRIVATE packing_test.cpp)
   upsweep_own_target(${target})
   target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/include)
   target_compile_definitions(${target} PRIVATE MPICH_SKIP_MPICXX)
