@@ -2,7 +2,7 @@ upsweep_add_test(scan arguments_test.cpp axis_planner_test.cpp axis_test.cpp col
                  exact_test.cpp float_test.cpp kernels_test.cpp lift_test.cpp types_test.cpp
                  user_axis_test.cpp user_operator_test.cpp wide_vectors_test.cpp)
 target_link_libraries(test_scan PRIVATE hwy::hwy)
-upsweep_add_test(ranges ranges_test.cpp)
+upsweep_add_test(ranges ranges_test.cpp shaped_test.cpp)
 find_package(Eigen3 3.4 CONFIG REQUIRED)
 target_link_libraries(test_ranges PRIVATE Eigen3::Eigen)
 upsweep_add_test(catalogue catalogue_test.cpp)

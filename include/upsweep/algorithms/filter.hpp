@@ -11,6 +11,7 @@
 #include <upsweep/detail/scan/arrays.hpp>
 #include <upsweep/order/filter_loop.hpp>
 #include <upsweep/parallel/threads.hpp>
+#include <upsweep/scan/shaped.hpp>
 #include <upsweep/scan/strided.hpp>
 
 namespace upsweep {
@@ -58,22 +59,24 @@ void filter_slices(threads limit, const cascade<T>& filter, const placed_layout&
 /// A wrong shape or size, any other overlap or an `a0` other than 1 throws std::invalid_argument
 /// before anything is written. O(sections * samples). On one thread, with slices of at most 8,192
 /// samples and at most six dimensions, it allocates nothing and takes no lock.
-template <detail::filters::section_list Sections, class T = detail::filters::sample_t<Sections>,
-          detail::filters::read_as<T> X>
-void sosfilt(threads limit, const Sections& sections, const strided<X>& x,
-             const strided<detail::filters::sample_t<Sections>>& y, axis along,
+template <detail::filters::section_list Sections, shaped_array X, shaped_output Y,
+          class T = detail::filters::sample_t<Sections>>
+requires detail::filters::read_as<detail::stored_t<X>, T> && std::same_as<detail::stored_t<Y>, T>
+void sosfilt(threads limit, const Sections& sections, X&& x, Y&& y, axis along,
              std::type_identity_t<std::span<T>> state = {}) {
   static_assert(sizeof(section<T>) == 6 * sizeof(T));
   const detail::filters::cascade<T> filter{reinterpret_cast<const T*>(std::ranges::data(sections)),
                                            std::ranges::size(sections), 2, false};
-  detail::filters::filter_slices(limit, filter, x.layout().over(x.data()),
-                                 detail::element_of<std::remove_const_t<X>>, y, along, state);
+  const auto& from = upsweep::as_strided(x);
+  detail::filters::filter_slices(limit, filter, from.layout().over(from.data()),
+                                 detail::element_of<detail::shaped_value_t<X>>,
+                                 upsweep::as_strided(y), along, state);
 }
 
-template <detail::filters::section_list Sections, class T = detail::filters::sample_t<Sections>,
-          detail::filters::read_as<T> X>
-void sosfilt(const Sections& sections, const strided<X>& x,
-             const strided<detail::filters::sample_t<Sections>>& y, axis along,
+template <detail::filters::section_list Sections, shaped_array X, shaped_output Y,
+          class T = detail::filters::sample_t<Sections>>
+requires detail::filters::read_as<detail::stored_t<X>, T> && std::same_as<detail::stored_t<Y>, T>
+void sosfilt(const Sections& sections, X&& x, Y&& y, axis along,
              std::type_identity_t<std::span<T>> state = {}) {
   upsweep::sosfilt(threads(), sections, x, y, along, state);
 }

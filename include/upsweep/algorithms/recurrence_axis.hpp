@@ -2,6 +2,7 @@
 #pragma once
 
 #include <upsweep/detail/algorithms/recurrence_backend.hpp>
+#include <upsweep/scan/shaped.hpp>
 #include <upsweep/scan/strided.hpp>
 
 namespace upsweep {
@@ -32,6 +33,25 @@ concept slice_element = one_of<T, float, double, std::complex<float>, std::compl
 template <class T>
 using operand_t = std::type_identity_t<operand<T>>;
 
+template <class A>
+decltype(auto) view_or_number(A& given) {
+  if constexpr (shaped_array<A&>) {
+    return upsweep::as_strided(given);
+  } else {
+    return given;
+  }
+}
+
+template <class A, class Y>
+concept operand_for = std::convertible_to<decltype(recurrence::view_or_number(std::declval<A&>())),
+                                          operand<stored_t<Y>>>;
+
+/// The arguments suit the recurrence once those that are other libraries' arrays are views.
+template <class Y, class... Operands>
+concept foreign_slices = (foreign_array<Y> || ... ||
+                          foreign_array<Operands>)&&slice_element<stored_t<Y>> &&
+                         (operand_for<Operands, Y> && ...);
+
 }  // namespace detail::recurrence
 
 /// The recurrence along each slice of an axis, with the bits that the slice would get alone.
@@ -54,6 +74,23 @@ void linear_recurrence(const detail::recurrence::operand_t<T>& a,
                        const detail::recurrence::operand_t<T>& b, const strided<T>& y, axis along,
                        const detail::recurrence::operand_t<T>& initial = 0) {
   detail::recurrence::solve_slices(threads(), a, b, y, along, initial);
+}
+
+// The same calls, where any of the views is an Eigen object or an mdspan.
+
+template <class A, class B, shaped_output Y, class Initial = int>
+requires detail::recurrence::foreign_slices<Y, A, B, Initial>
+void linear_recurrence(threads limit, A&& a, B&& b, Y&& y, axis along, Initial&& initial = 0) {
+  using detail::recurrence::view_or_number;
+  detail::recurrence::solve_slices<detail::stored_t<Y>>(limit, view_or_number(a), view_or_number(b),
+                                                        upsweep::as_strided(y), along,
+                                                        view_or_number(initial));
+}
+
+template <class A, class B, shaped_output Y, class Initial = int>
+requires detail::recurrence::foreign_slices<Y, A, B, Initial>
+void linear_recurrence(A&& a, B&& b, Y&& y, axis along, Initial&& initial = 0) {
+  upsweep::linear_recurrence(threads(), a, b, y, along, initial);
 }
 
 }  // namespace upsweep
