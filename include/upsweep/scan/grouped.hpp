@@ -93,6 +93,14 @@ void reduce_groups(threads limit, In& x, const by_groups<R>& by, Out& totals, Op
               detail::begin_of(totals), n);
 }
 
+template <class G>
+struct describes_groups : std::false_type {};
+template <class R>
+struct describes_groups<by_groups<R>> : std::true_type {};
+
+template <bool Exclusive>
+using grouped_call = parted_call<describes_groups, Exclusive>;
+
 }  // namespace detail
 
 /// Element i belongs to the group ids[i], which must be in [0, count). The ids may come in any
@@ -180,5 +188,15 @@ requires scan_operator<Op, In, Out, Init>
 void grouped_reduce(In&& x, const detail::by_groups<R>& by, Out&& totals, Op op, const Init& init) {
   upsweep::grouped_reduce(threads(), x, by, totals, std::move(op), init);
 }
+
+#define UPSWEEP_EXPLAIN_GROUPED(name, exclusive)                  \
+  UPSWEEP_EXPLAIN_SCAN(name, grouped_call<exclusive>)             \
+  UPSWEEP_EXPLAIN(name, grouped_call<exclusive>, second_argument, \
+                  "the second argument must be upsweep::groups(ids, count)")
+UPSWEEP_EXPLAIN_GROUPED(grouped_inclusive_scan, false)
+UPSWEEP_EXPLAIN_GROUPED(grouped_exclusive_scan, true)
+UPSWEEP_EXPLAIN_INIT(grouped_exclusive_scan, grouped_call<true>)
+UPSWEEP_EXPLAIN_GROUPED(grouped_reduce, false)
+#undef UPSWEEP_EXPLAIN_GROUPED
 
 }  // namespace upsweep

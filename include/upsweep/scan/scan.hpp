@@ -15,6 +15,7 @@
 #include <utility>
 #include <vector>
 
+#include <upsweep/detail/mistakes/scans.hpp>
 #include <upsweep/detail/scan/whole_range.hpp>
 #include <upsweep/scan/scanner.hpp>
 #include <upsweep/scan/views.hpp>
@@ -192,5 +193,20 @@ requires scan_operator<plus, In, Out>
 void counts_to_offsets(In&& counts, Out&& offsets) {
   upsweep::counts_to_offsets(threads(), counts, offsets);
 }
+
+// These cover the calls of axis.hpp too.
+UPSWEEP_EXPLAIN_SCAN(inclusive_scan, scan_call<false>)
+UPSWEEP_EXPLAIN_AXIS(inclusive_scan, scan_call<false>)
+UPSWEEP_EXPLAIN_SCAN(exclusive_scan, scan_call<true>)
+UPSWEEP_EXPLAIN_AXIS(exclusive_scan, scan_call<true>)
+UPSWEEP_EXPLAIN_INIT(exclusive_scan, scan_call<true>)
+UPSWEEP_EXPLAIN_RANGES(reduce, reduce_call)
+UPSWEEP_EXPLAIN_OPERATOR(reduce, reduce_call)
+UPSWEEP_EXPLAIN(reduce, reduce_call, not_flat,
+                "reduce takes one flat range, and no axis: pass a row, a column or a std::span")
+UPSWEEP_EXPLAIN_RANGES(counts_to_offsets, range_call<false>)
+UPSWEEP_EXPLAIN(counts_to_offsets, range_call<false>, const_output,
+                "the offsets are const or read-only. Are the arguments swapped? The counts come "
+                "first")
 
 }  // namespace upsweep

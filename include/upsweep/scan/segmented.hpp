@@ -75,6 +75,12 @@ std::size_t reduce_segments(threads limit, In& x, const S& segments, Out& totals
   });
 }
 
+template <class S>
+struct describes_segments : std::bool_constant<segments_description<S>> {};
+
+template <bool Exclusive>
+using segmented_call = parted_call<describes_segments, Exclusive>;
+
 }  // namespace detail
 
 /// inclusive_scan() of each segment of `x`.
@@ -166,5 +172,17 @@ requires scan_operator<Op, In, Out, Init> std::size_t segmented_reduce(In&& x, c
                                                                        const Init& init) {
   return upsweep::segmented_reduce(threads(), x, segments, totals, std::move(op), init);
 }
+
+#define UPSWEEP_EXPLAIN_SEGMENTED(name, exclusive)                                      \
+  UPSWEEP_EXPLAIN_SCAN(name, segmented_call<exclusive>)                                 \
+  UPSWEEP_EXPLAIN(                                                                      \
+      name, segmented_call<exclusive>, second_argument,                                 \
+      "the second argument must say where the segments are: upsweep::offsets(starts), " \
+      "upsweep::head_flags(flags) or upsweep::equal_keys(keys)")
+UPSWEEP_EXPLAIN_SEGMENTED(segmented_inclusive_scan, false)
+UPSWEEP_EXPLAIN_SEGMENTED(segmented_exclusive_scan, true)
+UPSWEEP_EXPLAIN_INIT(segmented_exclusive_scan, segmented_call<true>)
+UPSWEEP_EXPLAIN_SEGMENTED(segmented_reduce, false)
+#undef UPSWEEP_EXPLAIN_SEGMENTED
 
 }  // namespace upsweep
