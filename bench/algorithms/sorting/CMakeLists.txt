@@ -1,2 +1,2 @@
-upsweep_add_benchmark(sorting sorting.cpp)
+upsweep_add_benchmark(sorting records.cpp sorting.cpp)
 target_link_libraries(bench_sorting PRIVATE hwy::hwy_contrib)

@@ -15,6 +15,7 @@
 #include <upsweep/algorithms/compaction.hpp>
 #include <upsweep/algorithms/radix_sort.hpp>
 
+#include "algorithms/sorting/batches.hpp"
 #include "scan/peers.hpp"
 #include "support/contest.hpp"
 
@@ -69,23 +70,6 @@ void copy_half(contest& race) {
     std::copy_if(std::execution::par_unseq, x.begin(), x.end(), y.begin(), positive);
   });
   race.run();
-}
-
-// Short arrays are sorted in batches of this many keys, so that no branch predictor learns them.
-constexpr std::size_t batch_keys = std::size_t{1} << 16;
-
-/// Times `sort(first)` on each array of `n` keys in a batch, after `reset`.
-void enter_sort(contest& race, const char* name, std::size_t n, const std::function<void()>& reset,
-                const std::function<void(std::size_t)>& sort) {
-  race.enter(name, [=](benchmark::State& state) {
-    const std::size_t arrays = std::max<std::size_t>(batch_keys / n, 1);
-    while (state.KeepRunningBatch(static_cast<benchmark::IterationCount>(arrays))) {
-      state.PauseTiming();
-      reset();
-      state.ResumeTiming();
-      for (std::size_t i = 0; i < arrays; ++i) sort(i * n);
-    }
-  });
 }
 
 template <class T>

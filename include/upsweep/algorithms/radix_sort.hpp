@@ -1,177 +1,134 @@
-// A stable sort of integer and floating-point keys, alone or with values.
+// Stable sorts by integer, enum and floating-point keys: of keys alone, of keys with values, and of
+// records. Also the permutation alone.
+//
+// The order is that of std::stable_sort: -0.0 and 0.0 are equal. NaNs are greatest, and keep their
+// order. Each call takes O(n log n) time at worst. If memory runs out, nothing has moved.
 #pragma once
 
 #include <algorithm>
 #include <cstddef>
-#include <cstdint>
-#include <cstring>
-#include <iterator>
-#include <memory>
-#include <numeric>
 #include <ranges>
-#include <type_traits>
 #include <utility>
-#include <vector>
 
-#include <upsweep/detail/scan/checks.hpp>
-#include <upsweep/elements/catalogue.hpp>
+#include <upsweep/algorithms/sort_types.hpp>
+#include <upsweep/detail/algorithms/sort_steps.hpp>
+#include <upsweep/detail/mistakes/sorts.hpp>
+#include <upsweep/detail/operators/values.hpp>
 #include <upsweep/parallel/threads.hpp>
 
 namespace upsweep {
 
-/// What radix_sort() can order: integers of up to 64 bits, float and double.
-template <class T>
-concept radix_key = (detail::integer<T> && sizeof(T) <= 8) || detail::one_of<T, float, double>;
-
-namespace detail {
-
-/// Trivially copyable values, or none. Unless they have 4 or 8 bytes, there are fewer than 2^32.
-struct sort_values {
-  void* data = nullptr;
-  std::size_t bytes = 0;
-  /// Copies value `origins[i]` of `from` to place i of `to`, for each i below `n`.
-  void (*gather)(void* to, const void* from, const std::uint32_t* origins, std::size_t n) = nullptr;
-  void (*reverse)(void* data, std::size_t n) = nullptr;
-};
-
-template <std::size_t Bytes>
-struct raw_value {
-  std::byte bytes[Bytes];
-
-  /// In parts, since a whole value might not fit the stack.
-  friend void swap(raw_value& a, raw_value& b) noexcept {
-    std::byte held[32];
-    for (std::size_t at = 0; at < Bytes; at += sizeof held) {
-      const std::size_t size = std::min(sizeof held, Bytes - at);
-      std::memcpy(held, a.bytes + at, size);
-      std::memcpy(a.bytes + at, b.bytes + at, size);
-      std::memcpy(b.bytes + at, held, size);
-    }
-  }
-};
-
-template <std::size_t Bytes>
-sort_values values_at(void* data) {
-  using value = raw_value<Bytes>;
-  const auto gather = [](void* to, const void* from, const std::uint32_t* origins, std::size_t n) {
-    for (std::size_t i = 0; i < n; ++i) {
-      static_cast<value*>(to)[i] = static_cast<const value*>(from)[origins[i]];
-    }
-  };
-  const auto reverse = [](void* first, std::size_t n) {
-    std::reverse(static_cast<value*>(first), static_cast<value*>(first) + n);
-  };
-  return {data, Bytes, gather, reverse};
-}
-
-/// Sorts `n` keys and their values. `backwards` is the sort of both arrays reversed.
-void sort_arrays(threads limit, void* keys, element_type type, const sort_values& values,
-                 std::size_t n, bool backwards);
-
-template <class It>
-inline constexpr bool runs_backwards = false;
-template <class It>
-inline constexpr bool runs_backwards<std::reverse_iterator<It>> = !runs_backwards<It>;
-
-/// Whether the iterator walks through an array, in either direction.
-template <class It>
-inline constexpr bool walks_array = std::contiguous_iterator<It>;
-template <class It>
-inline constexpr bool walks_array<std::reverse_iterator<It>> = walks_array<It>;
-
-/// The lowest address of `n` elements from such an iterator, for n > 0.
-template <class It>
-void* lowest_address(It first, std::size_t n) {
-  return std::addressof(*advanced(first, runs_backwards<It> ? n - 1 : 0));
-}
-
-/// The start of a walk through `array` in the direction of `It`.
-template <class It, class T>
-auto begin_like(std::vector<T>& array) {
-  if constexpr (runs_backwards<It>) {
-    return array.rbegin();
-  } else {
-    return array.begin();
-  }
-}
-
-/// `values` run in the same direction as the keys.
-template <class It>
-void sort_keys(threads limit, It first, const sort_values& values, std::size_t n) {
-  using K = std::iter_value_t<It>;
-  if constexpr (walks_array<It>) {
-    sort_arrays(limit, detail::lowest_address(first, n), element_of<K>, values, n,
-                runs_backwards<It>);
-  } else {
-    std::vector<K> copy(n);
-    const auto alike = begin_like<It>(copy);
-    std::copy(first, advanced(first, n), alike);
-    detail::sort_keys(limit, alike, values, n);
-    std::copy(alike, advanced(alike, n), first);
-  }
-}
-
-/// Sorts the keys with their indices, and then moves the values.
-template <class KeyIt, class ValueIt>
-void sort_and_move(threads limit, KeyIt keys, ValueIt values, std::size_t n) {
-  std::vector<std::size_t> origins(n);
-  std::vector<std::iter_value_t<ValueIt>> sorted;
-  sorted.reserve(n);
-  auto origin = begin_like<KeyIt>(origins);
-  std::iota(origin, advanced(origin, n), std::size_t{0});
-  detail::sort_keys(limit, keys, values_at<sizeof(std::size_t)>(origins.data()), n);
-  for (std::size_t i = 0; i < n; ++i) {
-    sorted.push_back(std::ranges::iter_move(advanced(values, *origin++)));
-  }
-  std::move(sorted.begin(), sorted.end(), values);
-}
-
-}  // namespace detail
-
-/// Both ranges are reversed, or neither. Otherwise a key would pair with the value at the other
-/// end.
-template <class Keys, class Values>
-concept reversed_alike = detail::runs_backwards<std::ranges::iterator_t<Keys>>
-== detail::runs_backwards<std::ranges::iterator_t<Values>>;
-
-/// Sorts `keys` as std::stable_sort would: -0.0 and 0.0 are equal. NaNs go last, in their order.
-/// Takes O(n log n) time at worst, and at most a buffer as large as the keys. If memory runs out,
-/// nothing has moved.
+/// Sorts `keys`, with at most a buffer as large as they are.
 template <output_array Keys>
 requires radix_key<std::ranges::range_value_t<Keys>>
-void radix_sort(threads limit, Keys&& keys) {
+void radix_sort(threads limit, Keys&& keys, sort_order order = ascending) {
   const auto [first, n] = detail::span_of(keys);
-  if (n > 1) detail::sort_keys(limit, first, {}, n);
+  if (n > 1)
+    detail::sort_keys(limit, detail::forwards(first, n), {}, n, detail::falls<Keys>(order));
 }
 
 /// The same, and moves each value with its key. Values may be of any movable type. Throws
 /// std::invalid_argument if the ranges differ in size or overlap.
 template <output_array Keys, output_array Values>
 requires radix_key<std::ranges::range_value_t<Keys>> && reversed_alike<Keys, Values>
-void radix_sort(threads limit, Keys&& keys, Values&& values) {
-  using V = std::ranges::range_value_t<Values>;
-  const auto [first, n] = detail::span_of(keys);
-  const auto all = detail::span_of(values);
-  if (all.size() != n) detail::refuse_size("the array of values", all.size(), n);
+void radix_sort(threads limit, Keys&& keys, Values&& values, sort_order order = ascending) {
+  const auto n = static_cast<std::size_t>(std::ranges::size(keys));
+  const auto [first, count] = detail::span_of(values);
+  if (count != n) detail::refuse_size("the array of values", count, n);
   detail::check_apart(keys, values, "the values overlap the keys");
   if (n < 2) return;
-  if constexpr (detail::walks_array<decltype(all.begin())> && std::is_trivially_copyable_v<V>) {
-    if (sizeof(V) == 4 || sizeof(V) == 8 || n <= UINT32_MAX) {
-      void* const data = detail::lowest_address(all.begin(), n);
-      return detail::sort_keys(limit, first, detail::values_at<sizeof(V)>(data), n);
-    }
-  }
-  detail::sort_and_move(limit, first, all.begin(), n);
+  detail::sort_along(limit, detail::forwards(first, n), n, [&](const detail::sort_values& along) {
+    detail::sort_keys(limit, detail::forwards(detail::begin_of(keys), n), along, n,
+                      detail::falls<Keys>(order));
+  });
+}
+
+/// Sorts `records`, of any movable type, by their keys. `key_of` is called at most once for each,
+/// from several threads at once. If it throws, nothing has moved.
+template <output_array Records, key_projection<Records> Projection>
+void radix_sort(threads limit, Records&& records, Projection key_of, sort_order order = ascending) {
+  const auto n = static_cast<std::size_t>(std::ranges::size(records));
+  if (n < 2) return;
+  const auto first = detail::forwards(detail::begin_of(records), n);
+  detail::key_copy<detail::projected_t<Records, Projection>> keys(limit, first, n, key_of);
+  detail::sort_along(limit, first, n, [&](const detail::sort_values& along) {
+    keys.sort(limit, along, detail::falls<Records>(order));
+  });
+}
+
+/// Writes the permutation that would sort `x`: x[indices[0]] would come first. Throws
+/// std::invalid_argument if the ranges differ in size, or an index would not fit.
+template <input_array In, detail::index_output Indices, key_projection<In> Projection>
+void radix_argsort(threads limit, In&& x, Indices&& indices, Projection key_of,
+                   sort_order order = ascending) {
+  using index = std::ranges::range_value_t<Indices>;
+  const auto n = static_cast<std::size_t>(std::ranges::size(x));
+  const auto room = static_cast<std::size_t>(std::ranges::size(indices));
+  if (room != n) detail::refuse_size("the array of indices", room, n);
+  if (n == 0) return;
+  if (!detail::fits<index>(n - 1)) detail::refuse_inexact<index>("the last index");
+  detail::key_copy<detail::projected_t<In, Projection>> keys(limit, detail::begin_of(x), n, key_of);
+  const auto sort = [&](const detail::sort_values& along) {
+    if (n > 1) keys.sort(limit, along, order == descending);
+  };
+  detail::sort_indices(limit, n, sort, [&](const auto* origins) {
+    detail::for_key_runs(detail::writers_of<detail::begin_t<Indices>>(limit), n,
+                         [&](auto first, auto last) {
+                           std::transform(origins + first, origins + last,
+                                          detail::advanced(detail::begin_of(indices), first),
+                                          [](auto origin) { return static_cast<index>(origin); });
+                         });
+  });
+}
+
+/// The same for a range of keys.
+template <input_array Keys, detail::index_output Indices>
+requires radix_key<std::ranges::range_value_t<Keys>>
+void radix_argsort(threads limit, Keys&& keys, Indices&& indices, sort_order order = ascending) {
+  upsweep::radix_argsort(
+      limit, keys, indices, [](std::ranges::range_value_t<Keys> key) { return key; }, order);
 }
 
 // The same calls, on the default number of threads.
 
 template <output_array Keys>
 requires radix_key<std::ranges::range_value_t<Keys>>
-void radix_sort(Keys&& keys) { upsweep::radix_sort(threads(), keys); }
+void radix_sort(Keys&& keys, sort_order order = ascending) {
+  upsweep::radix_sort(threads(), keys, order);
+}
 
 template <output_array Keys, output_array Values>
 requires radix_key<std::ranges::range_value_t<Keys>> && reversed_alike<Keys, Values>
-void radix_sort(Keys&& keys, Values&& values) { upsweep::radix_sort(threads(), keys, values); }
+void radix_sort(Keys&& keys, Values&& values, sort_order order = ascending) {
+  upsweep::radix_sort(threads(), keys, values, order);
+}
+
+template <output_array Records, key_projection<Records> Projection>
+void radix_sort(Records&& records, Projection key_of, sort_order order = ascending) {
+  upsweep::radix_sort(threads(), records, std::move(key_of), order);
+}
+
+template <input_array In, detail::index_output Indices, key_projection<In> Projection>
+void radix_argsort(In&& x, Indices&& indices, Projection key_of, sort_order order = ascending) {
+  upsweep::radix_argsort(threads(), x, indices, std::move(key_of), order);
+}
+
+template <input_array Keys, detail::index_output Indices>
+requires radix_key<std::ranges::range_value_t<Keys>>
+void radix_argsort(Keys&& keys, Indices&& indices, sort_order order = ascending) {
+  upsweep::radix_argsort(threads(), keys, indices, order);
+}
+
+UPSWEEP_EXPLAIN_SORT(radix_sort, sort_call)
+UPSWEEP_EXPLAIN(radix_sort, sort_call, const_keys,
+                "a range to be sorted is const or read-only. radix_argsort gives the order, and "
+                "moves nothing")
+UPSWEEP_EXPLAIN(radix_sort, sort_call, reversed_alone,
+                "reverse both the keys and the values, or neither. For the reverse order, pass "
+                "upsweep::descending")
+UPSWEEP_EXPLAIN_SORT(radix_argsort, argsort_call)
+UPSWEEP_EXPLAIN(radix_argsort, argsort_call, index_type,
+                "the second argument receives the indices, so it must be a writable range of "
+                "integers")
 
 }  // namespace upsweep

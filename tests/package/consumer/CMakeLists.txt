@@ -14,6 +14,9 @@ endif()
 add_executable(consumer main.cpp)
 target_link_libraries(consumer PRIVATE upsweep::upsweep)
 
+add_executable(cell_list cell_list.cpp)  # copied from examples/
+target_link_libraries(cell_list PRIVATE upsweep::upsweep)
+
 if(TARGET upsweep::mpi)
   add_executable(mpi_consumer mpi.cpp)
   target_link_libraries(mpi_consumer PRIVATE upsweep::mpi)
