@@ -47,10 +47,12 @@ if(CMAKE_CXX_FLAGS MATCHES "sanitize=address")
 endif()
 if(NOT UPSWEEP_SKIP_LAYERS)
   add_subdirectory(docs)
+  add_subdirectory(mistakes)
 endif()
 if(UPSWEEP_INSTALL)
   add_test(NAME package.BuildsAConsumer
            COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/package/check ${PROJECT_BINARY_DIR})
-  set_tests_properties(package.BuildsAConsumer PROPERTIES TIMEOUT 600 COST 100
-                                                          ENVIRONMENT CXX=${CMAKE_CXX_COMPILER})
+  add_test(NAME package.SlowFetchesAndBuilds COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/package/check --fetch)
+  set_tests_properties(package.BuildsAConsumer package.SlowFetchesAndBuilds
+                       PROPERTIES TIMEOUT 1200 COST 100 ENVIRONMENT CXX=${CMAKE_CXX_COMPILER})
 endif()

@@ -13,6 +13,7 @@
 #include <upsweep/algorithms/spmv.hpp>
 #include <upsweep/elements/catalogue.hpp>
 #include <upsweep/networks.hpp>
+#include <upsweep/numeric.hpp>
 #include <upsweep/operators/affine.hpp>
 #include <upsweep/operators/catalogue.hpp>
 #include <upsweep/operators/segmented.hpp>

@@ -7,6 +7,7 @@ find_package(Eigen3 3.4 CONFIG REQUIRED)
 target_link_libraries(test_ranges PRIVATE Eigen3::Eigen)
 upsweep_add_test(catalogue catalogue_test.cpp)
 add_subdirectory(groups)
+add_subdirectory(numeric)
 add_subdirectory(segments)
 upsweep_add_test(engine engine_test.cpp)
 

@@ -1,0 +1,1 @@
+upsweep_add_benchmark(numeric numeric.cpp)

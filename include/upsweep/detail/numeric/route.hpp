@@ -1,0 +1,200 @@
+// Takes a call of upsweep::numeric to the range calls' code, or else to a loop. T is the type that
+// the standard accumulates in, whatever upsweep's own rule would give.
+#pragma once
+
+#include <concepts>
+#include <cstddef>
+#include <iterator>
+#include <memory>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+#include <upsweep/detail/mistakes/explain.hpp>
+#include <upsweep/detail/numeric/inputs.hpp>
+#include <upsweep/detail/numeric/loops.hpp>
+#include <upsweep/detail/numeric/policy.hpp>
+#include <upsweep/detail/scan/whole_range.hpp>
+
+namespace upsweep::detail::numeric {
+
+/// Making a T of an E first changes nothing that Op makes of a T and an E. That leaves out a sum of
+/// doubles from an int, say, where each step truncates.
+template <class E, class T, class Op>
+concept enters_as = std::same_as<E, T> ||
+    (scalar<E>&& scalar<T>&& complex_number<E> == complex_number<T> &&
+     (holds<T, E> || (wraps<Op, T> && any_integer<E>) ||
+      (builtin_on<Op, T> && std::same_as<common_t<T, E>, T>)));
+
+/// The range calls can combine this input as the standard would.
+template <class Input, class T, class Op, class E = typename Input::value_type>
+concept regroups = Input::indexable && enters_as<E, T, Op> && std::copyable<T> && !lifts<Op, E> &&
+                   !lowers<Op, T> && operator_on<Op, T>;
+
+/// They can write each T from `Out` on.
+template <class Out, class T>
+concept receives = std::random_access_iterator<Out> && output_array<iterator_span<Out>> &&
+    (std::same_as<std::iter_value_t<Out>, T> || (scalar<std::iter_value_t<Out>> && scalar<T>));
+
+template <class Input, class T, class Op>
+concept float_sum = one_of < part_t<T>,
+float, double > &&acts_as<Op, T, plus>&& enters_as<typename Input::value_type, T, Op>;
+
+/// An inserter at the back of a vector or deque of numbers, which can be given its room at once.
+template <class Out, class C = typename Out::container_type>
+concept appends = std::same_as<Out, std::back_insert_iterator<C>> &&
+    scalar<typename C::value_type> &&
+    (std::same_as<C, std::vector<typename C::value_type>> || deque_iterator<typename C::iterator>);
+
+template <class Out>
+concept appender = requires {
+  typename Out::container_type;
+  requires appends<Out>;
+};
+
+// Fewer elements than this are quicker to push one at a time.
+inline constexpr std::size_t least_appended = 48;
+
+template <class C>
+C& container_of(std::back_insert_iterator<C> inserter) {
+  struct opened : std::back_insert_iterator<C> {
+    using std::back_insert_iterator<C>::container;
+  };
+  return *opened{inserter}.container;
+}
+
+template <class T, class Op, class Input>
+constexpr bool check_operator() {
+  using value = typename Input::reference;
+  static_assert(
+      !scalar<Op>,
+      "upsweep: the operator and the initial value are out of place: inclusive scans take "
+      "the initial value last, and the other calls take it before the operator");
+  static_assert(scalar<Op> || std::invocable<Op&, T, value> || std::invocable<Op&, T&, value> ||
+                    takes_common<Op, T, std::remove_cvref_t<value>>,
+                "upsweep: the operator must take the total so far and an element, and return their "
+                "total. To change each element first, use the transform_ form of the call");
+  return true;
+}
+
+/// Scans by the range calls' code. Returns false, having done nothing, if the output overlaps the
+/// input in part, which they would refuse.
+template <class T, class Input, class Out, class Op>
+bool scan_at_once(threads limit, const Input& in, Out& out, const Op& op, const T* init,
+                  bool exclusive) {
+  const auto elements = in.elements();
+  const iterator_span<Out> y{out, elements.size()};
+  if (detail::overlap_of(elements, y) == overlap::partial) return false;
+  const auto x = in.all();
+  detail::scan_range(limit, x, y, op, init, exclusive);
+  out = y.end();
+  return true;
+}
+
+/// Takes an `init` of T, or none for an inclusive scan.
+template <outputs Kind, class T, class Policy, class Input, class Out, class Op, class... Init>
+constexpr Out scan(const Policy& policy, Input in, Out out, Op& op, Init&... init) {
+  static_assert(check_operator<T, Op, Input>());
+  static_assert(std::is_assignable_v<read_t<Out>, T> || std::is_assignable_v<read_t<Out>, T&>,
+                "upsweep: the output is const, or cannot hold the type that is accumulated. It "
+                "comes after both ends of the input");
+  if (!std::is_constant_evaluated()) {
+    if constexpr (regroups<Input, T, Op>) {
+      constexpr bool unseen = Input::unseen && builtin_on<Op, T> && scalar<T>;
+      const T* start = nullptr;
+      ((start = std::addressof(init)), ...);
+      if constexpr (receives<Out, T>) {
+        const threads limit = numeric::team_of(policy, unseen && library_iterator<Out>);
+        if (numeric::scan_at_once(limit, in, out, op, start, Kind == outputs::exclusive))
+          return out;
+      } else if constexpr (appender<Out> && unseen &&
+                           (exact_on<Op, T> || float_sum<Input, T, Op>)) {
+        if (const std::size_t n = in.elements().size(); n >= least_appended) {
+          auto& all = numeric::container_of(out);
+          all.resize(all.size() + n);
+          auto first = all.end() - static_cast<std::ptrdiff_t>(n);
+          numeric::scan_at_once(numeric::team_of(policy, true), in, first, op, start,
+                                Kind == outputs::exclusive);
+          return out;
+        }
+      }
+    }
+    if constexpr (float_sum<Input, T, Op>) {
+      T start = sum_loop<T>::zero();
+      ((start = init), ...);
+      sum_loop<T>::template run<Kind>(in, out, start);
+      return out;
+    }
+  }
+  if constexpr (sizeof...(Init) > 0) {
+    numeric::plain_loop<Kind, T>(in, out, op, std::move(init)...);
+  } else if (!in.empty()) {
+    T first = in.take([]<class V>(V&& value) -> T { return std::forward<V>(value); });
+    *out = first;
+    ++out;
+    in.pop();
+    numeric::plain_loop<Kind, T>(in, out, op, std::move(first));
+  }
+  return out;
+}
+
+template <class Policy, class Input, class Out, class Op>
+constexpr Out inclusive(const Policy& policy, Input in, Out out, Op& op) {
+  return numeric::scan<outputs::inclusive, typename Input::value_type>(policy, std::move(in),
+                                                                       std::move(out), op);
+}
+
+template <class Policy, class Input, class Out, class Op, class T>
+constexpr Out inclusive(const Policy& policy, Input in, Out out, Op& op, T& init) {
+  return numeric::scan<outputs::inclusive, T>(policy, std::move(in), std::move(out), op, init);
+}
+
+template <class Policy, class Input, class Out, class Op, class T>
+constexpr Out exclusive(const Policy& policy, Input in, Out out, Op& op, T& init) {
+  return numeric::scan<outputs::exclusive, T>(policy, std::move(in), std::move(out), op, init);
+}
+
+template <class Policy, class Input, class Op, class T>
+constexpr T fold(const Policy& policy, Input in, Op& op, T& init) {
+  static_assert(check_operator<T, Op, Input>());
+  std::nullptr_t nowhere = nullptr;
+  if (!std::is_constant_evaluated()) {
+    if constexpr (regroups<Input, T, Op>) {
+      const auto x = in.all();
+      const threads limit =
+          numeric::team_of(policy, Input::unseen && builtin_on<Op, T> && scalar<T>);
+      return detail::reduce_range(limit, x, op, std::addressof(std::as_const(init)));
+    } else if constexpr (float_sum<Input, T, Op>) {
+      return sum_loop<T>::template run<outputs::none>(in, nowhere, init);
+    }
+  }
+  return numeric::plain_loop<outputs::none, T>(in, nowhere, op, std::move(init));
+}
+
+/// A container where the first iterator belongs. A built-in array decays to an iterator.
+template <class A>
+concept container = std::ranges::range<A> && !std::is_array_v<std::remove_cvref_t<A>> &&
+                    !std::input_or_output_iterator<std::remove_cvref_t<A>>;
+
+/// Leaves a container to the overload that explains it.
+template <class It>
+concept iterator = requires(It it) {
+  *it;
+  ++it;
+};
+
+struct call;
+
+template <class First = absent, class Second = absent, class...>
+constexpr mistake diagnose() {
+  return container<First> || (policy<First> && container<Second>) ? mistake::ranges : mistake::none;
+}
+
+}  // namespace upsweep::detail::numeric
+
+namespace upsweep::detail {
+
+template <class... Args>
+inline constexpr mistake diagnosis<numeric::call, Args...> = numeric::diagnose<Args...>();
+
+}  // namespace upsweep::detail
