@@ -16,15 +16,17 @@
 HWY_BEFORE_NAMESPACE();
 namespace upsweep::simd::HWY_NAMESPACE {
 
-/// Vectors of at most 256 bits.
-template <class T>
-using tag = hn::CappedTag<T, 32 / sizeof(T)>;
+/// Two caps on the bytes in a vector. They differ only under AVX-512.
+inline constexpr std::size_t usual_bytes = 32, widest_bytes = HWY_MAX_BYTES == 64 ? 64 : 32;
 
-template <class T>
-using vector = hn::Vec<tag<T>>;
+template <class T, std::size_t Bytes = usual_bytes>
+using tag = hn::CappedTag<T, Bytes / sizeof(T)>;
 
-template <class T>
-inline constexpr std::size_t lanes = hn::MaxLanes(tag<T>());
+template <class T, std::size_t Bytes = usual_bytes>
+using vector = hn::Vec<tag<T, Bytes>>;
+
+template <class T, std::size_t Bytes = usual_bytes>
+inline constexpr std::size_t lanes = hn::MaxLanes(tag<T, Bytes>());
 
 /// `v` in lanes of D, whose count is the same. Integers change width as a cast does, by steps that
 /// Highway 1.0 has.

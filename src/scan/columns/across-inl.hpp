@@ -91,7 +91,8 @@ HWY_INLINE std::size_t take_across(band<E> rows, std::size_t patches, std::ptrdi
     if (HWY_UNLIKELY(!scan(patch))) break;
     if (HWY_UNLIKELY(ahead != 0)) {
       for_patch<Count, Rows>(rows.count, [&](std::size_t r, std::size_t k) UPSWEEP_INLINE_LAMBDA {
-        if (k % 2 == 0) prefetch_ahead(opaque(rows.input()) + k * size, offsets[r] + ahead);
+        if (k * size * sizeof(E) % cache_line == 0)
+          prefetch_ahead(opaque(rows.input()) + k * size, offsets[r] + ahead);
         Access::store_past_cache(patch[k][r], opaque(rows.output(r)) + k * size);
       });
     } else {
@@ -102,6 +103,19 @@ HWY_INLINE std::size_t take_across(band<E> rows, std::size_t patches, std::ptrdi
   }
   return patches;
 }
+
+/// One kernel of two. `Wide` has the widest vectors, of `Lanes`, and takes the rows that overflow one
+/// of the others. Those of a small sheet must fill one of its own.
+template <const column_kernel& Usual, const column_kernel& Wide, std::size_t Lanes>
+constexpr column_kernel by_width =
+    widest_bytes == usual_bytes
+        ? Usual
+        : column_kernel{
+              [](column_job& job) { job.width <= Lanes / 2 ? Usual.run(job) : Wide.run(job); },
+              [](const column_job& job) {
+                return job.width < Lanes ? Usual.run_small(job) : Wide.run_small(job);
+              },
+              Usual.state_per_column};
 
 }  // namespace upsweep::simd::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();

@@ -27,7 +27,7 @@ constexpr column_kernel complex_product_columns{
 #else
 /// Each part is zero or within 2^64 of one. Cancellation lowers the ratio of the parts by at most
 /// 2^-55 in each of an output's five products, so every term stays normal, scaled or not.
-struct unscaled_complex_lanes : unscaled_lanes<double, 64> {
+struct unscaled_complex_lanes : unscaled_lanes<double, usual_bytes, 64> {
   HWY_INLINE unscaled_complex_lanes() {}  // NOLINT(modernize-use-equals-default): needs its target
 
   /// detail::schoolbook_product().

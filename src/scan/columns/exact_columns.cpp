@@ -1,5 +1,6 @@
-// The column kernels of the exact operators: the plain loop, with a column in each lane. It goes
-// across the body of a sheet in bands, and down its edges with their totals in registers.
+// The column kernels of the exact operators: the plain loop, with a column in each lane. It takes
+// wide rows in turn. Otherwise it goes across the body of a sheet in bands, and down its edges with
+// their totals in registers.
 #include "simd/targets.hpp"
 
 #include <upsweep/detail/parallel/interrupt.hpp>
@@ -72,8 +73,8 @@ requires(vectorises<Op, T> ||
 
 template <class Op, class T>
 struct exact_scan {
-  static constexpr std::size_t size =
-      vectorises<Op, T> || multiplies_by_halves<Op, T> ? lanes<T> : 1;
+  static constexpr std::size_t size = 
+      vectorises<Op, T> || multiplies_by_halves<Op, T> ? lanes<T, widest_bytes> : 1;
   using whole = exact_lanes<Op, T, size>;
 
   /// What comes before the first row.
@@ -114,6 +115,42 @@ struct exact_scan {
     }
   }
 
+  /// One wide row, with aligned stores between its first vector and its last. Those two are read
+  /// before any is written, since they overlap the others. `above(j)` gives the outputs before.
+  template <class Above>
+  static HWY_INLINE void along(const T* in, T* out, std::size_t width, const Above& above) {
+    const auto at = [&](std::size_t j)
+                        UPSWEEP_INLINE_LAMBDA { return whole::combine(above(j), whole::load(in + j)); };
+    const std::size_t last = width - size;
+    std::size_t j = size - reinterpret_cast<std::uintptr_t>(out) / sizeof(T) % size;
+    const auto head = at(0), second = at(j), tail = at(last);
+    whole::store(head, out);
+    whole::store(second, out + j);
+    for (j += size; j + 3 * size < last; j += 4 * size) {
+      const typename whole::V v[] = {at(j), at(j + size), at(j + 2 * size), at(j + 3 * size)};
+#pragma GCC unroll 4
+      for (std::size_t k = 0; k < 4; ++k) whole::store(v[k], out + j + k * size);
+    }
+    for (; j < last; j += size) whole::store(at(j), out + j);
+    whole::store(tail, out + last);
+  }
+
+  /// A whole sheet. Some processors write one unbroken run twice as fast as two that alternate.
+  static HWY_NOINLINE void take_in_turn(const column_job& job, std::size_t sheet) {
+    band<T> rows(job, sheet, 0, 0);
+    const std::size_t width = job.width;
+    const auto first = whole::all(start(job));
+    along(rows.input(), rows.output(0), width,
+          [&](std::size_t) UPSWEEP_INLINE_LAMBDA { return first; });
+    while (rows.count > 1) {
+      const T* const above = rows.output(0);
+      rows.move_down(1);
+      along(rows.input(), rows.output(0), width,
+            [&](std::size_t j) UPSWEEP_INLINE_LAMBDA { return whole::load(above + j); });
+      if (HWY_UNLIKELY(rows.count % order::tile_size == 0)) parallel::interruption_point();
+    }
+  }
+
   /// Goes down `count` columns, at most twice Lanes, as the first Lanes and the last. They may
   /// overlap, since a row is read before any of it is written.
   template <std::size_t Lanes = size>
@@ -149,14 +186,19 @@ struct exact_scan {
   }
 
   static std::size_t run_small(const column_job& job) {
-    if (job.width * sizeof(T) >= wide_row_bytes) return 0;
     for (std::size_t sheet = 0; sheet < job.sheets; ++sheet) {
-      take_edge(job, sheet, 0, job.length, 0, job.width);
+      job.width * sizeof(T) < wide_row_bytes ? take_edge(job, sheet, 0, job.length, 0, job.width)
+                                             : take_in_turn(job, sheet);
     }
     return job.sheets;
   }
 
   static void run(column_job& job) {
+    const bool whole_sheets = job.length > 0 && job.last - job.first == job.length;
+    if (whole_sheets && job.ahead == 0 && job.width * sizeof(T) >= wide_row_bytes) {
+      for (std::size_t sheet = 0; sheet < job.sheets; ++sheet) take_in_turn(job, sheet);
+      return;
+    }
     const std::size_t body = (job.width - job.head) / (4 * size) * (4 * size);
     const std::size_t span_mask = span_rows(body * sizeof(T)) - 1;
     for (std::size_t sheet = 0; sheet < job.sheets; ++sheet) {

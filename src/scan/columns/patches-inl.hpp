@@ -18,11 +18,11 @@ enum class grouping : std::uint8_t {
 /// An Algebra is that of an order, on vectors of T that are stored as E. It derives from this, and
 /// adds `groups` and `combine`. Its steps are exact for as long as it is sound(), which depends on
 /// the elements that it has lifted and the carries that it has tidied.
-template <class E, class T = E>
+template <class E, class T = E, std::size_t Bytes = usual_bytes>
 struct lane_algebra {
   using element = E;
-  using access = vector_access<E, tag<T>>;
-  using V = vector<T>;
+  using access = vector_access<E, tag<T, Bytes>>;
+  using V = vector<T, Bytes>;
   using partial = V;
 
   /// Whether its steps are so few that branches and memory set the pace.

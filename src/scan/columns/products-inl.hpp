@@ -10,10 +10,10 @@ namespace upsweep::simd::HWY_NAMESPACE {
 
 /// An output has at most four factors and five carries. It and all on its way stay normal, or are
 /// truly zero, if a factor is a float or within 2^128 of one, and a carry is within 2^64.
-template <class E, int FactorRange = 128>
-class unscaled_lanes : public lane_algebra<E, double> {
+template <class E, std::size_t Bytes, int FactorRange = 128>
+class unscaled_lanes : public lane_algebra<E, double, Bytes> {
  public:
-  using V = vector<double>;
+  using V = vector<double, Bytes>;
   static constexpr grouping groups = grouping::sklansky_blocks;
   static constexpr bool always_sound = false;
 
@@ -42,15 +42,15 @@ class unscaled_lanes : public lane_algebra<E, double> {
   }
 
  private:
-  using words = tag<std::uint64_t>;
-  using bits = vector<std::uint64_t>;
+  using words = tag<std::uint64_t, Bytes>;
+  using bits = vector<std::uint64_t, Bytes>;
 
   static constexpr int carry_range = 64;
 
   /// Has in its exponent field how far that of `v` is above `-range`; 0 for a zero.
   static HWY_INLINE bits above(std::uint64_t range, V v) {
     const bits raw = hn::BitCast(words(), v);
-    const auto zeros = hn::RebindMask(words(), hn::Eq(v, hn::Zero(tag<double>())));
+    const auto zeros = hn::RebindMask(words(), hn::Eq(v, hn::Zero(tag<double, Bytes>())));
     return hn::IfThenZeroElse(zeros,
                               hn::Sub(raw, hn::Set(words(), exponent_window<double>(range).least)));
   }
@@ -66,17 +66,17 @@ class unscaled_lanes : public lane_algebra<E, double> {
   bits carries_;
 };
 
-template <class E>
-struct scaled_lanes : lane_algebra<E, double>, scaled_vectors<tag<double>> {
+template <class E, std::size_t Bytes, class Steps = scaled_vectors<tag<double, Bytes>>>
+struct scaled_lanes : lane_algebra<E, double, Bytes>, Steps {
   static constexpr grouping groups = grouping::sklansky_blocks;
   static constexpr bool cheap = false;
 
-  using scaled_vectors::lift;
-  using scaled_vectors::partial;
-  using scaled_vectors::tidy;
-  using scaled_vectors::V;
+  using Steps::lift;
+  using Steps::tidy;
+  using typename Steps::partial;
+  using typename Steps::V;
 
-  static HWY_INLINE V lower(const partial& p) { return scaled_vectors::lower<E>(p); }
+  static HWY_INLINE V lower(const partial& p) { return Steps::template lower<E>(p); }
 };
 
 /// The kernel: Unscaled while that is sound, and then Scaled.
@@ -106,7 +106,7 @@ struct product_columns {
     const cuts row(job);
     // Carries that are not yet set come along too, and are never read.
     const std::size_t count = (row.count + 1) / 2 * 2 * unscaled::steps::levels_in(job);
-    auto* const from = static_cast<vector<double>*>(job.state);
+    auto* const from = static_cast<typename unscaled::P*>(job.state);
     auto* const to = reinterpret_cast<typename scaled::P*>(from + count);
     const bool has_state = job.length > band_rows || job.init[0] != nullptr;
     for (std::size_t k = 0; has_state && !job.rescaled && k < count; ++k) {

@@ -19,24 +19,24 @@ HWY_BEFORE_NAMESPACE();
 namespace upsweep::simd::HWY_NAMESPACE {
 
 /// `f` of each lane of two vectors.
-template <class V, class F, class T = hn::TFromV<V>>
+template <class V, class F, class D = hn::DFromV<V>>
 HWY_INLINE V by_lane(V a, V b, const F& f) {
-  T left[lanes<T>];
-  T right[lanes<T>];
-  hn::StoreU(a, tag<T>(), left);
-  hn::StoreU(b, tag<T>(), right);
+  constexpr std::size_t size = hn::MaxLanes(D());
+  hn::TFromD<D> left[size], right[size];
+  hn::StoreU(a, D(), left);
+  hn::StoreU(b, D(), right);
 #pragma GCC unroll 1
-  for (std::size_t k = 0; k < lanes<T>; ++k) right[k] = f(left[k], right[k]);
-  return hn::LoadU(tag<T>(), right);
+  for (std::size_t k = 0; k < size; ++k) right[k] = f(left[k], right[k]);
+  return hn::LoadU(D(), right);
 }
 
-template <class T>
-struct sum_lanes : lane_algebra<T> {
-  using V = vector<T>;
+template <class T, std::size_t Bytes>
+struct sum_lanes : lane_algebra<T, T, Bytes> {
+  using V = vector<T, Bytes>;
   static constexpr grouping groups = grouping::compensated;
 
   static HWY_INLINE V combine(V a, V b) { return hn::Add(a, b); }
-  static HWY_INLINE V zero() { return hn::Set(tag<T>(), -T(0)); }
+  static HWY_INLINE V zero() { return hn::Set(tag<T, Bytes>(), -T(0)); }
 
   /// What rounding loses from a + b.
   static HWY_INLINE V error(V a, V b) {
@@ -76,13 +76,20 @@ struct log_sum_lanes : lane_algebra<double> {
   }
 };
 
+template <class E, std::size_t Bytes>
+constexpr column_kernel real_product_columns =
+    product_kernel_of<unscaled_lanes<E, Bytes>, scaled_lanes<E, Bytes>>;
+
 template <class Signature>
 constexpr column_kernel rounding_column_kernel = column_kernel_of<log_sum_lanes>;
 template <class E>
-constexpr column_kernel rounding_column_kernel<E(plus)> = column_kernel_of<sum_lanes<E>>;
+constexpr column_kernel rounding_column_kernel<E(plus)> =
+    by_width<column_kernel_of<sum_lanes<E, usual_bytes>>,
+             column_kernel_of<sum_lanes<E, widest_bytes>>, lanes<E, widest_bytes>>;
 template <class E>
 constexpr column_kernel rounding_column_kernel<E(multiplies)> =
-    product_kernel_of<unscaled_lanes<E>, scaled_lanes<E>>;
+    by_width<real_product_columns<E, usual_bytes>, real_product_columns<E, widest_bytes>,
+             lanes<double, widest_bytes>>;
 template <class T>
 constexpr column_kernel rounding_column_kernel<std::complex<T>(multiplies)> =
     complex_product_columns;

@@ -62,17 +62,33 @@ struct vector_access {
   /// Calls `f` with the way to load and store `count` columns.
   template <std::size_t Least = size, class F>
   static HWY_INLINE void for_count([[maybe_unused]] std::size_t count, const F& f) {
-    if constexpr (Least > 1) {
-      if (count < Least) return for_count<Least / 2>(count, f);
-    }
-    if constexpr (Least == size) {
-      f(vector_access());
+    if constexpr (sizeof(values) == 64) {
+      f(masked{hn::FirstN(stored(), count)});
     } else {
-      f(ends<Least>{count - Least});
+      if constexpr (Least > 1) {
+        if (count < Least) return for_count<Least / 2>(count, f);
+      }
+      if constexpr (Least == size) {
+        f(vector_access());
+      } else {
+        f(ends<Least>{count - Least});
+      }
     }
   }
 
  private:
+  /// AVX-512's masks cost nothing, and touch no other element.
+  struct masked {
+    hn::Mask<stored> columns;
+
+    HWY_INLINE values load(const E* from) const {
+      return widened(hn::MaskedLoad(columns, stored(), from));
+    }
+    HWY_INLINE void store(values v, E* to) const {
+      hn::BlendedStore(narrowed(v), columns, stored(), to);
+    }
+  };
+
   /// From Half to 2 * Half columns, as the first Half and the last, which may overlap. That touches
   /// no other element, and is several times as fast as a masked store on some processors.
   template <std::size_t Half>

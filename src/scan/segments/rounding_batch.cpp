@@ -107,8 +107,8 @@ class product_carry {
 
 /// A form for factors of any size, each with its exponent apart.
 template <class E>
-struct scaled_form : scaled_vectors<tag<double>> {
-  using mantissas = in_vectors<vector_operator<multiplies, double>, double, E>;
+struct scaled_form : scaled_vectors<tag<double, widest_bytes>> {
+  using mantissas = in_vectors<vector_operator<multiplies, double>, double, E, widest_bytes>;
   using value_type = double;
   using stored_type = E;
   using V = partial;
@@ -156,12 +156,13 @@ struct sum_batch {
 template <class E>
 struct product_batch {
   using form = in_vectors<vector_operator<multiplies, double>, double, E>;
+  using wide_form = in_vectors<vector_operator<multiplies, double>, double, E, widest_bytes>;
 
   static HWY_FLATTEN std::size_t run(const detail::slice_run& slices,
                                      const detail::batch<E, double>& work) {
     const int range = factor_range(slices.starts != nullptr ? order::block_size : slices.length);
     const std::size_t most = moderate_factors(work.in, work.most, range);
-    const std::size_t done = scan_batch<product_scan, form>(slices, work, most);
+    const std::size_t done = scan_batch<product_scan, wide_form>(slices, work, most);
     return done > 0 || most == work.most
                ? done
                : scan_batch<scaled_scan, scaled_form<E>>(slices, work, work.most);
