@@ -1,6 +1,6 @@
 // The range in which factors can be multiplied with no exponent kept apart. Scaling by a power of
 // two changes no rounding, so such a product has the bits of order::product.
-// Included once for each instruction set, after <hwy/highway.h>.
+// Included once for each instruction set, after block-inl.hpp.
 
 #include <algorithm>
 #include <bit>
@@ -78,7 +78,7 @@ HWY_INLINE std::size_t moderate_factors(const E* x, std::size_t n, int range) {
   if (!Finite && range >= limits::digits - limits::min_exponent) return n;  // no value is beyond
   range = std::min(range, limits::max_exponent - 2);
   constexpr std::size_t piece = 256;  // repays a test of the bounds
-  const hn::CappedTag<E, 32 / sizeof(E)> d;
+  const tag<E, widest_bytes> d;
   constexpr std::size_t step = hn::MaxLanes(d);
   if (n < step) {
     const auto each = [&](const auto& take) HWY_ATTR {

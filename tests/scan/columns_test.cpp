@@ -71,7 +71,7 @@ void check_columns(const columns& c, const std::vector<In>& x, Op op, T init) {
 template <class T, class Op, class Draw>
 void check_edges(Op op, T init, const Draw& draw) {
   random_bits random(1);
-  for (const std::size_t width : {2, 3, 4, 5, 6, 7, 8, 9, 10, 12, 15, 17, 45, 264, 531}) {
+  for (const std::size_t width : {2, 3, 4, 5, 6, 7, 8, 9, 10, 12, 15, 16, 17, 33, 45, 264, 531}) {
     for (const std::size_t rows : {1, 2, 3, 4, 5, 8, 11, 16, 17, 38, 600}) {
       if (rows * width > 30000) continue;
       const columns c = columns{1 + 2 * random.below(2), rows, width}.with_options(random());

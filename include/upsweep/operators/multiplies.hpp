@@ -53,7 +53,8 @@ struct product_algebra {
 };
 
 /// Splitting a `long double` is a slow call. Its range has room for a block and the carries at
-/// 2^512 each, so a value as near to one as that stays whole.
+/// 2^512 each, so a value as near to one as that stays whole. So does a complex one, if each part
+/// is that near or zero.
 template <class T>  // so that device code, which has no long double, never instantiates it
 struct long_product_algebra : product_algebra<T> {
   using typename product_algebra<T>::partial_type;
@@ -63,16 +64,32 @@ struct long_product_algebra : product_algebra<T> {
     return partial.exponent == 0 ? partial.mantissa : unsplit(partial);
   }
   static partial_type tidy(const partial_type& partial) {
-    constexpr double far = std::numeric_limits<T>::max_exponent < 16384 ? 1 : 0x1p512;
-    const T size = std::fabs(partial.mantissa);
-    return size < far && size > 1 / far ? partial : split(partial.mantissa, partial.exponent);
+    if (stays_whole(partial.mantissa)) [[likely]]
+      return partial;
+    return split(partial.mantissa, partial.exponent);
+  }
+
+ private:
+  using part = detail::part_t<T>;
+
+  static bool stays_whole(part value) {
+    constexpr double far = std::numeric_limits<part>::max_exponent < 16384 ? 1 : 0x1p512;
+    const part size = std::fabs(value);
+    return size < far && (size > 1 / far || size == 0);
+  }
+  static bool stays_whole(const std::complex<part>& value) {
+    return stays_whole(value.real()) && stays_whole(value.imag());
   }
 };
 
+template <class T>
+using product_algebra_for = std::conditional_t<std::same_as<detail::part_t<T>, long double>,
+                                               long_product_algebra<T>, product_algebra<T>>;
+
 /// The lesser part of a complex mantissa may be subnormal, so each product is tidied.
 template <class T>
-struct complex_product_algebra : product_algebra<std::complex<T>> {
-  using untidy = product_algebra<std::complex<T>>;
+struct complex_product_algebra : product_algebra_for<std::complex<T>> {
+  using untidy = product_algebra_for<std::complex<T>>;
   using typename untidy::partial_type;
 
   static partial_type combine(const partial_type& a, const partial_type& b) {
@@ -82,10 +99,9 @@ struct complex_product_algebra : product_algebra<std::complex<T>> {
 
 /// Complex numbers have no order to keep, and so take the grouping with fewer products.
 template <class T>
-using product = std::conditional_t<
-    detail::complex_number<T>, tiled<complex_product_algebra<detail::part_t<T>>>,
-    nested<std::conditional_t<std::same_as<T, long double>, long_product_algebra<long double>,
-                              product_algebra<T>>>>;
+using product =
+    std::conditional_t<detail::complex_number<T>, tiled<complex_product_algebra<detail::part_t<T>>>,
+                       nested<product_algebra_for<T>>>;
 
 }  // namespace order
 

@@ -104,8 +104,8 @@ HWY_INLINE std::size_t take_across(band<E> rows, std::size_t patches, std::ptrdi
   return patches;
 }
 
-/// One kernel of two. `Wide` has the widest vectors, of `Lanes`, and takes the rows that overflow one
-/// of the others. Those of a small sheet must fill one of its own.
+/// One kernel of two. `Wide` has the widest vectors, of `Lanes`, and takes the rows that overflow
+/// one of the others. Those of a small sheet must fill one of its own.
 template <const column_kernel& Usual, const column_kernel& Wide, std::size_t Lanes>
 constexpr column_kernel by_width =
     widest_bytes == usual_bytes

@@ -73,7 +73,7 @@ requires(vectorises<Op, T> ||
 
 template <class Op, class T>
 struct exact_scan {
-  static constexpr std::size_t size = 
+  static constexpr std::size_t size =
       vectorises<Op, T> || multiplies_by_halves<Op, T> ? lanes<T, widest_bytes> : 1;
   using whole = exact_lanes<Op, T, size>;
 
@@ -119,8 +119,9 @@ struct exact_scan {
   /// before any is written, since they overlap the others. `above(j)` gives the outputs before.
   template <class Above>
   static HWY_INLINE void along(const T* in, T* out, std::size_t width, const Above& above) {
-    const auto at = [&](std::size_t j)
-                        UPSWEEP_INLINE_LAMBDA { return whole::combine(above(j), whole::load(in + j)); };
+    const auto at = [&](std::size_t j) UPSWEEP_INLINE_LAMBDA {
+      return whole::combine(above(j), whole::load(in + j));
+    };
     const std::size_t last = width - size;
     std::size_t j = size - reinterpret_cast<std::uintptr_t>(out) / sizeof(T) % size;
     const auto head = at(0), second = at(j), tail = at(last);

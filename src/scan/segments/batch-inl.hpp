@@ -8,6 +8,7 @@
 #include "scan/segments/forms-inl.hpp"
 
 #include "scan/segments/lanes-inl.hpp"
+#include "scan/segments/packed_rows-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace upsweep::simd::HWY_NAMESPACE {

@@ -52,20 +52,23 @@ using row_kernel = bool (*)(const row_batch<E, C>&);
 // A multiple of this many rows leaves no lane idle.
 inline constexpr std::size_t most_lanes = 8;
 
-/// Whether a row_kernel beats a batch_kernel on values of C. That is quick on a row that is one
-/// vector, unless it must go back for the first outputs. On two blocks or more it beats idle lanes.
-template <class C>
-constexpr bool suits_lanes(std::size_t count, std::size_t length, bool exclusive) {
-  constexpr std::size_t lanes = 32 / sizeof(C);
-  if (2 * count < most_lanes || (sizeof(C) == 4 && length <= lanes && !exclusive)) return false;
-  return length < 2 * order::block_size || 3 * (-count % lanes) <= count;
-}
-
-/// Either may be null.
+/// Either kernel may be null.
 template <class E, class C = E>
 struct batch_kernels {
   batch_kernel<E, C> slices = nullptr;
   row_kernel<E, C> rows = nullptr;
+  std::size_t packed_length = 0;  // `rows` puts those of at most this length end to end in vectors
+
+  /// Whether `rows` beats `slices`, with a row in each lane unless it packs them. The other is
+  /// quick on a row that is one vector, unless it must go back for the first outputs. On two blocks
+  /// or more it beats idle lanes.
+  [[nodiscard]] bool suit_rows(std::size_t count, std::size_t length, bool exclusive) const {
+    constexpr std::size_t lanes = 32 / sizeof(C);
+    if (length <= packed_length) return true;
+    if (rows == nullptr || 2 * count < most_lanes) return false;
+    if (sizeof(C) == 4 && length <= lanes && !exclusive) return false;
+    return length < 2 * order::block_size || 3 * (-count % lanes) <= count;
+  }
 };
 
 /// The kernels of the active instruction set. Each source file has its own orders.

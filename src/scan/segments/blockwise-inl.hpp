@@ -177,7 +177,8 @@ class blockwise_scan {
 template <template <class> class Scan, class Form, class Op, class E, class C>
 HWY_INLINE bool scan_blocks_in_lanes(const detail::row_batch<E, C>& rows, C neutral,
                                      bool plain_init) {
-  if (plain_init && scan_tiny_rows<Form, false>(rows, Op{}, neutral)) return true;
+  if (plain_init && (scan_packed<Op>(rows) || scan_tiny_rows<Form, false>(rows, Op{}, neutral)))
+    return true;
   if (rows.length < row_group<Form>::side) return false;
   return rows.init == nullptr && rows.length <= order::block_size
              ? scan_in_lanes<one_block_scan, Form>(rows)

@@ -145,7 +145,7 @@ void compiled_segments<Op, T, true>::run(const segment_job<T>& job, row_set&& ro
 
 template <class Op, class E>
 bool scan_slices_directly(const slice_run& slices, std::size_t n, const E* in, E* out,
-                          const E* init, bool exclusive) {
+                          const E* init, bool exclusive, reversed_rows reversed) {
   if constexpr (batches_as_stored<Op, E>) {
     using C = compute_t<Op, E>;
     const batch_kernels<E, C>& kernels = []() -> auto& {
@@ -162,12 +162,19 @@ bool scan_slices_directly(const slice_run& slices, std::size_t n, const E* in, E
     const C* const start = init != nullptr ? &first : nullptr;
     const C* const opening = exclusive ? start : nullptr;
     const auto across = static_cast<std::ptrdiff_t>(slices.length);
-    if (slices.starts == nullptr && kernels.rows != nullptr &&
-        suits_lanes<C>(slices.count, slices.length, exclusive) &&
-        kernels.rows({{in, across}, {out, across}, slices.length, slices.count, start, opening})) {
+    const bool forwards = !reversed.in && !reversed.out;
+    const bool by_rows = forwards ? slices.starts == nullptr &&
+                                        kernels.suit_rows(slices.count, slices.length, exclusive)
+                                  : kernels.rows != nullptr && slices.count >= most_lanes / 2;
+    if (by_rows && kernels.rows({{in, across, reversed.in ? -1 : 1},
+                                 {out, across, reversed.out ? -1 : 1},
+                                 slices.length,
+                                 slices.count,
+                                 start,
+                                 opening})) {
       return true;
     }
-    if (in == out) return false;
+    if (in == out || !forwards) return false;
     if (!exclusive && !costly<Op, C>)
       return kernels.slices(slices, {in, out, n, n, start}) == slices.count;
     slice_run left = slices;
@@ -180,7 +187,7 @@ bool scan_slices_directly(const slice_run& slices, std::size_t n, const E* in, E
 #define UPSWEEP_INSTANTIATE(Op, T)                                                              \
   template struct compiled_segments<Op, T>;                                                     \
   template bool scan_slices_directly<Op>(const slice_run&, std::size_t, const T*, T*, const T*, \
-                                         bool);
+                                         bool, reversed_rows);
 // NOLINTEND(bugprone-macro-parentheses)
 UPSWEEP_KERNELS(UPSWEEP_INSTANTIATE)
 #undef UPSWEEP_INSTANTIATE

@@ -121,6 +121,7 @@ struct exact_batch {
   }
 
   static HWY_FLATTEN bool run_rows(const detail::row_batch<T>& given) {
+    if (scan_packed<Op>(given)) return true;
     if constexpr (has_plain_form<Op, T>) {
       return is_plain(given.init) &&
              all_inputs(given,
@@ -135,7 +136,7 @@ struct exact_batch {
     }
   }
 
-  static constexpr detail::batch_kernels<T> table{run, run_rows};
+  static constexpr detail::batch_kernels<T> table{run, run_rows, packed_length<Op, T>};
 };
 
 }  // namespace upsweep::simd::HWY_NAMESPACE

@@ -150,7 +150,7 @@ struct sum_batch {
     return false;
   }
 
-  static constexpr detail::batch_kernels<T> table{run, run_rows};
+  static constexpr detail::batch_kernels<T> table{run, run_rows, packed_length<plus, T>};
 };
 
 template <class E>
@@ -180,7 +180,8 @@ struct product_batch {
     return false;
   }
 
-  static constexpr detail::batch_kernels<E, double> table{run, run_rows};
+  static constexpr detail::batch_kernels<E, double> table{run, run_rows,
+                                                          packed_length<multiplies, double>};
 };
 
 }  // namespace upsweep::simd::HWY_NAMESPACE

@@ -32,7 +32,7 @@ std::size_t take_batch(const batch_kernels<E, C>& kernels, const slice_run& slic
     std::size_t count = most / slices.length;
     if (count < slices.count && count > most_lanes) count -= count % most_lanes;
     const auto across = static_cast<std::ptrdiff_t>(slices.length);
-    if (suits_lanes<C>(count, slices.length, opening != nullptr) &&
+    if (kernels.suit_rows(count, slices.length, opening != nullptr) &&
         kernels.rows(
             {{work.in, across}, {out, across}, slices.length, count, work.init, opening})) {
       return count;

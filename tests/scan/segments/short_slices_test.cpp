@@ -157,11 +157,11 @@ auto wandering_factors(int drift) {
   };
 }
 
-/// Every length around a square, by every direction and kind of scan, in groups of lanes that are
-/// whole and not.
+/// Every length that fits a vector, by every direction and kind of scan, in groups of lanes that
+/// are whole and not.
 template <class T, class Op>
 void check_shortest_rows(Op op, T start, const std::vector<T>& values) {
-  for (std::size_t turn = 0; turn < std::size_t{9} * 24; ++turn) {
+  for (std::size_t turn = 0; turn < std::size_t{17} * 24; ++turn) {
     const std::size_t length = 1 + turn / 24, from = turn % 2, to = turn / 2 % 2;
     const bool exclusive = turn / 4 % 3 == 2;
     const auto init = turn / 4 % 3 > 0 ? std::optional(start) : std::nullopt;
@@ -174,12 +174,15 @@ void check_shortest_rows(Op op, T start, const std::vector<T>& values) {
       spread_rows out(std::vector<T>(x.size()), length, to);
       scan_rows(in.view(), out.view(), op, init, exclusive);
       EXPECT_TRUE(same_bits(out.memory, expected.memory)) << "turn " << turn;
+      out = spread_rows(x, length, to);
+      scan_rows(out.view(), out.view(), op, init, exclusive);
+      EXPECT_TRUE(same_bits(out.memory, expected.memory)) << "in place, turn " << turn;
     });
   }
 }
 
 TEST(ShortSlices, TheShortestRowsInEitherDirection) {
-  constexpr std::size_t n = 200;
+  constexpr std::size_t n = std::size_t{17} * 19;
   check_shortest_rows(plus{}, 0.3F, samples<float>(n));
   check_shortest_rows(plus{}, 0.3, samples<double>(n));
   check_shortest_rows(plus{}, 5, samples<int>(n));

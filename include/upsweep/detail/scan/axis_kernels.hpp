@@ -150,7 +150,7 @@ template <class In, class Out, class Op, class T>
     return true;
   } else if constexpr (has_slice_kernel<Op, T, In>) {
     return scan_few_slices<T, Op>({nullptr, call.length, call.sheets()}, call.count, x, y, init,
-                                  exclusive);
+                                  exclusive, {call.in_step < 0, call.out_step < 0});
   }
   return false;
 }

@@ -121,7 +121,8 @@ class slice_set {
 };
 
 /// A call with one input that needs no plan, and one thread. It is a single slice with any steps,
-/// or `count` elements of row-major arrays whose shapes merge into (any, `length`, `width`).
+/// or `count` elements of row-major arrays whose shapes merge into (any, `length`, `width`). A
+/// matrix may also have each of its rows reversed.
 struct small_call {
   std::size_t count = 0;   // or 0, if the call is not of this kind
   std::size_t length = 0;  // at least 2
@@ -138,8 +139,14 @@ struct small_call {
     if (in.row_major && out.row_major) {
       return {out.count, out.shape[k], static_cast<std::size_t>(step), step, step};
     }
-    if (out.count != out.shape[k] || step == 0) return {};
-    return {out.count, out.count, 1, in.strides[k], step};
+    const bool single = out.count == out.shape[k] && step != 0;
+    const auto whole_rows = [](const layout& of) {
+      return of.strides[0] == static_cast<std::ptrdiff_t>(of.shape[1]) &&
+             std::abs(of.strides[1]) == 1;
+    };
+    if (!single && !(k == 1 && out.shape.size() == 2 && whole_rows(in) && whole_rows(out)))
+      return {};
+    return {out.count, out.shape[k], 1, in.strides[k], step};
   }
 
   explicit operator bool() const { return count > 0; }

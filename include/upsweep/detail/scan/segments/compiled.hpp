@@ -97,17 +97,23 @@ template <class Op, class E>
 concept batches_as_stored = has_kernel<Op, E> ||
     (std::same_as<Op, multiplies>&& std::same_as<E, float>);
 
+/// The arrays in which each of some equal slices runs from its highest address.
+struct reversed_rows {
+  bool in = false, out = false;
+};
+
 /// Scans slices of `n` > 0 elements. An exclusive scan needs `init`. Returns false if the kernels
 /// leave any slice; the input is then as it was, even if it is the output.
 template <class Op, class E>
 bool scan_slices_directly(const slice_run& slices, std::size_t n, const E* in, E* out,
-                          const E* init, bool exclusive);
+                          const E* init, bool exclusive, reversed_rows reversed);
 
 /// A short cut for a small call, which would spend longer on describing its arrays than on scanning
 /// them. Returns whether it did the scan.
 template <class T, class Op, class In, class Out>
 [[gnu::always_inline]] inline bool scan_few_slices(const slice_run& slices, std::size_t n, In in,
-                                                   Out out, const T* init, bool exclusive) {
+                                                   Out out, const T* init, bool exclusive,
+                                                   reversed_rows reversed = {}) {
   using C = compute_t<Op, T>;
   using E = std::conditional_t<sizeof(C) == sizeof(T), C, T>;
   if constexpr (batches_as_stored<canonical_t<Op, T>, E> && !lifts<Op, T> && !lowers<Op, T> &&
@@ -116,8 +122,8 @@ template <class T, class Op, class In, class Out>
     if (n == 0 || n > order::tile_size || (exclusive && init == nullptr)) return false;
     const auto* from = reinterpret_cast<const E*>(std::to_address(in));
     auto* to = reinterpret_cast<E*>(std::to_address(out));
-    return scan_slices_directly<canonical_t<Op, T>>(slices, n, from, to,
-                                                    reinterpret_cast<const E*>(init), exclusive);
+    return scan_slices_directly<canonical_t<Op, T>>(
+        slices, n, from, to, reinterpret_cast<const E*>(init), exclusive, reversed);
   }
   return false;
 }
