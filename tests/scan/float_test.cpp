@@ -97,6 +97,19 @@ TEST(SameBits, LongDoubleProductsThatStayWholeNearOne) {
     order::accumulator<order::nested<order::product_algebra<long double>>> always_split;
     order::accumulator<order::product<long double>> ours;
     for (const long double factor : x) ASSERT_EQ(ours.push(factor), always_split.push(factor));
+
+    using complex = std::complex<long double>;
+    struct splitting : order::product_algebra<complex> {
+      static partial_type combine(const partial_type& a, const partial_type& b) {
+        return tidy(product_algebra::combine(a, b));
+      }
+    };
+    order::accumulator<order::tiled<splitting>> complex_split;
+    order::accumulator<order::product<complex>> complex_ours;
+    for (const long double factor : x) {
+      const complex turned = factor * complex(0.6L, 0.8L);
+      ASSERT_EQ(complex_ours.push(turned), complex_split.push(turned));
+    }
   }
 }
 
