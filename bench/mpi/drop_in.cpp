@@ -81,6 +81,24 @@ void make_packed_types() {
   PACKED(Reduce, of, in, out, n, of.type, of.op, 0), PACKED(Allreduce, of, in, out, n, of.type, of.op), \
       PACKED(Scan, of, in, out, n, of.type, of.op), PACKED(Exscan, of, in, out, n, of.type, of.op), PACKED(Reduce_scatter_block, of, in, out, n, of.type, of.op)
 
+int iallreduce(bool host, float* in, float* out, int n) {
+  MPI_Request request = MPI_REQUEST_NULL;
+  (host ? PMPI_Iallreduce : MPI_Iallreduce)(in, out, n, MPI_FLOAT, MPI_SUM, MPI_COMM_WORLD,
+                                            &request);
+  return MPI_Wait(&request, MPI_STATUS_IGNORE);
+}
+
+/// The last rank's block is half as long as the others'.
+int uneven_reduce_scatter(bool host, float* in, float* out, int n) {
+  static std::vector<int> counts;
+  int ranks = 0;
+  MPI_Comm_size(MPI_COMM_WORLD, &ranks);
+  counts.assign(ranks, n);
+  counts.back() = n / 2;
+  return (host ? PMPI_Reduce_scatter : MPI_Reduce_scatter)(in, out, counts.data(), MPI_FLOAT,
+                                                           MPI_SUM, MPI_COMM_WORLD);
+}
+
 const std::array entries{
     CALL(Barrier, MPI_COMM_WORLD),
     CALL(Bcast, in, n, MPI_FLOAT, 0, MPI_COMM_WORLD),
@@ -93,6 +111,8 @@ const std::array entries{
     CALL(Scatter, in, n, MPI_FLOAT, out, n, MPI_FLOAT, 0, MPI_COMM_WORLD),
     CALL(Gather, in, n, MPI_FLOAT, out, n, MPI_FLOAT, 0, MPI_COMM_WORLD),
     CALL(Reduce_scatter_block, in, out, n, MPI_FLOAT, MPI_SUM, MPI_COMM_WORLD),
+    entry{"Reduce_scatter", uneven_reduce_scatter},
+    entry{"Iallreduce", iallreduce},
     PACKED_ROWS(pairs),
     PACKED_ROWS(padded),
     PACKED_ROWS(holed),
@@ -183,7 +203,7 @@ int main(int argc, char** argv) {
                            (call != e.name && std::ranges::count(wanted, "packed") != 0);
     if (!wanted.empty() && !is_wanted) continue;
     if (prints) std::printf("%-28s", e.name.data());
-    const bool deals = call == "Alltoall" || call == "Scatter" || call.ends_with("block");
+    const bool deals = call == "Alltoall" || call == "Scatter" || call.starts_with("Reduce_scatter");
     double product = 1;
     for (const std::size_t bytes : sizes) {
       const int n = static_cast<int>(bytes / sizeof(float));

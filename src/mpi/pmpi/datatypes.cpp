@@ -238,6 +238,26 @@ datatypes::~datatypes() {
   MPI_Comm_free(&packer_);
 }
 
+/// Those of a type from MPI_Type_create_f90_real or its like, or else null.
+const combiners* datatypes::operators_by_kind(const type_map& type) const {
+  if (type.size > 2 * sizeof(double)) return nullptr;
+  const int constructor = constructor_of(type.handle);
+  std::array<MPI_Datatype, 4> alike{};
+  if (constructor == MPI_COMBINER_F90_REAL) {
+    alike = {MPI_FLOAT, MPI_DOUBLE};
+  } else if (constructor == MPI_COMBINER_F90_COMPLEX) {
+    alike = {MPI_C_FLOAT_COMPLEX, MPI_C_DOUBLE_COMPLEX};
+  } else if (constructor == MPI_COMBINER_F90_INTEGER) {
+    alike = {MPI_INT8_T, MPI_INT16_T, MPI_INT32_T, MPI_INT64_T};
+  } else {
+    return nullptr;
+  }
+  for (const predefined_type& known : predefined_) {
+    if (known.size == type.size && std::ranges::count(alike, known.handle) != 0) return &known.ops;
+  }
+  return nullptr;
+}
+
 type_map datatypes::describe_other(MPI_Datatype type) const {
   if (type == MPI_DATATYPE_NULL || type == MPI_Datatype{}) return {};
   // Packing nothing has the host check the type, and calls none of the program's error handlers.
@@ -251,6 +271,7 @@ type_map datatypes::describe_other(MPI_Datatype type) const {
   type_map found{type,   type_map::form::general, static_cast<std::size_t>(size), extent, nullptr,
                  packer_};
   if (extent < size) return found;
+  found.ops = operators_by_kind(found);
 
   const element_layout* known = nullptr;
   int has_one = 0;

@@ -3,7 +3,9 @@
 
 #include <mpi.h>
 
+#include <algorithm>
 #include <array>
+#include <climits>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -61,7 +63,7 @@ struct type_map {
   form shape = form::invalid;
   std::size_t size = 0;
   MPI_Aint extent = 0;
-  /// Null for a derived type.
+  /// Null for a type that no predefined operator takes.
   const combiners* ops = nullptr;
   /// Private, and returns its errors.
   MPI_Comm packer{};
@@ -96,6 +98,7 @@ class datatypes {
 
  private:
   [[nodiscard]] type_map describe_other(MPI_Datatype type) const;
+  [[nodiscard]] const combiners* operators_by_kind(const type_map& type) const;
 
   MPI_Comm packer_ = MPI_COMM_NULL;
   /// Of the attribute that remembers a type's form.
@@ -111,6 +114,33 @@ struct user_operator {
 
   /// Borrows this. The operands keep their order, even if the operator commutes.
   [[nodiscard]] combiner as_combiner() const;
+};
+
+/// The combiner for one call's operator.
+class call_operator {
+ public:
+  explicit call_operator(MPI_Op handle) : users_{handle, nullptr} {}
+  call_operator(const call_operator&) = delete;
+  call_operator& operator=(const call_operator&) = delete;
+
+  /// Null if upsweep has none on `type`, which it borrows.
+  const combiner* on(const type_map& type) {
+    const std::size_t index =
+        std::ranges::find(predefined_ops, users_.handle) - predefined_ops.begin();
+    if (index == predefined_ops.size()) {
+      if (type.size > INT_MAX) return nullptr;  // more than MPI_Pack can count
+      users_.type = &type;
+      return &users_combiner_.emplace(users_.as_combiner());
+    }
+    const bool is_known = type.ops != nullptr && (*type.ops)[index].apply != nullptr;
+    return is_known ? &(*type.ops)[index] : nullptr;
+  }
+
+  [[nodiscard]] bool is_users() const { return users_combiner_.has_value(); }
+
+ private:
+  user_operator users_;
+  std::optional<combiner> users_combiner_;
 };
 
 }  // namespace upsweep::pmpi

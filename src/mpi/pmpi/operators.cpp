@@ -60,6 +60,31 @@ predefined_type number(MPI_Datatype handle, family of) {
   return type;
 }
 
+// Fortran compilers differ on the bits of .true., so these give an operand's, or 0.
+
+struct both_true {
+  template <class T>
+  T operator()(T a, T b) const {
+    return a != 0 ? b : a;
+  }
+};
+
+struct one_true {
+  template <class T>
+  T operator()(T a, T b) const {
+    return a != 0 && b != 0 ? 0 : a | b;
+  }
+};
+
+template <class T>
+predefined_type logical(MPI_Datatype handle) {
+  predefined_type type{handle, sizeof(T), {}};
+  allow<T, both_true>(type.ops, MPI_LAND);
+  allow<T, bit_or>(type.ops, MPI_LOR);
+  allow<T, one_true>(type.ops, MPI_LXOR);
+  return type;
+}
+
 predefined_type bytes(MPI_Datatype handle) {
   predefined_type type{handle, 1, {}};
   allow_defined<unsigned char, bit_and, bit_or, bit_xor>(type.ops, {MPI_BAND, MPI_BOR, MPI_BXOR});
@@ -151,10 +176,21 @@ std::vector<predefined_type> predefined_types() {
   numbers('c', other, {MPI_DOUBLE_COMPLEX, MPI_COMPLEX});
   numbers('i', other, {MPI_AINT, MPI_OFFSET, MPI_COUNT, MPI_INTEGER});
   numbers('f', other, {MPI_REAL, MPI_DOUBLE_PRECISION});
-  add({pair<double, double>(MPI_2DOUBLE_PRECISION)});
-#if defined(MPI_REAL4) && defined(MPI_REAL8) && defined(MPI_INTEGER8)
+  add({logical<std::uint32_t>(MPI_LOGICAL),
+       logical<std::uint64_t>(MPI_LOGICAL),
+       {MPI_CHARACTER, 1, {}},
+       pair<double, double>(MPI_2DOUBLE_PRECISION),
+       pair<float, float>(MPI_2REAL),
+       pair<double, double>(MPI_2REAL),
+       pair<int>(MPI_2INTEGER),
+       pair<std::int64_t, std::int64_t>(MPI_2INTEGER)});
+  // The optional ones.
+#if defined(MPI_REAL4) && defined(MPI_REAL8) && defined(MPI_COMPLEX8) && defined(MPI_COMPLEX16)
   numbers('f', other, {MPI_REAL4, MPI_REAL8});
-  numbers('i', other, {MPI_INTEGER8});
+  numbers('c', other, {MPI_COMPLEX8, MPI_COMPLEX16});
+#endif
+#if defined(MPI_INTEGER1) && defined(MPI_INTEGER2) && defined(MPI_INTEGER4) && defined(MPI_INTEGER8)
+  numbers('i', other, {MPI_INTEGER8, MPI_INTEGER4, MPI_INTEGER2, MPI_INTEGER1});
 #endif
   return types;
 }

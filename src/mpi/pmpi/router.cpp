@@ -127,7 +127,19 @@ bool is_within_world(MPI_Comm comm) {
 attachment::attachment(MPI_Comm comm, const mpi::route_settings& settings) {
   int inter = 0;
   MPI_Comm_test_inter(comm, &inter);
-  if (inter == 0 && mpi::size_of(comm) > 1 && is_within_world(comm)) route.emplace(comm, settings);
+  if (inter != 0) {
+    why_none = outcome::inter_communicator;
+  } else if (mpi::size_of(comm) == 1) {
+    why_none = outcome::one_rank;
+  } else if (!is_within_world(comm)) {
+    why_none = outcome::beyond_world;
+  } else {
+    route.emplace(comm, settings);
+  }
+}
+
+attachment::~attachment() {
+  if (nonblocking) nonblocking->comm = MPI_COMM_NULL;
 }
 
 router::router(mpi::route_settings settings)

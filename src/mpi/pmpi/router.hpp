@@ -3,8 +3,11 @@
 
 #include <mpi.h>
 
+#include <memory>
 #include <optional>
 
+#include "mpi/pmpi/iallreduce.hpp"
+#include "mpi/pmpi/report.hpp"
 #include "mpi/route.hpp"
 
 namespace upsweep::pmpi {
@@ -12,9 +15,15 @@ namespace upsweep::pmpi {
 /// What the drop-in keeps for one communicator. MPI lets one thread at a time call its collectives.
 struct attachment {
   attachment(MPI_Comm comm, const mpi::route_settings& settings);
+  ~attachment();
+  attachment(const attachment&) = delete;
+  attachment& operator=(const attachment&) = delete;
 
   /// None for a single rank, an inter-communicator, and one that reaches beyond MPI_COMM_WORLD.
   std::optional<mpi::route> route;
+  outcome why_none = outcome::taken;
+  /// Null until the first MPI_Iallreduce.
+  std::shared_ptr<nonblocking_state> nonblocking;
 };
 
 /// Keeps each attachment as an attribute of its communicator, so that it goes when that does.

@@ -1,27 +1,23 @@
 #include "mpi/pmpi/session.hpp"
 
-#include <cinttypes>
+#include <algorithm>
 #include <cstdio>
 #include <cstdlib>
 #include <exception>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include "mpi/agreement.hpp"
 #include "mpi/environment.hpp"
 #include "mpi/pmpi/host.hpp"
+#include "mpi/pmpi/linkage.hpp"
 
 namespace upsweep::pmpi {
 namespace {
 
-// In the order of the enumerators.
-constexpr std::array entry_names{"MPI_Barrier",   "MPI_Bcast",     "MPI_Reduce",
-                                 "MPI_Allreduce", "MPI_Allgather", "MPI_Alltoall",
-                                 "MPI_Scatter",   "MPI_Gather",    "MPI_Reduce_scatter_block",
-                                 "MPI_Scan",      "MPI_Exscan"};
-static_assert(entry_names.size() == collectives::all_collectives.size());
-
-const char* summary = "";
+std::string& summary = *new std::string;  // never destroyed, since MPI may end as the process exits
+bool has_started = false;
 
 bool on_any_rank(bool holds) { return mpi::on_any_rank(MPI_COMM_WORLD, holds); }
 
@@ -50,32 +46,45 @@ bool stands_aside() {
   return first >= 0;
 }
 
-void print_report() {
-  constexpr int kinds = entry_names.size();
-  std::uint64_t own[kinds][2] = {}, all[kinds][2] = {};
-  for (int k = 0; k < kinds; ++k) {
-    for (const int taken : {0, 1}) own[k][taken] = tally[k][taken];
+/// The lowest rank that has a tool which is left out says so. Returns this rank's first, or "".
+std::string meet_tools(bool is_under_tool) {
+  const std::vector<tool> tools = find_tools();
+  serves_every_caller = on_any_rank(is_under_tool || !tools.empty());
+  if (!serves_every_caller) return "";
+  const auto blind = std::ranges::find(tools, false, &tool::sees_taken_calls);
+  if (mpi::first_rank_where(MPI_COMM_WORLD, blind != tools.end()) == mpi::rank_in(MPI_COMM_WORLD)) {
+    std::fprintf(stderr,
+                 "upsweep: the profiling library %s will not see the collectives that upsweep "
+                 "takes, as it does not call MPI by its PMPI names. Load it ahead of "
+                 "libupsweep_pmpi.so.\n",
+                 blind->path.c_str());
   }
-  PMPI_Reduce(own, all, 2 * kinds, MPI_UINT64_T, MPI_SUM, 0, MPI_COMM_WORLD);
-  if (mpi::rank_in(MPI_COMM_WORLD) != 0) return;
-  const int size = mpi::size_of(MPI_COMM_WORLD);
-  std::fprintf(stderr, "upsweep: calls summed over %d rank%s; %s\nupsweep: %-24s %12s %12s\n", size,
-               size == 1 ? "" : "s", summary, "", "taken", "passed on");
-  for (int k = 0; k < kinds; ++k) {
-    std::fprintf(stderr, "upsweep: %-24s %12" PRIu64 " %12" PRIu64 "\n", entry_names[k], all[k][1],
-                 all[k][0]);
+  return tools.empty() ? "" : tools.front().path;
+}
+
+/// A tool may go straight to the host even in MPI_Init, and then this is the first chance to say
+/// so.
+[[gnu::destructor]] void notice_bypass() {
+  int has_run = 0;
+  if (has_started || PMPI_Initialized(&has_run) != MPI_SUCCESS || has_run == 0) return;
+  for (const tool& each : find_tools()) {
+    std::fprintf(stderr,
+                 "upsweep: took no calls, as MPI_Init never reached it. The profiling library %s "
+                 "may call MPI directly.\n",
+                 each.path.c_str());
   }
 }
 
 int finish(MPI_Comm, int, void*, void*) {
   delete std::exchange(active, nullptr);
-  if (reporting) print_report();
+  if (reporting) print_report(summary);
   return MPI_SUCCESS;
 }
 
 }  // namespace
 
-void start() noexcept try {
+void start(bool is_under_tool) noexcept try {
+  has_started = true;
   reporting = on_any_rank(mpi::is_set("UPSWEEP_REPORT"));
   if (stands_aside()) {
     summary = "stood aside, as a buffer may be in a GPU's memory";
@@ -86,7 +95,11 @@ void start() noexcept try {
     settings.shares = !on_any_rank(!mpi::shared::allowed()) && on_any_rank(open_node_arena());
     summary = settings.shares ? "shared memory within nodes" : "no shared memory";
     active = new session{{}, router(std::move(settings))};
+    const bool is_unhooked = mpi::is_set("UPSWEEP_NO_PROGRESS_HOOK") || !stepper::is_possible();
+    if (!on_any_rank(is_unhooked)) active->stepped.emplace();
   }
+  if (const std::string path = meet_tools(is_under_tool); !path.empty())
+    summary += "; under " + path;
   // The program's own callbacks may still call collectives, and the windows outlast this one.
   mpi::at_finalize(finish);
 } catch (const std::exception& failure) {

@@ -1,12 +1,9 @@
 // One call of an MPI collective: from its arguments to a job, or else to the host.
-#include <algorithm>
-#include <climits>
 #include <cstdio>
 #include <new>
 #include <stdexcept>
 #include <string>
 
-#include "mpi/pmpi/host.hpp"
 #include "mpi/pmpi/session.hpp"
 
 namespace upsweep::pmpi {
@@ -17,10 +14,6 @@ using mpi::job;
 using mpi::route;
 
 constexpr type_map no_type{};
-
-[[noreturn, gnu::noinline]] void refuse_null() {
-  throw mpi::error("upsweep: a buffer is null", MPI_ERR_BUFFER);
-}
 
 /// One of this rank's arrays. It has no blocks if the call does not use it here.
 struct side {
@@ -48,7 +41,7 @@ struct side {
   }
 
   [[gnu::always_inline]] void require_address() const {
-    if (blocks != 0 && base == nullptr && type->shape != type_map::form::general) refuse_null();
+    if (blocks != 0) pmpi::require_address(base, *type);
   }
 
   /// Where the packed blocks are, or are to go. Only an output is ever written.
@@ -115,25 +108,29 @@ bool find_sides(collective kind, const arguments& call, const route& group, cons
 class local_part {
  public:
   local_part(collective kind, const arguments& call)
-      : work{kind, nullptr, nullptr, 0, call.root}, users_{call.op, nullptr} {}
+      : work{kind, nullptr, nullptr, 0, call.root}, operator_(call.op) {}
   local_part(const local_part&) = delete;
   local_part& operator=(const local_part&) = delete;
 
-  /// False if the host is to have the call. Even then, or if it throws, `work` has the length that
-  /// the other ranks most likely have, where that is known.
-  bool prepare(const arguments& call, const route& group, const datatypes& types) {
-    if (call.root < 0 || call.root >= group.size()) return false;
+  /// Even if the host is to have the call, or if it throws, `work` has the length that the other
+  /// ranks most likely have, where that is known.
+  outcome prepare(const arguments& call, const route& group, const datatypes& types) {
+    if (call.root < 0 || call.root >= group.size()) return outcome::invalid;
     const collective kind = work.kind;
     const bool is_valid = find_sides(kind, call, group, types, in_, out_);
     // The side that every rank has, or else the other.
     const bool by_input = kind == collective::scatter ? !out_.has_length() : in_.has_length();
     const side& usual = by_input ? in_ : out_;
     if (!is_valid && !usual.has_length()) work.root = no_known_call;
-    if (has_operator(kind) && !find_operator(*usual.type)) return false;
+    if (has_operator(kind)) {
+      const combiner* op = operator_.on(*usual.type);
+      if (op == nullptr) return is_valid ? outcome::no_operator : outcome::invalid;
+      work.op = op;
+    }
     work.bytes = usual.block_bytes();
-    if (!is_valid) return false;
+    if (!is_valid) return outcome::invalid;
     require_equal_blocks();
-    if (work.bytes == 0) return true;
+    if (work.bytes == 0) return outcome::taken;
     in_.require_address();
     out_.require_address();
     if (packs() && packed_in_.suits(kind) && packed_out_.suits(kind) &&
@@ -142,7 +139,7 @@ class local_part {
     } else if (!packs() || group.takes_packed(work)) {
       place_arrays(group.rank());
     }
-    return true;
+    return outcome::taken;
   }
 
   /// Whether a whole array must be packed or unpacked at once.
@@ -157,19 +154,6 @@ class local_part {
 
  private:
   static constexpr int no_known_call = -1;  // as a root, which no plan has
-
-  bool find_operator(const type_map& type) {
-    const std::size_t index =
-        std::ranges::find(predefined_ops, users_.handle) - predefined_ops.begin();
-    if (index == predefined_ops.size()) {
-      if (type.size > INT_MAX) return false;  // more than MPI_Pack can count
-      users_.type = &type;
-      work.op = &users_combiner_.emplace(users_.as_combiner());
-    } else if (type.ops != nullptr && (*type.ops)[index].apply != nullptr) {
-      work.op = &(*type.ops)[index];
-    }
-    return work.op->apply != nullptr;
-  }
 
   void require_equal_blocks() const {
     const std::size_t sent = in_.block_bytes(), received = out_.block_bytes();
@@ -202,35 +186,37 @@ class local_part {
   side in_, out_;
   packed_side packed_in_{in_}, packed_out_{out_};
   bool in_pieces_ = false;
-  user_operator users_;
-  std::optional<combiner> users_combiner_;
+  call_operator operator_;
   staging in_room_, out_room_;
 };
 
-/// False if the host is to run the call.
-bool run_call(collective kind, const arguments& call, session& self) {
-  attachment* found = self.routes.find(call.comm);
-  if (found == nullptr || !found->route) return false;
-  route& group = *found->route;
+outcome run_call(collective kind, const arguments& call, route& group) {
   const auto scope = group.begin();
   local_part own(kind, call);
-  bool is_ours = false;
+  outcome how = outcome::invalid;
   try {
-    is_ours = own.prepare(call, group, self.types);
+    how = own.prepare(call, group, active->types);
   } catch (...) {
     group.withdraw(own.work);
     throw;
   }
-  if (!is_ours || (own.work.bytes == 0 && kind != collective::barrier)) {
-    is_ours ? group.pass_empty(own.work) : group.withdraw(own.work);
-    return is_ours;
+  if (how != outcome::taken || (own.work.bytes == 0 && kind != collective::barrier)) {
+    how == outcome::taken ? group.pass_empty(own.work) : group.withdraw(own.work);
+    return how;
   }
-  if (!group.run(own.work, own.packs())) return false;
+  if (!group.run(own.work, own.packs())) {
+    return own.packs() ? outcome::packed_move : outcome::hosts_move;
+  }
   own.finish();
-  return true;
+  return outcome::taken;
 }
 
-/// The error code for the exception that is being handled.
+}  // namespace
+
+[[gnu::noinline]] void refuse_null() {
+  throw mpi::error("upsweep: a buffer is null", MPI_ERR_BUFFER);
+}
+
 [[gnu::noinline]] int explain_failure(MPI_Comm comm) {
   int code = MPI_ERR_OTHER;
   std::string why = "upsweep: an exception of unknown type";
@@ -257,21 +243,8 @@ bool run_call(collective kind, const arguments& call, session& self) {
   return code;
 }
 
-}  // namespace
-
-std::optional<int> take(collective kind, const arguments& call) {
-  if (active == nullptr) require_matching_mpi();  // a program need not call MPI_Init
-  int code = MPI_SUCCESS;
-  bool taken = true;
-  try {
-    taken = active != nullptr && run_call(kind, call, *active);
-  } catch (...) {
-    code = explain_failure(call.comm);
-  }
-  if (reporting) tally[static_cast<int>(kind)][taken].fetch_add(1, std::memory_order_relaxed);
-  // The handler may throw, or jump.
-  if (code != MPI_SUCCESS) MPI_Comm_call_errhandler(call.comm, code);
-  return taken ? std::optional(code) : std::nullopt;
+verdict take(collective kind, const arguments& call) {
+  return on_route(call.comm, [&](attachment& found) { return run_call(kind, call, *found.route); });
 }
 
 }  // namespace upsweep::pmpi

@@ -1,7 +1,7 @@
 # Plain MPI programs, which test_drop_in.py runs with the drop-in preloaded.
 function(upsweep_add_plain_program target mpi)
-  add_executable(${target} main.cpp sequence_test.cpp semantics_test.cpp history_test.cpp)
-  target_sources(${target} PRIVATE packing_test.cpp)
+  add_executable(${target} main.cpp sequence_test.cpp semantics_test.cpp history_test.cpp
+                           packing_test.cpp solver_test.cpp reported_test.cpp)
   upsweep_own_target(${target})
   target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/include)
   target_compile_definitions(${target} PRIVATE MPICH_SKIP_MPICXX)
@@ -17,14 +17,15 @@ target_link_libraries(stand_in PRIVATE ${CMAKE_DL_LIBS})
 
 upsweep_add_plain_program(test_pmpi MPI::MPI_CXX)
 set(settings MPIEXEC=${MPIEXEC_EXECUTABLE} PROGRAM=$<TARGET_FILE:test_pmpi>
-             DROP_IN=$<TARGET_FILE:upsweep_pmpi> STAND_IN=$<TARGET_FILE:stand_in>)
+             DROP_IN=$<TARGET_FILE:upsweep_pmpi> STAND_IN=$<TARGET_FILE:stand_in>
+             MPICXX=${MPI_CXX_COMPILER})
 
 if(TARGET mpich_layer)
   upsweep_add_drop_in(upsweep_pmpi_mpich mpich_layer)
   set_target_properties(upsweep_pmpi_mpich PROPERTIES LIBRARY_OUTPUT_DIRECTORY
                                                       ${PROJECT_BINARY_DIR}/lib)
   upsweep_add_plain_program(test_pmpi_mpich PkgConfig::MPICH)
-  list(APPEND settings MPICH_MPIEXEC=${MPICH_EXECUTABLE}
+  list(APPEND settings MPICH_MPIEXEC=${MPICH_EXECUTABLE} MPICH_MPICXX=mpicxx.mpich
        MPICH_PROGRAM=$<TARGET_FILE:test_pmpi_mpich> MPICH_DROP_IN=$<TARGET_FILE:upsweep_pmpi_mpich>)
 endif()
 

@@ -8,6 +8,8 @@
 #include <functional>
 #include <vector>
 
+#include <upsweep/collectives/grouping.hpp>
+
 namespace upsweep::test {
 
 inline int rank_in(MPI_Comm comm = MPI_COMM_WORLD) {
@@ -26,6 +28,22 @@ inline MPI_Comm copy_of(MPI_Comm comm = MPI_COMM_WORLD) {
   MPI_Comm copy = MPI_COMM_NULL;
   MPI_Comm_dup(comm, &copy);
   return copy;
+}
+
+/// Sums of these round.
+inline float term(int rank, int i) { return 1.0f / static_cast<float>(3 + 7 * rank + i % 101); }
+
+inline std::vector<float> terms(int n) {
+  std::vector<float> values(n);
+  for (int i = 0, rank = rank_in(); i < n; ++i) values[i] = term(rank, i);
+  return values;
+}
+
+inline float grouped_sum(int first, int last, int i, bool as_scan) {
+  if (last - first == 1) return term(first, i);
+  const int split = as_scan ? collectives::scan_split(first, last)
+                            : collectives::reduction_split(size_of(), first, last);
+  return grouped_sum(first, split, i, as_scan) + grouped_sum(split, last, i, as_scan);
 }
 
 /// Calls `body` on communicators that return their errors: a new one, and one that is old enough

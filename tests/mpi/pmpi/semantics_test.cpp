@@ -9,8 +9,6 @@
 #include <utility>
 #include <vector>
 
-#include <upsweep/collectives/grouping.hpp>
-
 #include "mpi/pmpi/program.hpp"
 
 namespace upsweep::test {
@@ -22,19 +20,9 @@ void expect_usable(MPI_Comm comm, double value = 1) {
   EXPECT_EQ(sum, value * size_of(comm));
 }
 
-float term(int rank, int i) { return 1.0f / static_cast<float>(3 + 7 * rank + i % 101); }
-
-float grouped_sum(int first, int last, int i, bool as_scan) {
-  if (last - first == 1) return term(first, i);
-  const int split = as_scan ? collectives::scan_split(first, last)
-                            : collectives::reduction_split(size_of(), first, last);
-  return grouped_sum(first, split, i, as_scan) + grouped_sum(split, last, i, as_scan);
-}
-
 void expect_upsweeps_bits(MPI_Comm comm, int n) {
   const int rank = rank_in(), size = size_of();
-  std::vector<float> in(n), sums(n), prefixes(n), block(n / size);
-  for (int i = 0; i < n; ++i) in[i] = term(rank, i);
+  std::vector<float> in = terms(n), sums(n), prefixes(n), block(n / size);
   MPI_Allreduce(in.data(), sums.data(), n, MPI_FLOAT, MPI_SUM, comm);
   MPI_Scan(in.data(), prefixes.data(), n, MPI_FLOAT, MPI_SUM, comm);
   MPI_Reduce_scatter_block(in.data(), block.data(), n / size, MPI_FLOAT, MPI_SUM, comm);

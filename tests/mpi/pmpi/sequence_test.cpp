@@ -205,6 +205,37 @@ void compare(const call& c, bool in_place, std::uint32_t& state) {
   add_to_digest(out.data(), out.size());
 }
 
+/// The same for MPI_Iallreduce, which stays open over `meanwhile`, and for MPI_Reduce_scatter.
+template <class Body>
+void compare_solvers_calls(const call& c, bool in_place, std::uint32_t& state, Body meanwhile) {
+  MPI_Datatype type = c.type.handle;
+  const bytes in = random_array(c.type, c.count, state);
+  const bytes untouched = in_place ? in : random_array(c.type, c.count, state);
+  bytes out = untouched, whole = untouched;
+  const void* input = in_place ? MPI_IN_PLACE : &in[margin];
+  PMPI_Allreduce(&in[margin], &whole[margin], c.count, type, c.op, c.comm);
+  MPI_Request request = MPI_REQUEST_NULL;
+  MPI_Iallreduce(input, &out[margin], c.count, type, c.op, c.comm, &request);
+  meanwhile();
+  EXPECT_EQ(MPI_Wait(&request, MPI_STATUS_IGNORE), MPI_SUCCESS);
+  EXPECT_TRUE(out == whole);
+
+  // Each rank takes half of what the earlier ones left.
+  std::vector<int> counts(size_of(c.comm));
+  int left = c.count, before = 0, own = 0;
+  for (int r = 0; r < std::ssize(counts); left -= counts[r++]) {
+    counts[r] = r + 1 < std::ssize(counts) ? left / 2 : left;
+    if (r == rank_in(c.comm)) before = c.count - left, own = counts[r];
+  }
+  out = untouched;
+  EXPECT_EQ(MPI_Reduce_scatter(input, &out[margin], counts.data(), type, c.op, c.comm),
+            MPI_SUCCESS);
+  bytes expected = in_place ? out : untouched;  // in place, the rest of the array is undefined
+  MPI_Sendrecv(&whole[margin + before * extent_of(type)], own, type, 0, 0, &expected[margin], own,
+               type, 0, 0, MPI_COMM_SELF, MPI_STATUS_IGNORE);
+  EXPECT_TRUE(out == expected);
+}
+
 /// Runs `body` while a long send of each even rank is pending, which the next rank receives before
 /// it starts, and while a receive is open to any message.
 template <class Body>
@@ -271,7 +302,8 @@ TEST(Sequence, MatchesTheHost) {
                  << "step " << step << ": collective " << static_cast<int>(kind) << " of "
                  << c.count << " x " << type.name << ", operator " << op << ", in place "
                  << in_place << ", rank " << rank_in(comm) << " of " << size_of(comm));
-    compare(c, in_place, state);
+    const auto compare_call = [&] { compare(c, in_place, state); };
+    step % 4 == 1 ? compare_solvers_calls(c, in_place, state, compare_call) : compare_call();
     if (has_operator(kind) && step % 2 == 0) digest_rounded_sums(c, state);
     if (below(8) != 0) continue;
     amid_messages(comm, step, [&] {

@@ -4,21 +4,23 @@ import os
 import re
 import shutil
 import subprocess
+from collections import namedtuple
 from pathlib import Path
 
 import pytest
 
-LAUNCH = Path(__file__).parent.parent / "launch"
+HERE = Path(__file__).parent
+LAUNCH = HERE.parent / "launch"
+TAKEN_COLLECTIVES = 13
+Row = namedtuple("Row", "calls seconds reasons")
 needs_mpich = pytest.mark.skipif("MPICH_PROGRAM" not in os.environ, reason="no MPICH")
 MPICH = pytest.param("MPICH_", id="mpich", marks=needs_mpich)
 DEFAULT = pytest.param("", id="default")
 
 
-def run(mpi, ranks, tests, built_for=None, beside="", **settings):
-    library = os.environ[(mpi if built_for is None else built_for) + "DROP_IN"]
-    program = [os.environ[mpi + "PROGRAM"], f"--gtest_filter={tests}"]
+def launch(mpi, ranks, preloaded, program, **settings):
     return subprocess.run(
-        [LAUNCH, str(ranks), "env", f"LD_PRELOAD={library} {beside}", *program],
+        [LAUNCH, str(ranks), "env", f"LD_PRELOAD={preloaded}", *program],
         env={
             **os.environ,
             "MPIEXEC": os.environ[mpi + "MPIEXEC"],
@@ -31,13 +33,37 @@ def run(mpi, ranks, tests, built_for=None, beside="", **settings):
     )
 
 
+def run(mpi, ranks, tests, built_for=None, ahead="", beside="", **settings):
+    library = os.environ[(mpi if built_for is None else built_for) + "DROP_IN"]
+    program = [os.environ[mpi + "PROGRAM"], f"--gtest_filter={tests}"]
+    return launch(mpi, ranks, f"{ahead} {library} {beside}", program, **settings)
+
+
+def rows_of(done):
+    """Maps each collective to its calls and seconds, taken and passed on, and to its reasons."""
+    assert done.returncode == 0, done.stdout + done.stderr
+    pattern = r"^upsweep: (MPI_\w+) +(\d+) +(\d+) +(\S+) +(\S+)\n((?:upsweep:  .*\n)*)"
+    rows = re.findall(pattern, done.stderr, re.MULTILINE)
+    assert len(rows) >= TAKEN_COLLECTIVES
+    return {
+        name: Row((int(taken), int(passed)), (float(own), float(hosts)), reasons)
+        for name, taken, passed, own, hosts, reasons in rows
+    }
+
+
 def report(*arguments, **settings):
     """Maps each collective to its calls taken and passed on."""
     done = run(*arguments, UPSWEEP_REPORT="1", **settings)
-    assert done.returncode == 0, done.stdout + done.stderr
-    rows = re.findall(r"^upsweep: (MPI_\w+) +(\d+) +(\d+)$", done.stderr, re.MULTILINE)
-    assert len(rows) == 11
-    return {name: (int(taken), int(passed)) for name, taken, passed in rows}, done.stderr
+    return {name: row.calls for name, row in rows_of(done).items()}, done.stderr
+
+
+def compile_with(mpi, wrapper, *arguments, folder):
+    """Runs the compiler that lies beside that MPI's mpicxx."""
+    mpicxx = Path(os.environ[mpi + "MPICXX"])
+    path = mpicxx.with_name(mpicxx.name.replace("mpicxx", wrapper))
+    if path == mpicxx or shutil.which(path) is None:
+        pytest.skip(f"this MPI has no {wrapper}")
+    subprocess.run([path, *arguments], cwd=folder, check=True)
 
 
 @pytest.mark.parametrize("shared", ["1", "0"])
@@ -45,10 +71,82 @@ def report(*arguments, **settings):
     ("mpi", "ranks"), [("", 2), ("", 5), pytest.param("MPICH_", 2, marks=needs_mpich)]
 )
 def test_keeps_the_standards_semantics(mpi, ranks, shared):
-    tests = "*" if ranks == 2 else "-*Churn.*"
+    tests = "-Reported.*" if ranks == 2 else "-Reported.*:*Churn.*"
     calls, text = report(mpi, ranks, tests, UPSWEEP_SHARED_MEMORY=shared, SEED=f"{ranks}{shared}")
-    assert all(taken > 0 for taken, _ in calls.values())
+    assert sum(taken > 0 for taken, _ in calls.values()) == TAKEN_COLLECTIVES
     assert ("no shared memory" in text) == (shared == "0")
+
+
+def test_iallreduce_needs_no_hook_in_the_host():
+    ranks = 7 if is_open_mpi() else 2  # MPICH polls
+    tests = "Iallreduce.Has*:Iallreduce.Goes*:Iallreduce.Out*:Sequence.Matches*"
+    calls, _ = report("", ranks, tests, UPSWEEP_NO_PROGRESS_HOOK="1", STEPS="100")
+    assert calls["MPI_Iallreduce"][0] > 0
+
+
+@pytest.mark.parametrize("mpi", [DEFAULT, MPICH])
+def test_reports_the_calls_and_time_of_every_collective(mpi):
+    rows = rows_of(run(mpi, 2, "Reported.*", UPSWEEP_REPORT="1"))
+    for name, calls, reason in [
+        ("Allgatherv", (0, 2), "does not replace"),
+        ("Ibarrier", (0, 2), "does not replace"),
+        ("Iallreduce", (2, 0), ""),
+        ("Scan", (2, 2), "has one rank"),
+        ("Exscan", (0, 2), "no such operator"),
+        ("Reduce", (0, 2), "invalid arguments"),
+        ("Bcast", (0, 2), "datatype that must be packed"),
+        ("Alltoall", (0, 0), ""),  # called by its PMPI name
+    ]:
+        row = rows["MPI_" + name]
+        assert row.calls == calls, name
+        assert reason in row.reasons and row.reasons.count("\n") == (reason != ""), name
+    # A rank came 0.1 s late to each of these.
+    assert min(rows["MPI_Allgatherv"].seconds[1], rows["MPI_Ibarrier"].seconds[1]) > 0.02
+    assert min(rows["MPI_Iallreduce"].seconds[0], rows["MPI_Scan"].seconds[0]) > 0.02
+    assert "MPI_Gatherv" not in rows
+    if mpi or not is_open_mpi(4):
+        assert rows["MPI_Allreduce_init"].calls == (0, 6)
+
+
+@pytest.mark.parametrize("binding", ["HEADER", "MODULE", "F08"])
+@pytest.mark.parametrize("mpi", [DEFAULT, MPICH])
+def test_takes_fortrans_calls(tmp_path, mpi, binding):
+    compile_with(mpi, "mpicc", "-c", HERE / "from_c.c", folder=tmp_path)
+    flags = [f"-D{binding}", "-fallow-argument-mismatch", "-ffree-line-length-none", "-w"]
+    under_mpich = mpi or not is_open_mpi()
+    flags += ["-DSUBARRAYS"] if under_mpich and binding == "F08" else []
+    compile_with(mpi, "mpifort", *flags, HERE / "fortran.F90", "from_c.o", folder=tmp_path)
+    ranks = 2 if under_mpich else 5
+    for start in [[], ["in C"]] if binding == "MODULE" else [[]]:
+        program = [tmp_path / "a.out", *start]
+        rows = rows_of(launch(mpi, ranks, os.environ[mpi + "DROP_IN"], program, UPSWEEP_REPORT="1"))
+        assert all(row.calls[0] >= ranks and row.calls[1] == 0 for row in rows.values()), rows
+
+
+@pytest.mark.parametrize(
+    ("mpi", "way", "place"),
+    [
+        *[("", way, place) for way in ("PMPI", "NEXT") for place in ("ahead", "beside")],
+        ("", "HOST", "ahead"),
+        pytest.param("MPICH_", "PMPI", "ahead", marks=needs_mpich),
+        pytest.param("MPICH_", "PMPI", "beside", marks=needs_mpich),
+    ],
+)
+def test_works_with_a_profiling_library_or_names_it(tmp_path, mpi, way, place):
+    tool = tmp_path / "libtool.so"
+    flags = ["-O2", "-fPIC", "-shared", f"-DLOOKS_UP_{way}"]
+    compile_with(mpi, "mpicc", *flags, "-o", tool, HERE / "tool.c", folder=tmp_path)
+    done = run(mpi, 2, "Reported.*", UPSWEEP_REPORT="1", **{place: tool})
+    is_left_out = (way, place) == ("NEXT", "beside")
+    seen = f"tool: {1 if is_left_out else 2} scans, 1 gathers, 1 waits, 0 strays"
+    assert done.stdout.count(seen) == 2, done.stdout + done.stderr
+    assert done.stderr.count(f"library {tool} will not see") == is_left_out
+    if way == "HOST":
+        assert re.search(f"took no calls.*{tool}", done.stderr)
+        return
+    rows = rows_of(done)
+    assert (rows["MPI_Scan"].calls, rows["MPI_Allgatherv"].calls) == ((2, 2), (0, 2))
+    assert f"under {tool}" in done.stderr
 
 
 def test_the_check_finds_a_disagreement_that_the_call_would_not():
@@ -135,10 +233,20 @@ def test_says_so_under_the_wrong_mpi(mpi, other):
     assert "was built for {}, but this program uses {}".format(*names) in done.stderr
 
 
+def symbols(mpi, which):
+    listing = subprocess.check_output(["nm", "-D", which, os.environ[mpi + "DROP_IN"]], text=True)
+    return {line.split()[-1] for line in listing.splitlines()}
+
+
 @pytest.mark.parametrize("mpi", [DEFAULT, MPICH])
-def test_exports_only_mpi_entry_points(mpi):
-    listing = subprocess.check_output(["nm", "-D", "--defined-only", os.environ[mpi + "DROP_IN"]])
-    names = {line.split()[-1].removesuffix("_c") for line in listing.decode().splitlines()}
-    assert len(names) == 17
-    others = {name for name in names if not name.startswith("MPI_")}
-    assert others == {"PMPI_Comm_free", "PMPI_Comm_disconnect"}
+def test_exports_only_mpi_entry_points_by_both_names(mpi):
+    names = {name for name in symbols(mpi, "--defined-only") if "_f08ts_" not in name}
+    plain = {name for name in names if name.startswith("MPI_")}
+    assert names == plain | {"P" + name for name in plain}
+    assert "MPI_Allreduce" in names and "MPI_Send" not in names
+
+
+@pytest.mark.parametrize("mpi", [DEFAULT, MPICH])
+def test_hides_its_own_calls_from_tools(mpi):
+    missing = {name for name in symbols(mpi, "-u") if re.match("MPI_[A-Z][a-z]", name)}
+    assert not missing, "add these to src/mpi/pmpi/own_calls.cpp"
