@@ -26,7 +26,10 @@ nanobind_add_module(upsweep_python NOMINSIZE NB_SUPPRESS_WARNINGS
                     operators.cpp scan.cpp segments.cpp tensors.cpp times.cpp)
 add_subdirectory(tables)
 upsweep_own_target(upsweep_python)
-target_link_libraries(upsweep_python PRIVATE upsweep Python::NumPy)
+target_link_libraries(upsweep_python PRIVATE upsweep)
+# Before Python's own folder, where Debian's python3-numpy puts its headers. A module built with
+# those of NumPy 1 does not load under NumPy 2.
+target_include_directories(upsweep_python SYSTEM BEFORE PRIVATE ${Python_NumPy_INCLUDE_DIRS})
 target_include_directories(upsweep_python PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_compile_definitions(upsweep_python PRIVATE UPSWEEP_PYTHON_VERSION="${PROJECT_VERSION}")
 # GCC misreads the optionals in an accumulator of long double.
