@@ -128,6 +128,17 @@ void check_one_slice(Op op) {
   }
 }
 
+TEST(Axis, LongDoubleSumsOnBothSidesOfATile) {
+  std::vector<long double> x, y;
+  for (const std::size_t n : {1, 2, 15, 16, 17, 50, 4096, 4097, 4200}) {
+    for (const bool exclusive : {false, true}) {
+      const auto from = laid_out(x, {3, n}, n), to = laid_out(y, {3, n}, n + 1);
+      for (long double& value : x) value /= 3;  // which fills the mantissa
+      check_slices(from, to, 1, plus{}, exclusive);
+    }
+  }
+}
+
 TEST(Axis, OneShortSliceWithAnySteps) {
   check_one_slice<float>(multiplies{});
   check_one_slice<std::uint64_t>(mix{});

@@ -84,11 +84,28 @@ struct axis_scan {
                     slices.count * slices.length});
       }
     }
+    if constexpr (!compiled_on<Op, T>) {
+      if constexpr (slice_loops<T, Op>::sums) {
+        if (slices.length <= slice_loops<T, Op>::most_length) return sum_slices(part);
+      }
+    }
     const state_type first = start();
     for (std::size_t j = 0; j < part.width; ++j) {
       state_type state = first;
       advance(part.team, state, part.start.after(j, slices.across), slices.length,
               slices.count * slices.length);
+    }
+  }
+
+  /// Short slices of `long double`, for which a state would take longer to store than to sum.
+  [[gnu::noinline]] void sum_slices(const panel& part) const {
+    const scope_for<Op, T> scope;
+    const T zero = traits_of<Op, T>::identity();
+    const T* const opening = !exclusive ? nullptr : init != nullptr ? init : &zero;
+    for (std::size_t j = 0; j < part.width; ++j) {
+      const distances at = part.start.after(j, slices.across);
+      slice_loops<T, Op>::scan({}, slice_of(x, at.in[0], slices.step.in[0]),
+                               slice_of(y, at.out, slices.step.out), slices.length, init, opening);
     }
   }
 

@@ -33,7 +33,7 @@ class rounding_scan {
   static constexpr std::size_t block = order::block_size;
 
   // Of `long double`, which takes longer to load or store than to add.
-  static constexpr bool sums = std::same_as<order_type, order::sum<T>>;
+  static constexpr bool sums = loops::sums;
 
  public:
   template <class In, class Out>

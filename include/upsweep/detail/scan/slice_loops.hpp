@@ -27,10 +27,11 @@ struct slice_loops {
   static constexpr bool exact = order_type::exact;
   static constexpr bool tiled =
       std::same_as<order_type, order::tiled<order::plain_algebra<T, canonical_t<Op, T>>>>;
+  static constexpr bool sums = std::same_as<order_type, order::sum<T>>;
 
   /// The longest slice that the loops take. The shortest has one element.
   static constexpr std::size_t most_length =
-      tiled ? order::tile_size : std::numeric_limits<std::size_t>::max();
+      tiled || sums ? order::tile_size : std::numeric_limits<std::size_t>::max();
 
   /// Returns the last inclusive output. `init` may be null. The scan is exclusive if there is an
   /// `opening`, which is its first output. `origin` is the index that the first lift is given.
@@ -107,10 +108,29 @@ struct slice_loops {
       return first;
     } else if constexpr (tiled) {
       return walk_tile<Outputs>(order, std::move(first), n, init, trade);
+    } else if constexpr (sums) {
+      return walk_sum(order, first, n, init, trade);
     } else {
       order::accumulator<order_type> state(order, init);
       for (std::size_t i = 1; i < n; ++i) first = trade(state.push(std::move(first)));
       return state.push(std::move(first));
+    }
+  }
+
+  /// order::sum within its first tile, where nothing has been lost and `hi` is `init`.
+  template <class Trade>
+  [[gnu::always_inline]] static T walk_sum(const order_type& order, T value, std::size_t n,
+                                           const T* init, const Trade& trade) {
+    for (T run = -T(0);;) {
+      order::sklansky_block<T> block;
+#pragma GCC unroll 16
+      for (std::size_t k = 0; k < order::block_size; ++k) {
+        value = run + block.push(order, value, k);
+        if (order::ends(order::block_size, k)) run = value;
+        if (init != nullptr) value = *init + value;
+        if (--n == 0) return value;
+        value = trade(value);
+      }
     }
   }
 
