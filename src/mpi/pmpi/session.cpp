@@ -16,8 +16,8 @@
 namespace upsweep::pmpi {
 namespace {
 
-std::string& summary = *new std::string;  // never destroyed, since MPI may end as the process exits
-bool has_started = false;
+/// Null until the start. Never destroyed, since MPI may end as the process exits.
+std::string* report_heading = nullptr;
 
 bool on_any_rank(bool holds) { return mpi::on_any_rank(MPI_COMM_WORLD, holds); }
 
@@ -66,7 +66,7 @@ std::string meet_tools(bool is_under_tool) {
 /// so.
 [[gnu::destructor]] void notice_bypass() {
   int has_run = 0;
-  if (has_started || PMPI_Initialized(&has_run) != MPI_SUCCESS || has_run == 0) return;
+  if (report_heading != nullptr || PMPI_Initialized(&has_run) != MPI_SUCCESS || has_run == 0) return;
   for (const tool& each : find_tools()) {
     std::fprintf(stderr,
                  "upsweep: took no calls, as MPI_Init never reached it. The profiling library %s "
@@ -77,14 +77,14 @@ std::string meet_tools(bool is_under_tool) {
 
 int finish(MPI_Comm, int, void*, void*) {
   delete std::exchange(active, nullptr);
-  if (reporting) print_report(summary);
+  if (reporting) print_report(*report_heading);
   return MPI_SUCCESS;
 }
 
 }  // namespace
 
 void start(bool is_under_tool) noexcept try {
-  has_started = true;
+  std::string& summary = *(report_heading = new std::string);
   reporting = on_any_rank(mpi::is_set("UPSWEEP_REPORT"));
   if (stands_aside()) {
     summary = "stood aside, as a buffer may be in a GPU's memory";

@@ -111,6 +111,8 @@ def test_reports_the_calls_and_time_of_every_collective(mpi):
 @pytest.mark.parametrize("binding", ["HEADER", "MODULE", "F08"])
 @pytest.mark.parametrize("mpi", [DEFAULT, MPICH])
 def test_takes_fortrans_calls(tmp_path, mpi, binding):
+    if "__asan_init" in symbols(mpi, "-u"):
+        pytest.skip("a Fortran program would lack the sanitizer's runtime")
     compile_with(mpi, "mpicc", "-c", HERE / "from_c.c", folder=tmp_path)
     flags = [f"-D{binding}", "-fallow-argument-mismatch", "-ffree-line-length-none", "-w"]
     under_mpich = mpi or not is_open_mpi()
