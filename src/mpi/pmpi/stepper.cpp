@@ -13,7 +13,7 @@
 #include "mpi/failures.hpp"
 #include "mpi/pmpi/datatypes.hpp"
 
-#if defined(MPIX_STREAM_NULL) && MPICH_NUMVERSION >= 50000000
+#if defined(MPIX_STREAM_NULL) && MPICH_NUMVERSION >= 40300000
 #define UPSWEEP_HAS_MPIX_ASYNC
 #endif
 
@@ -46,14 +46,18 @@ tag_pool& own_tags() {
 /// Whether `request` is complete, and then `code` is its result.
 bool has_completed(MPI_Request& request, MPI_Status* status, int& code) {
 #ifdef UPSWEEP_HAS_MPIX_ASYNC
-  // MPICH asks that its hook start no progress.
+  // MPICH asks that its hook start no progress, which a test would.
   static auto* const is_complete = host_extension<int(MPI_Request)>("PMPIX_Request_is_complete");
+  static auto* const wait = host_extension<decltype(PMPI_Wait)>("PMPI_Wait");
   if (is_complete(request) == 0) return false;
-#endif
+  code = wait(&request, status);
+  return true;
+#else
   static auto* const test = host_extension<decltype(PMPI_Test)>("PMPI_Test");
   int done = 0;
   code = test(&request, &done, status);
   return done != 0 || code != MPI_SUCCESS;
+#endif
 }
 
 }  // namespace

@@ -1,6 +1,6 @@
 // Runs allreduce schedules without waiting, from a hook in the host's progress: Open MPI's
-// opal_progress_register, or MPICH 5's MPIX_Async_start. The messages of all communicators share
-// one duplicate of MPI_COMM_WORLD, since making another would wait for the other ranks.
+// opal_progress_register, or MPICH's MPIX_Async_start, from 4.3. The messages of all communicators
+// share one duplicate of MPI_COMM_WORLD, since making another would wait for the other ranks.
 #pragma once
 
 #include <mpi.h>
