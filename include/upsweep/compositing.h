@@ -17,8 +17,9 @@ enum { UPSWEEP_OK, UPSWEEP_INVALID_ARGUMENT, UPSWEEP_FAILED };
 
 enum { UPSWEEP_BLEND, UPSWEEP_NEAREST, UPSWEEP_MAXIMUM };
 
-/* Four bytes or four floats, in the order r, g, b, a, with the colour multiplied by alpha. */
-enum { UPSWEEP_RGBA8, UPSWEEP_RGBA32F };
+/* Four bytes or four floats, in the order r, g, b, a, with the colour multiplied by alpha.
+ * UPSWEEP_NEAREST also takes three floats, or no colour: then `pixels` and `image` are not used. */
+enum { UPSWEEP_RGBA8, UPSWEEP_RGBA32F, UPSWEEP_RGB32F, UPSWEEP_NO_COLOR };
 
 /* In place of a root: each rank keeps its share of the result. */
 enum { UPSWEEP_NO_ROOT = -1 };
@@ -27,12 +28,18 @@ typedef struct upsweep_rectangle {
   size_t x, y, width, height;
 } upsweep_rectangle;
 
+/* The part of the picture that one display of a wall shows, and the rank that drives it. */
+typedef struct upsweep_display_tile {
+  upsweep_rectangle area;
+  int rank;
+} upsweep_display_tile;
+
 /* Start from all zeros, and set what applies. */
 typedef struct upsweep_frame {
   int operation, format;
   const void* pixels;             /* NULL if this rank drew nothing */
   const float* depths;            /* UPSWEEP_NEAREST: one for each pixel */
-  size_t pixel_count;             /* that of the picture, or of `drawn`, or 0 */
+  size_t pixel_count;             /* that of the picture, or of `drawn` with its gaps, or 0 */
   const upsweep_rectangle* drawn; /* NULL for the whole picture */
   int position;                   /* UPSWEEP_BLEND: 0 is nearest */
   int root;                       /* a rank, or UPSWEEP_NO_ROOT */
@@ -41,6 +48,11 @@ typedef struct upsweep_frame {
   size_t image_count;             /* the pixels in `image`, and in `depth_image` */
   const void* background;         /* one pixel, or NULL */
   const float* far_depth;         /* UPSWEEP_NEAREST: NULL for infinity */
+  size_t row_stride; /* if not 0, the inputs start at `drawn`, with rows this far apart */
+  const upsweep_display_tile* tiles; /* in place of `root`: each tile's rank gets it as `image` */
+  size_t tile_count;
+  int drops_clear;         /* whether a pixel of alpha 0 is empty whatever its colour */
+  const int* tie_position; /* UPSWEEP_NEAREST: ties go to the lower; NULL for the rank */
 } upsweep_frame;
 
 typedef struct upsweep_frame_statistics {
@@ -53,6 +65,11 @@ int upsweep_compositor_create(MPI_Comm comm, size_t width, size_t height, const 
                               upsweep_compositor** made);
 int upsweep_composite(upsweep_compositor* compositor, const upsweep_frame* frame);
 void upsweep_compositor_destroy(upsweep_compositor* compositor);
+
+/* Memory for `image` and `depth_image` that saves the gather on one node. Every rank calls this,
+ * with 0 bytes if it is no root. It replaces what the last call gave, and ends with the compositor.
+ */
+int upsweep_compositor_image_memory(upsweep_compositor* compositor, size_t bytes, void** memory);
 
 /* Why this thread's last failed call failed. The text lasts until the next failure. */
 const char* upsweep_compositor_error(void);

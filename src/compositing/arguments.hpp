@@ -22,18 +22,28 @@ namespace upsweep::compositing {
 }
 
 inline std::size_t color_bytes_of(pixel_format format) {
-  return format == pixel_format::rgba8 ? sizeof(rgba8) : sizeof(rgba32f);
+  return format == pixel_format::no_color ? 0
+         : format == pixel_format::rgba8  ? sizeof(rgba8)
+         : format == pixel_format::rgb32f ? sizeof(rgb32f)
+                                          : sizeof(rgba32f);
+}
+
+/// How many pixels the inputs hold.
+inline std::size_t input_size(const frame& request) {
+  const std::size_t bytes = color_bytes_of(request.format);
+  return bytes == 0 ? request.depths.size() : request.pixels.size() / bytes;
 }
 
 /// Throws std::invalid_argument if `request` is wrong whatever the other ranks pass.
-void check_locally(const frame& request, const partition& cells, int rank, int ranks);
+void check_locally(const frame& request, const partition& whole, int rank, int ranks);
 
 /// What a rank tells the others before each frame.
 struct declaration {
+  std::uint64_t tiles_hash = 0;
   std::int32_t position = 0, root = 0;
   float far_depth = 0;
   std::uint8_t what = 0, format = 0;
-  bool wants_depths = false, failed = false;
+  bool wants_depths = false, image_is_shared = false, failed = false;
 };
 
 /// Of a request that passed check_locally().

@@ -1,6 +1,7 @@
 #include "compositing/canvas.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cstdint>
 #include <cstring>
 
@@ -12,95 +13,109 @@ namespace {
 // A larger result would not stay in cache, so reading its lines before writing them is waste.
 constexpr std::size_t largest_cached_result = std::size_t{4} << 20;
 
-// A shorter write is mostly parts of cache lines, which cannot be streamed.
-constexpr std::size_t shortest_streamed = 256;
-
 // On two ranks the root writes a band while the third after it is the next to be searched.
 constexpr std::size_t bands_read_ahead = 3;
 
 }  // namespace
 
-void canvas::start(const frame& request, const partition& cells, const pixel_rules& rules) {
+void canvas::start(const frame& request, const partition& cells, const pixel_rules& rules,
+                   std::span<const std::byte> searched) {
   const bool z_buffer = request.what == operation::nearest;
   cells_ = &cells;
   rules_ = rules;
-  image_ = {request.image.data(),
-            z_buffer && !request.depth_image.empty() ? request.depth_image.data() : nullptr};
-  is_share_ = request.root == no_root;
+  has_depths_ = z_buffer && !request.depth_image.empty();
+  is_share_ = request.root == no_root && request.tiles.empty();
   written_ = 0;
   const std::size_t pixels = is_share_ ? cells.pixels_in_piece() : cells.width() * cells.height();
-  streams_ = pixels * rules.color_bytes > largest_cached_result;
+  streams_ = pixels * std::max(rules.color_bytes, sizeof(float)) > largest_cached_result;
 
-  const auto searched = z_buffer ? std::as_bytes(request.depths) : request.pixels;
-  const bool lines_up = !is_share_ && !request.drawn && searched.size() == request.image.size();
   const std::size_t lead = bands_read_ahead * cells.pixels_in_band() * rules.color_bytes;
-  input_ahead_ = searched.subspan(lines_up ? std::min(lead, searched.size()) : searched.size());
+  colors_.start(request.image.data(), streams_,
+                searched.subspan(is_share_ ? searched.size() : std::min(lead, searched.size())));
+  depths_.start(request.depth_image.data(), streams_);
 
   const std::array<std::byte, sizeof(rgba32f)> clear{};
   const void* color = request.background != nullptr ? request.background : clear.data();
-  for (std::size_t i = 0; i < batch; ++i) {
-    std::memcpy(&background_.color[i * rules.color_bytes], color, rules.color_bytes);
+  const std::size_t filled = std::min(scattered_.batch(), cells.width());
+  std::memcpy(background_.color.data(), color, rules.color_bytes);
+  for (std::size_t done = 1; done < filled; done *= 2) {
+    std::memcpy(&background_.color[done * rules.color_bytes], background_.color.data(),
+                std::min(done, filled - done) * rules.color_bytes);
   }
-  background_.depth.fill(request.far_depth);
+  if (z_buffer) std::fill_n(background_.depth.data(), filled, request.far_depth);
   const bool shows = !z_buffer && std::memcmp(color, clear.data(), rules.color_bytes) != 0;
   over_background_ = shows ? rules_for(operation::over, request.format).combine : nullptr;
 }
 
 std::size_t canvas::write(std::size_t cell, const sparse_cell& front, const sparse_cell& back) {
-  std::size_t blended = 0;
-  overlay walk(front, back, rules_.color_bytes);
+  std::size_t blended = 0, k = 0;
   cells_->for_each_strip(cell, [&](strip s) {
-    std::size_t at = is_share_ ? written_ : s.y * cells_->width() + s.x;
-    for (const std::size_t end = walk.position() + s.width; walk.position() < end;) {
-      const interval part = walk.next(end);
-      write_interval(advanced(image_, at, rules_.color_bytes), part);
-      at += part.count;
-      if (part.back.color != nullptr) blended += part.count;
-    }
+    const std::size_t at = is_share_ ? written_ : s.y * cells_->width() + s.x;
+    colors_.seek(at * rules_.color_bytes);
+    depths_.seek(at * sizeof(float));
+    const sparse_strip &a = front.strips[k], &b = back.strips[k];
+    blended += scattered_.suits(a, b) ? write_scattered(a, b, s.width) : write_runs(a, b, s.width);
+    colors_.finish();
+    depths_.finish();
     written_ += s.width;
+    ++k;
   });
   if (streams_) simd::finish_streaming();
   return blended;
 }
 
-void canvas::write_interval(planes to, interval part) {
-  const bool drawn = part.front.color != nullptr, twice = part.back.color != nullptr;
-  if (drawn && !twice && over_background_ == nullptr) return put(to, part.front, part.count);
+std::size_t canvas::write_runs(const sparse_strip& front, const sparse_strip& back,
+                               std::size_t width) {
+  std::size_t blended = 0;
+  for (overlay walk(front, back, width, rules_.color_bytes); !walk.done();) {
+    const interval part = walk.next();
+    write_interval(part);
+    if (part.layers == 2) blended += part.count;
+  }
+  return blended;
+}
+
+std::size_t canvas::write_scattered(sparse_strip front, sparse_strip back, std::size_t width) {
+  const const_planes background{background_.color.data(), background_.depth.data()};
+  const planes work{finished_.color.data(), finished_.depth.data()};
+  std::size_t blended = 0;
+  for (std::size_t first = 0; first < width; first += scattered_.batch()) {
+    const std::size_t n = std::min(scattered_.batch(), width - first);
+    simd::copy_lines(work.color, background.color, n * rules_.color_bytes, false);
+    if (has_depths_) simd::copy_lines(work.depth, background.depth, n * sizeof(float), false);
+    blended += scattered_.scatter(work, front, back, first, n);
+    if (over_background_ != nullptr) {
+      scattered_.combine_drawn(work.color, front, back, first, n, over_background_, background);
+    }
+    put({work.color, work.depth}, n);
+  }
+  return blended;
+}
+
+void canvas::write_interval(const interval& part) {
+  if (part.layers == 1 && over_background_ == nullptr) return put(part.front, part.count);
 
   const const_planes background{background_.color.data(), background_.depth.data()};
-  const planes work{finished_.color.data(), to.depth != nullptr ? finished_.depth.data() : nullptr};
-  for (std::size_t done = 0; done < part.count;) {
-    const planes next = advanced(to, done, rules_.color_bytes);
-    // Batches end where cache lines do, so that each line is streamed whole.
-    const std::size_t into_line = reinterpret_cast<std::uintptr_t>(next.color) % 64;
-    const std::size_t n = std::min(part.count - done, batch - into_line / rules_.color_bytes);
-    const_planes from = drawn ? advanced(part.front, done, rules_.color_bytes) : background;
-    if (twice) {
+  const planes work{finished_.color.data(), has_depths_ ? finished_.depth.data() : nullptr};
+  for (std::size_t done = 0; done < part.count; done += scattered_.batch()) {
+    const std::size_t n = std::min(part.count - done, scattered_.batch());
+    const_planes from =
+        part.layers != 0 ? advanced(part.front, done, rules_.color_bytes) : background;
+    if (part.layers == 2) {
       rules_.combine(work, from, advanced(part.back, done, rules_.color_bytes), n);
       from = {work.color, work.depth};
     }
-    if (drawn && over_background_ != nullptr) {
+    if (part.layers != 0 && over_background_ != nullptr) {
       over_background_(work, from, background, n);
       from.color = work.color;
     }
-    put(next, from, n);
-    done += n;
+    put(from, n);
   }
 }
 
-void canvas::put(planes to, const_planes from, std::size_t n) const {
-  const auto copy = [this](void* out, const void* in, std::size_t bytes, const void* wanted_soon) {
-    if (out == in) return;  // the image may be the input
-    if (streams_ && bytes >= shortest_streamed) {
-      simd::copy_lines(out, in, bytes, true, wanted_soon);
-    } else {
-      std::memcpy(out, in, bytes);
-    }
-  };
-  const std::size_t bytes = n * rules_.color_bytes, offset = to.color - image_.color;
-  copy(to.color, from.color, bytes,
-       offset + bytes <= input_ahead_.size() ? &input_ahead_[offset] : nullptr);
-  if (to.depth != nullptr) copy(to.depth, from.depth, n * sizeof(float), nullptr);
+void canvas::put(const_planes from, std::size_t n) {
+  if (rules_.color_bytes != 0) colors_.write(from.color, n * rules_.color_bytes);
+  if (has_depths_) depths_.write(from.depth, n * sizeof(float));
 }
 
 }  // namespace upsweep::compositing

@@ -2,7 +2,6 @@
 // scratch holds packed cells.
 #pragma once
 
-#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -13,20 +12,30 @@
 #include <upsweep/mpi/executor.hpp>
 
 #include "compositing/canvas.hpp"
+#include "compositing/packed.hpp"
 #include "compositing/partition.hpp"
-#include "compositing/sparse.hpp"
 
 namespace upsweep::compositing {
+
+/// What a rank drew of one tile.
+struct layer {
+  const_planes pixels;  // the first of `drawn`
+  rectangle drawn;      // from the tile's corner
+  std::size_t row_stride = 0;
+};
+
+/// Of a request that has been checked.
+layer layer_of(const frame& request, const partition& whole, rectangle tile);
 
 class cell_store final : public mpi::payload {
  public:
   /// Makes room for `scratch` cells of `cells`. It allocates only to grow.
   void reserve(const partition& cells, std::size_t pixel_bytes, std::size_t scratch);
 
-  /// Begins a frame that has been checked, and that the last reserve() was for. Its work is added
-  /// to `account`.
-  void start(const frame& request, const partition& cells, const pixel_rules& rules,
-             frame_statistics& account);
+  /// Begins a tile of a frame that has been checked, and that reserve() was called for. Its work is
+  /// added to `account`.
+  void start(const frame& request, const layer& input, const partition& cells,
+             const pixel_rules& rules, frame_statistics& account);
 
   std::span<const std::byte> outgoing(const collectives::step& send) override;
   std::span<std::byte> incoming(const collectives::step& receive) override;
@@ -44,21 +53,19 @@ class cell_store final : public mpi::payload {
 
   // A block's cells lie end to end from the home of its first, so any run of them is one message.
   std::unique_ptr<simd::scratch_buffer> memory_;
-  std::size_t cell_bytes_ = 0;
+  std::size_t pixel_bytes_ = 0, cell_bytes_ = 0;
   std::vector<const std::byte*> starts_;  // by cell of scratch
 
   const partition* cells_ = nullptr;
   pixel_rules rules_;
   frame_statistics* account_ = nullptr;
 
-  const_planes input_;  // the first pixel of `drawn_`
-  rectangle drawn_;
-  std::size_t row_stride_ = 0;
+  layer input_;
   float far_depth_ = 0;
 
   sparse_cell front_, back_, nothing_;
-  std::array<std::uint16_t, widest_strip + 1> edges_;
-  canvas result_;
+  scatterer scattered_;
+  canvas result_{scattered_};
 };
 
 }  // namespace upsweep::compositing

@@ -1,4 +1,6 @@
 #include <algorithm>
+#include <array>
+#include <optional>
 #include <stdexcept>
 #include <string>
 #include <vector>
@@ -8,6 +10,7 @@
 
 #include "compositing/arguments.hpp"
 #include "compositing/cell_store.hpp"
+#include "compositing/shared_image.hpp"
 #include "mpi/failures.hpp"
 
 namespace upsweep {
@@ -30,6 +33,11 @@ struct settings {
   [[nodiscard]] std::string size() const {
     return std::to_string(width) + " x " + std::to_string(height);
   }
+};
+
+struct image_offer {
+  shared_image::address address{};
+  bool failed = false;
 };
 
 /// Gathers what `make()` gives on every rank. If it throws on any, all throw the first one's error.
@@ -79,37 +87,85 @@ struct compositor::state {
       : comm(original),
         how(compositing::agree_on_method(comm, width, height, options)),
         chunk_bytes(options.chunk_bytes),
-        cells(width, height, how.pieces()) {}
+        whole(width, height, how.pieces()) {}
 
-  /// Sizes the cells for the frame's pixels, and makes room for any position and root.
-  void prepare(const compositing::frame& request) {
+  /// The cells of `area`, sized for the frame's pixels.
+  [[nodiscard]] compositing::partition cells_of(rectangle area) const {
     using namespace compositing;
-    const std::size_t pixel_bytes =
-        color_bytes_of(request.format) + (request.what == operation::nearest ? sizeof(float) : 0);
     const std::size_t cells_in_subimage =
         how.factors().empty() ? 1 : how.pieces() / how.factors()[0];
     const std::size_t cell_bytes =
         chunk_bytes != 0 ? chunk_bytes / cells_in_subimage
                          : std::max(default_chunk_bytes / cells_in_subimage, shortest_default_cell);
-    cells = partition(cells.width(), cells.height(), how.pieces(), cell_bytes / pixel_bytes);
-    plans.reserve(cells.bands());
-    comm.executor().reserve(plans.most_steps(cells.bands()));
-    store.reserve(cells, pixel_bytes, plans.most_scratch(cells.bands()));
-    share.reserve(cells.strips_in_piece());
-    rules = rules_for(request.what, request.format);
+    return {area.width, area.height, static_cast<std::size_t>(how.pieces()),
+            cell_bytes / pixel_bytes};
   }
 
-  void agree(const compositing::frame& request) {
-    compositing::exchange_records(comm, declared, [&] {
-      check_locally(request, cells, comm.rank(), comm.size());
-      prepare(request);
-      return declare(request, comm.rank());
+  /// Makes room for any position and root.
+  void prepare(const compositing::frame& request, std::span<const display_tile> tiles) {
+    using namespace compositing;
+    rules = rules_for(request.what, request.format, request.drops_clear);
+    pixel_bytes = rules.color_bytes + (request.what == operation::nearest ? sizeof(float) : 0);
+    for (const display_tile& tile : tiles) {
+      const partition cut = cells_of(tile.area);
+      plans.reserve(cut.bands());
+      comm.executor().reserve(plans.most_steps(cut.bands()));
+      store.reserve(cut, pixel_bytes, plans.most_scratch(cut.bands()));
+    }
+    if (request.tiles.empty()) share.reserve(whole.strips_in_piece());
+  }
+
+  void agree(const compositing::frame& request, std::span<const display_tile> tiles) {
+    using namespace compositing;
+    exchange_records(comm, declared, [&] {
+      check_locally(request, whole, comm.rank(), comm.size());
+      prepare(request, tiles);
+      declaration mine = declare(request, comm.rank());
+      mine.image_is_shared = !images.empty() && images[comm.rank()].post(request);
+      return mine;
     });
     order_by_position(declared, rank_at);
-    if (request.what != compositing::operation::nearest) return;
-    // A finished cell travels without its depths unless the root wants them.
-    const bool keeps_depths = request.root != no_root && declared[request.root].wants_depths;
-    rules.depth_layers = static_cast<std::uint32_t>(comm.size()) + (keeps_depths ? 1 : 0);
+  }
+
+  void composite(const compositing::frame& request, const display_tile& tile) {
+    const double began = MPI_Wtime();
+    const bool is_shared = tile.rank != no_root && declared[tile.rank].image_is_shared;
+    const int root = is_shared ? no_root : tile.rank, position = declared[comm.rank()].position;
+    cells = cells_of(tile.area);
+    if (request.what == compositing::operation::nearest) {
+      // A finished cell travels without its depths unless the root wants them.
+      const bool keeps_depths = root != no_root && declared[root].wants_depths;
+      rules.depth_layers = static_cast<std::uint32_t>(comm.size()) + (keeps_depths ? 1 : 0);
+    }
+    const collectives::schedule& steps =
+        plans.plan({.position = position,
+                    .root = root == no_root ? no_root : declared[root].position,
+                    .bands = cells.bands(),
+                    .commutes = request.what == compositing::operation::maximum});
+    if (tile.rank == no_root) list_share(position);
+    store.start(is_shared ? images[tile.rank].as_posted(request) : request,
+                layer_of(request, whole, tile.area), cells, rules, account);
+    account.setup_seconds += MPI_Wtime() - began;
+    comm.executor().run(steps, store, rank_at);
+    if (is_shared) comm.barrier();
+  }
+
+  /// Whether every rank has mapped every rank's image.
+  bool share_images(std::size_t bytes) {
+    using namespace compositing;
+    std::vector<image_offer> offers(comm.size());
+    exchange_records(comm, offers, [&] {
+      images = std::vector<shared_image>(comm.size());
+      return image_offer{bytes == 0 ? shared_image::address{} : images[comm.rank()].create(bytes)};
+    });
+    std::array all_mapped{1};
+    for (int rank = 0; rank < comm.size(); ++rank) {
+      const shared_image::address& address = offers[rank].address;
+      if (address.bytes != 0 && rank != comm.rank()) images[rank].open(address);
+      if (images[rank].bytes().size() != address.bytes) all_mapped[0] = 0;
+    }
+    comm.allreduce(all_mapped, all_mapped, minimum{});
+    return all_mapped[0] != 0;
   }
 
   void list_share(int position) {
@@ -122,8 +178,8 @@ struct compositor::state {
 
   mpi::communicator comm;
   compositing::method how;
-  std::size_t chunk_bytes;
-  compositing::partition cells;
+  std::size_t chunk_bytes, pixel_bytes = 0;
+  compositing::partition whole, cells = whole;  // of the picture, and of the tile in hand
   compositing::planner plans{how};
   compositing::cell_store store;
   compositing::pixel_rules rules;
@@ -131,6 +187,8 @@ struct compositor::state {
       std::vector<compositing::declaration>(comm.size());
   std::vector<int> rank_at = std::vector<int>(comm.size());
   std::vector<strip> share;
+  std::vector<compositing::shared_image> images;  // by rank, or none
+  std::optional<simd::scratch_buffer> private_image;
   frame_statistics account;
 };
 
@@ -145,33 +203,43 @@ void compositor::run(const compositing::frame& request) {
   state& s = *state_;
   const double began = MPI_Wtime();
   const simd::ieee_scope exact_mode;
-  s.agree(request);
+  const display_tile everything{{0, 0, width(), height()}, request.root};
+  const auto tiles = request.tiles.empty() ? std::span(&everything, 1) : request.tiles;
+  s.agree(request, tiles);
 
-  const int position = s.declared[s.comm.rank()].position;
-  const collectives::schedule& steps =
-      s.plans.plan({.position = position,
-                    .root = request.root == no_root ? no_root : s.declared[request.root].position,
-                    .bands = s.cells.bands(),
-                    .commutes = request.what == compositing::operation::maximum});
   s.share.clear();
-  if (request.root == no_root) s.list_share(position);
-  s.store.start(request, s.cells, s.rules, s.account);
-
   frame_statistics& account = s.account = {.setup_seconds = MPI_Wtime() - began};
-  mpi::executor& runner = s.comm.executor();
-  const std::size_t sent_before = runner.bytes_sent();
-  runner.run(steps, s.store, s.rank_at);
-  account.bytes_sent = runner.bytes_sent() - sent_before;
+  const std::size_t sent_before = s.comm.executor().bytes_sent();
+  for (const display_tile& tile : tiles) s.composite(request, tile);
+  account.bytes_sent = s.comm.executor().bytes_sent() - sent_before;
   account.total_seconds = MPI_Wtime() - began;
   account.transfer_seconds = account.total_seconds - account.setup_seconds - account.pixel_seconds -
                              account.output_seconds;
 }
 
+std::span<std::byte> compositor::image_memory(std::size_t bytes) {
+  state& s = *state_;
+  s.private_image.reset();
+  s.images.clear();
+  // First privately, as a shared file of any length can be made, and fails only when it is used.
+  std::vector<compositing::image_offer> unused(s.comm.size());
+  compositing::exchange_records(s.comm, unused, [&] {
+    if (bytes != 0) s.private_image.emplace(bytes);
+    return compositing::image_offer{};
+  });
+  if (s.comm.uses_shared_memory() && s.share_images(bytes)) {
+    s.private_image.reset();
+    return s.images[s.comm.rank()].bytes();
+  }
+  s.images.clear();
+  return {bytes == 0 ? nullptr : s.private_image->data(), bytes};
+}
+
 std::span<const strip> compositor::share() const { return state_->share; }
-std::size_t compositor::share_capacity() const { return state_->cells.pixels_in_piece(); }
+std::size_t compositor::share_capacity() const { return state_->whole.pixels_in_piece(); }
 const frame_statistics& compositor::statistics() const { return state_->account; }
-std::size_t compositor::width() const { return state_->cells.width(); }
-std::size_t compositor::height() const { return state_->cells.height(); }
+std::size_t compositor::width() const { return state_->whole.width(); }
+std::size_t compositor::height() const { return state_->whole.height(); }
 const std::string& compositor::schedule() const { return state_->how.name(); }
 
 }  // namespace upsweep

@@ -29,7 +29,8 @@ partition::partition(std::size_t width, std::size_t height, std::size_t pieces,
   strip_width_ = parts_of(width, in_row_);
   strips_ = height * in_row_;
   deals_ = parts_of(strips_, pieces);
-  const std::size_t fitting = std::min(cell_pixels, largest_cell) / strip_width_;
+  const std::size_t fitting =
+      std::min(cell_pixels / strip_width_, largest_cell / (64 * words_in_strip()));
   bands_ = parts_of(deals_, std::max<std::size_t>(fitting, 1));
   deals_in_band_ = parts_of(deals_, bands_);
 }

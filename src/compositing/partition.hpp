@@ -8,8 +8,8 @@
 
 namespace upsweep::compositing {
 
-/// Places in a cell are 16-bit numbers.
-inline constexpr std::size_t largest_cell = 65535;
+/// With each strip rounded up to whole words of its bitmap. A packed cell counts words in 15 bits.
+inline constexpr std::size_t largest_cell = 65536;
 
 /// A row of a 4K picture is one strip, and a strip of floats fits any level 2 cache.
 inline constexpr std::size_t widest_strip = 4096;
@@ -28,6 +28,9 @@ class partition {
   /// Upper bounds.
   [[nodiscard]] std::size_t strips_in_piece() const { return deals_; }
   [[nodiscard]] std::size_t pixels_in_piece() const { return deals_ * strip_width_; }
+  [[nodiscard]] std::size_t strips_in_cell() const { return deals_in_band_; }
+  [[nodiscard]] std::size_t words_in_strip() const { return (strip_width_ + 63) / 64; }
+  [[nodiscard]] std::size_t words_in_cell() const { return deals_in_band_ * words_in_strip(); }
   [[nodiscard]] std::size_t pixels_in_cell() const { return deals_in_band_ * strip_width_; }
   [[nodiscard]] std::size_t pixels_in_band() const { return pixels_in_cell() * pieces_; }
 

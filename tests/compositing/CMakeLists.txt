@@ -4,7 +4,7 @@ if(NOT TARGET upsweep_mpi)
   return()
 endif()
 
-upsweep_add_mpi_test(compositing compositor_test.cpp hash_test.cpp schedule_test.cpp)
+upsweep_add_mpi_test(compositing compositor_test.cpp display_test.cpp hash_test.cpp schedule_test.cpp)
 
 enable_language(C)
 add_executable(test_compositing_c c_interface_test.c)

@@ -72,6 +72,28 @@ static void ignores_the_depths_of_a_rank_without_pixels(upsweep_compositor* comp
   CHECK(rank != 0 || image[5][0] == 2);
 }
 
+static void gives_two_displays_their_depths(upsweep_compositor* compositor, int rank) {
+  const upsweep_display_tile tiles[2] = {{{0, 0, 2, 1}, 2}, {{1, 1, 1, 2}, 0}};
+  const upsweep_rectangle column = {1, 0, 1, 3};
+  const float depths[7] = {(float)rank, 0, 0, (float)-rank, 0, 0, 5};
+  void* memory = NULL;
+  CHECK(upsweep_compositor_image_memory(compositor, rank == 1 ? 0 : 8, &memory) == UPSWEEP_OK);
+  const upsweep_frame frame = {.operation = UPSWEEP_NEAREST,
+                               .format = UPSWEEP_NO_COLOR,
+                               .depths = depths,
+                               .pixel_count = 7,
+                               .drawn = &column,
+                               .row_stride = 3,
+                               .depth_image = memory,
+                               .image_count = 2,
+                               .tiles = tiles,
+                               .tile_count = 2};
+  CHECK(upsweep_composite(compositor, &frame) == UPSWEEP_OK);
+  const float* shown = memory;
+  CHECK(rank != 2 || (shown[0] > 1e38F && shown[1] == 0));
+  CHECK(rank != 0 || (shown[0] == -2 && shown[1] == 5));
+}
+
 static void reports_errors_on_every_rank(upsweep_compositor* compositor, int rank) {
   unsigned char image[6][4];
   upsweep_frame frame = {.image = image, .image_count = 6};
@@ -100,6 +122,7 @@ int main(int argc, char** argv) {
   blends_a_rectangle_over_a_background(compositor, rank);
   leaves_a_z_buffer_distributed(compositor, rank);
   ignores_the_depths_of_a_rank_without_pixels(compositor, rank);
+  gives_two_displays_their_depths(compositor, rank);
   upsweep_compositor_destroy(compositor);
   MPI_Finalize();
   return 0;

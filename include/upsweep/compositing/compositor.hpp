@@ -9,6 +9,7 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <type_traits>
 
 #include <upsweep/compositing/pixels.hpp>
 #include <upsweep/compositing/planner.hpp>
@@ -36,6 +37,16 @@ struct frame_options {
   float far_depth = std::numeric_limits<float>::infinity();
   /// Gets a z-buffer's depths, unless it is empty. It has the size and the order of `image`.
   std::span<float> depth_image{};
+  /// If not 0, the inputs start at the first pixel of `drawn`, and their rows are this many pixels
+  /// apart.
+  std::size_t row_stride = 0;
+  /// Take the place of the root: each tile's rank gets that tile as its `image`. A rank may have
+  /// one. The same on every rank.
+  std::span<const display_tile> tiles{};
+  /// Whether a pixel of alpha 0 is empty whatever its colour. It has no effect on a z-buffer.
+  bool drops_clear = false;
+  /// In a z-buffer, ties go to the lower of these. They are a permutation; by default, the ranks.
+  std::optional<int> tie_position{};
 };
 
 /// One rank's account of a frame. The four parts of the time add up to the total.
@@ -52,11 +63,13 @@ struct frame_statistics {
 namespace compositing {
 
 enum class operation : int { over, nearest, maximum };
-enum class pixel_format : int { rgba8, rgba32f };
+enum class pixel_format : int { rgba8, rgba32f, rgb32f, no_color };
 
 template <class Pixel>
-inline constexpr auto format_of = sizeof(Pixel) == sizeof(rgba8) ? pixel_format::rgba8
-                                                                 : pixel_format::rgba32f;
+inline constexpr auto format_of = std::is_same_v<Pixel, rgba8>     ? pixel_format::rgba8
+                                  : std::is_same_v<Pixel, rgba32f> ? pixel_format::rgba32f
+                                  : std::is_same_v<Pixel, rgb32f>  ? pixel_format::rgb32f
+                                                                   : pixel_format::no_color;
 
 /// A frame with its pixel type erased. `background` is one pixel, or null for none.
 struct frame {
@@ -70,6 +83,10 @@ struct frame {
   std::span<float> depth_image{};
   const void* background = nullptr;
   float far_depth = std::numeric_limits<float>::infinity();
+  std::size_t row_stride = 0;
+  std::span<const display_tile> tiles{};
+  bool drops_clear = false;
+  std::optional<int> tie_position{};
 };
 
 }  // namespace compositing
@@ -114,6 +131,17 @@ class compositor {
                int root = 0, const frame_options<rgba8>& options = {}) {
     typed(compositing::operation::nearest, pixels, depths, 0, image, root, options);
   }
+  void nearest(std::span<const rgb32f> pixels, std::span<const float> depths,
+               std::span<rgb32f> image, int root = 0, const frame_options<rgb32f>& options = {}) {
+    typed(compositing::operation::nearest, pixels, depths, 0, image, root, options);
+  }
+
+  /// A z-buffer with no colour, as for a shadow map.
+  void nearest_depths(std::span<const float> depths, std::span<float> depth_image, int root = 0,
+                      frame_options<no_color> options = {}) {
+    options.depth_image = depth_image;
+    typed<no_color>(compositing::operation::nearest, {}, depths, 0, {}, root, options);
+  }
 
   /// Maximum intensity: keeps the greatest value of each channel. NaN spreads.
   void maximum(std::span<const rgba32f> pixels, std::span<rgba32f> image, int root = 0,
@@ -127,6 +155,11 @@ class compositor {
 
   /// What all of the above call.
   void run(const compositing::frame& request);
+
+  /// Memory for this rank's `image` and `depth_image`, aligned to 64 bytes. Every rank calls this,
+  /// with 0 if it is no root. It replaces what the last call gave, and ends with the compositor.
+  /// If the ranks are on one node they all write a result there, so it needs no gather.
+  std::span<std::byte> image_memory(std::size_t bytes);
 
   /// The strips that the last frame left in this rank's `image`, one after another, if it had no
   /// root. They change with the rank's position.
@@ -149,7 +182,8 @@ class compositor {
              const frame_options<Pixel>& options) {
     run({what, compositing::format_of<Pixel>, std::as_bytes(pixels), depths, options.drawn,
          position, root, std::as_writable_bytes(image), options.depth_image, &options.background,
-         options.far_depth});
+         options.far_depth, options.row_stride, options.tiles, options.drops_clear,
+         options.tie_position});
   }
 
   struct state;

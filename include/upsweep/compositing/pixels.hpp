@@ -8,9 +8,25 @@
 
 namespace upsweep {
 
+/// Colour with no alpha, which only a z-buffer can composite.
+struct rgb32f {
+  float r, g, b;
+
+  friend constexpr bool operator==(const rgb32f&, const rgb32f&) = default;
+};
+
+/// The pixel type of a z-buffer that has depths alone.
+struct no_color {};
+
 /// Columns [x, x + width) of rows [y, y + height).
 struct rectangle {
   std::size_t x = 0, y = 0, width = 0, height = 0;
+};
+
+/// The part of the picture that one display of a wall shows, and the rank that drives it.
+struct display_tile {
+  rectangle area{};
+  int rank = 0;
 };
 
 /// Columns [x, x + width) of row y.
