@@ -12,6 +12,7 @@
 #include <upsweep/compositing.hpp>
 
 #include "cli/mpi/latency.hpp"
+#include "noise.hpp"
 
 namespace {
 
@@ -89,13 +90,6 @@ struct screen {
     return pixels;
   }
 };
-
-/// In [0, 1), and unrelated from pixel to pixel and from rank to rank.
-float noise(std::size_t i, int rank) {
-  std::uint64_t z = (i * 64 + rank + 1) * 0x9e3779b97f4a7c15;
-  z = (z ^ z >> 31) * 0xbf58476d1ce4e5b9;
-  return static_cast<float>(z >> 40) * 0x1p-24F;
-}
 
 /// The entrants are the baseline, then ours on a full picture, a quarter, and its rectangle.
 void report(upsweep::mpi::communicator& comm, const std::string& work,

@@ -8,3 +8,5 @@ target_sources(upsweep_mpi PRIVATE arguments.cpp band.cpp c_interface.cpp canvas
 upsweep_add_kernels(upsweep_mpi kernels.cpp)
 
 target_link_libraries(upsweep_mpi PRIVATE hwy::hwy)
+
+add_subdirectory(icet)
