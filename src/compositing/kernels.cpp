@@ -160,13 +160,10 @@ std::uint16_t* list_by_bits(const std::uint64_t* bits, std::size_t n, std::uint1
     std::uint64_t rest = bits[i];
     std::uint16_t* next = places;
     places += std::popcount(rest);
-    const auto take = [&] {
-      *next++ = static_cast<std::uint16_t>(64 * i + std::countr_zero(rest));
-      rest &= rest - 1;
-    };
+    const auto lowest = [&] { return static_cast<std::uint16_t>(64 * i + std::countr_zero(rest)); };
 #pragma GCC unroll 4
-    for (int k = 0; k < Few; ++k) take();
-    while (rest != 0) take();
+    for (int k = 0; k < Few; ++k, rest &= rest - 1) *next++ = lowest();
+    for (; rest != 0; rest &= rest - 1) *next++ = lowest();
   }
   return places;
 }

@@ -31,6 +31,12 @@ foreach(call IN ITEMS icetGLDrawFrame icetCreateContext icetSetContext icetImage
   set_tests_properties(compositing.icet.StopsIn.${call} PROPERTIES FAIL_REGULAR_EXPRESSION FAILED
                        PASS_REGULAR_EXPRESSION "stops the program, as ${call} ")
 endforeach()
+if(UPSWEEP_INSTALL)
+  add_test(NAME package.LinksInPlaceOfIcet
+           COMMAND ${PROJECT_SOURCE_DIR}/tests/package/icet/check ${PROJECT_BINARY_DIR})
+  set_tests_properties(package.LinksInPlaceOfIcet PROPERTIES TIMEOUT 600
+                       ENVIRONMENT MPIEXEC=${MPIEXEC_EXECUTABLE})
+endif()
 
 find_package(PNG REQUIRED)
 upsweep_add_example(volume_render)

@@ -1,6 +1,6 @@
 """For pvbatch. `scenes.py FOLDER` saves a picture of each scene, as a PNG file and as an array.
 
-`scenes.py --time` prints each scene's median seconds for a 1080p frame, and rank 0's for compositing.
+`scenes.py --time` prints the median time of a 1080p frame, and of its compositing on rank 0.
 """
 
 import ctypes
