@@ -62,7 +62,7 @@ TEST(SharedMemory, ARootThatRunsAheadOverwritesNothing) {
 
 TEST(SharedMemory, TwoRanksGetTheSameResultsFromEitherWayThatTheyTry) {
   test::for_each_group({2}, [](communicator& comm) {
-    const int rank = comm.rank(), n = 80001;
+    const int rank = comm.rank(), n = 140001;
     const auto ramp = [](int start, int length, int step = 1) {
       std::vector<int> values(length);
       for (int i = 0; i < length; ++i) values[i] = start + step * i;
@@ -70,7 +70,7 @@ TEST(SharedMemory, TwoRanksGetTheSameResultsFromEitherWayThatTheyTry) {
     };
     // Not associative, but two ranks have one grouping, and it shows the order of the operands.
     const auto weigh = [](int a, int b) { return 2 * a + b; };
-    for (int call = 0; call < 8; ++call) {
+    for (int call = 0; call < 20; ++call) {
       const int root = call / 2 % 2;
       const auto own = ramp(call + rank * n, n), first = ramp(call, n), both = ramp(call, 2 * n);
       const auto weighed = ramp(3 * call + n, n, 3);

@@ -13,6 +13,10 @@ namespace upsweep::mpi::shared {
 // Up to this length the ring beats a system call, wherever the cores are.
 inline constexpr std::size_t longest_copied_twice = 8192;
 
+// The root must fetch what the sender copied for it from that one's cache, so help pays only once
+// the block overflows a second-level cache.
+inline constexpr std::size_t shortest_shared_reduce = 512 << 10;
+
 /// Whether each of two ranks has a block for the other, and nothing is combined.
 constexpr bool is_exchange(collective kind) {
   return kind == collective::allgather || kind == collective::alltoall;
@@ -32,33 +36,29 @@ class pair_pass : ring_pass {
   pair_pass(const slab_set& slabs, ring_position& place, const job& work, std::byte* scratch)
       : ring_pass(slabs, place, work, scratch), sender_(sender_of(work)) {}
 
-  /// Copies directly, or calls `through_ring()`.
+  /// Copies directly, or calls `through_ring(past_cache)`.
   template <class Ring>
   void run(trials& record, Ring through_ring) {
     if (rank_ != sender_) return follow(record, through_ring);
-    const auto by_ring = [&] {
-      if (is_exchange(job_.kind)) greet(transport::ring);
-      through_ring();
+    const auto go = [&](transport way) {
+      if (way == transport::direct) return go_directly(greet(way), through_ring);
+      if (is_exchange(job_.kind)) greet(way);
+      through_ring(way == transport::ring_past_cache);
     };
-    if (needs_ring()) return by_ring();
+    if (needs_ring()) return go(transport::ring);
     const auto swap_times = [&](trials::duration own) {
-      choose(transport::trial);
+      choose(trial);
       return swap(greeting{nullptr, own}).time;
     };
-    record.lead(job_.bytes, swap_times, [&](bool direct) {
-      direct ? go_directly(greet(transport::direct), through_ring) : by_ring();
-    });
+    record.lead(job_.bytes, swap_times, go);
   }
 
  private:
-  enum class transport : std::uint64_t {
-    ring = 0,
-    direct = way_mask & way_mask >> 1,
-    trial = way_mask
-  };
+  /// No way yet: the ranks first swap their times.
+  static constexpr auto trial = static_cast<transport>(way_mask >> way_shift);
 
   void choose(transport way) {
-    signature_ = (signature_ & ~way_mask) | static_cast<std::uint64_t>(way);
+    signature_ = (signature_ & ~way_mask) | static_cast<std::uint64_t>(way) << way_shift;
   }
 
   struct greeting {
@@ -102,22 +102,22 @@ class pair_pass : ring_pass {
   void follow(trials& record, Ring through_ring) {
     const auto ask = [&] {
       offer(own_greeting(record.followed()));
-      return static_cast<transport>(announced(sender_, next_step()).call & way_mask);
+      return static_cast<transport>(announced(sender_, next_step()).call >> way_shift);
     };
     const auto go = [&](transport way) {
       if (way == transport::direct) return go_directly(take<greeting>(), through_ring);
       if (is_exchange(job_.kind)) ++place_.step;
-      through_ring();
+      through_ring(way == transport::ring_past_cache);
     };
     const transport way = ask();
-    if (way != transport::trial) return go(way);
+    if (way != trial) return go(way);
     ++place_.step;
     record.follow(job_.bytes, [&] { go(ask()); });
   }
 
   template <class Ring>
   void go_directly(greeting other, Ring through_ring) {
-    if (needs_ring() || other.address == nullptr) return through_ring();
+    if (needs_ring() || other.address == nullptr) return through_ring(false);
     if (is_exchange(job_.kind)) return exchange(other.address);
     rank_ == sender_ ? send(other) : receive(other.address);
   }
@@ -126,9 +126,22 @@ class pair_pass : ring_pass {
     const std::size_t n = job_.bytes;
     guarded([&] { verify(pull(slabs_.next_process(), job_.out + (1 - rank_) * n, from, n)); });
     offer(false);  // early, since the other rank's result does not depend on this one's copies
-    deliver(rank_ * n, own_input({}), n);
+    copy_own_block(job_.out + rank_ * n, own_input({}));
     take<bool>();
     failure_.rethrow_if_any();
+  }
+
+  /// While the blocks may fit in the last cache and their lines correspond, nothing beats
+  /// `rep movsb`, which glibc uses only up to the size of a second-level cache.
+  void copy_own_block(std::byte* to, const std::byte* from) const {
+    constexpr std::size_t part = 128 << 10;
+    const std::size_t n = job_.bytes;
+    const auto distance =
+        reinterpret_cast<std::uintptr_t>(to) - reinterpret_cast<std::uintptr_t>(from);
+    if (distance == 0 || distance % 64 != 0 || n >= 2 * collectives::bypass_bytes)
+      return put(to, from, n);
+    for (std::size_t at = 0; at < n; at += part)
+      std::memcpy(to + at, from + at, std::min(part, n - at));
   }
 
   void send(greeting receiver) {
@@ -179,7 +192,9 @@ class pair_pass : ring_pass {
   [[nodiscard]] std::size_t pushed_bytes(bool in_place) const {
     using enum collective;
     if (job_.kind == gather) return job_.bytes;
-    if (job_.kind == reduce) return in_place ? 0 : job_.bytes / 2 / unit_ * unit_;
+    if (job_.kind == reduce) {
+      return in_place || job_.bytes < shortest_shared_reduce ? 0 : job_.bytes / 2 / unit_ * unit_;
+    }
     return job_.kind == broadcast || job_.kind == exclusive_scan ? job_.bytes / 2 : 0;
   }
 

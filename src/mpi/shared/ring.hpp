@@ -71,7 +71,8 @@ class ring_pass {
 
  protected:
   /// In the top bits of a signature, the sender of two ranks says how the data goes.
-  static constexpr std::uint64_t way_mask = std::uint64_t{3} << 62;
+  static constexpr int way_shift = 62;
+  static constexpr std::uint64_t way_mask = std::uint64_t{3} << way_shift;
 
   /// Passes each piece through the stages in turn.
   template <class... Stages>
@@ -159,7 +160,8 @@ class ring_pass {
   /// Reads from the caller's input, which in a broadcast is its only array.
   void put_input(std::byte* to, std::size_t at, std::size_t bytes) const {
     if (job_.packed_in != nullptr) return job_.packed_in->read(to, at, bytes);
-    put(to, (job_.kind == collective::broadcast ? job_.out : job_.in) + at, bytes);
+    const std::byte* from = (job_.kind == collective::broadcast ? job_.out : job_.in) + at;
+    collectives::copy_bytes(to, from, bytes, posts_past_cache_ ? collectives::bypass_bytes : 0);
   }
 
   /// At most a slot of the input, which stays there until the next call of this.
@@ -271,7 +273,7 @@ class ring_pass {
   const std::size_t parts_, unit_;
   const bool in_cell_;
   std::uint64_t signature_;
-  bool refused_ = false;
+  bool refused_ = false, posts_past_cache_ = false;
   held_failure failure_;
 };
 

@@ -18,8 +18,9 @@ class through_ring : ring_pass {
  public:
   using ring_pass::ring_pass;
 
-  void run() {
+  void run(bool past_cache) {
     using enum collective;
+    posts_past_cache_ = past_cache;
     switch (job_.kind) {
       case barrier:
         return void(holds_on_any_rank(false));
@@ -195,7 +196,9 @@ bool team::suits_longer(const job& work) const {
 
 void team::run(const job& work) {
   if (work.bytes == 0 && work.kind != collective::barrier) return;
-  const auto by_ring = [&] { through_ring(*slabs_, place_, work, scratch_->bytes).run(); };
+  const auto by_ring = [&](bool past_cache) {
+    through_ring(*slabs_, place_, work, scratch_->bytes).run(past_cache);
+  };
   if (large_) {
     run_in_large_team({*slabs_, place_, *large_, scratch_->bytes}, work);
   } else if (may_go_directly(*slabs_, work)) {
@@ -204,7 +207,7 @@ void team::run(const job& work) {
     pair_pass(*slabs_, place_, work, scratch_->bytes)
         .run(trials_[static_cast<int>(work.kind)][length_class], by_ring);
   } else {
-    by_ring();
+    by_ring(false);
   }
   end_pass();
   // A rank that always comes last never waits, yet another may be polling for its message.
