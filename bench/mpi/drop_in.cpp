@@ -1,6 +1,7 @@
 // A plain MPI program that times each collective by its MPI name, which the drop-in replaces, and
 // by its PMPI name, which stays the host's. Arguments name the collectives and the sizes in bytes;
-// "fresh" has each call send data that was just written, and "packed" names the rows of types with gaps.
+// "fresh" has each call send data that was just written, and "packed" names the rows of types with
+// gaps.
 #include <mpi.h>
 
 #include <algorithm>
@@ -70,16 +71,19 @@ void make_packed_types() {
 }
 
 /// The row `name`:`of`, on as many elements as span `n` floats.
-#define PACKED(name, of, ...)                                                          \
-  entry {                                                                              \
+#define PACKED(name, of, ...)                                                        \
+  entry {                                                                            \
 #name ":" #of, [](bool host, float* in, [[maybe_unused]] float* out, int floats) { \
       const int n = (floats + 3) / 4;                                                  \
       return (host ? PMPI_##name : MPI_##name)(__VA_ARGS__, MPI_COMM_WORLD);           \
-    }                                                                                  \
+    } \
   }
-#define PACKED_ROWS(of)                                                                         \
-  PACKED(Reduce, of, in, out, n, of.type, of.op, 0), PACKED(Allreduce, of, in, out, n, of.type, of.op), \
-      PACKED(Scan, of, in, out, n, of.type, of.op), PACKED(Exscan, of, in, out, n, of.type, of.op), PACKED(Reduce_scatter_block, of, in, out, n, of.type, of.op)
+#define PACKED_ROWS(of)                                  \
+  PACKED(Reduce, of, in, out, n, of.type, of.op, 0),     \
+      PACKED(Allreduce, of, in, out, n, of.type, of.op), \
+      PACKED(Scan, of, in, out, n, of.type, of.op),      \
+      PACKED(Exscan, of, in, out, n, of.type, of.op),    \
+      PACKED(Reduce_scatter_block, of, in, out, n, of.type, of.op)
 
 int iallreduce(bool host, float* in, float* out, int n) {
   MPI_Request request = MPI_REQUEST_NULL;
@@ -99,29 +103,28 @@ int uneven_reduce_scatter(bool host, float* in, float* out, int n) {
                                                            MPI_SUM, MPI_COMM_WORLD);
 }
 
-const std::array entries{
-    CALL(Barrier, MPI_COMM_WORLD),
-    CALL(Bcast, in, n, MPI_FLOAT, 0, MPI_COMM_WORLD),
-    CALL(Reduce, in, out, n, MPI_FLOAT, MPI_SUM, 0, MPI_COMM_WORLD),
-    CALL(Allreduce, in, out, n, MPI_FLOAT, MPI_SUM, MPI_COMM_WORLD),
-    CALL(Scan, in, out, n, MPI_FLOAT, MPI_SUM, MPI_COMM_WORLD),
-    CALL(Exscan, in, out, n, MPI_FLOAT, MPI_SUM, MPI_COMM_WORLD),
-    CALL(Allgather, in, n, MPI_FLOAT, out, n, MPI_FLOAT, MPI_COMM_WORLD),
-    CALL(Alltoall, in, n, MPI_FLOAT, out, n, MPI_FLOAT, MPI_COMM_WORLD),
-    CALL(Scatter, in, n, MPI_FLOAT, out, n, MPI_FLOAT, 0, MPI_COMM_WORLD),
-    CALL(Gather, in, n, MPI_FLOAT, out, n, MPI_FLOAT, 0, MPI_COMM_WORLD),
-    CALL(Reduce_scatter_block, in, out, n, MPI_FLOAT, MPI_SUM, MPI_COMM_WORLD),
-    entry{"Reduce_scatter", uneven_reduce_scatter},
-    entry{"Iallreduce", iallreduce},
-    PACKED_ROWS(pairs),
-    PACKED_ROWS(padded),
-    PACKED_ROWS(holed),
-    PACKED(Bcast, strided, in, n, strided.type, 0),
-    PACKED(Bcast, holed, in, n, holed.type, 0),
-    PACKED(Allgather, strided, in, n, strided.type, out, n, strided.type),
-    PACKED(Alltoall, strided, in, n, strided.type, out, n, strided.type),
-    PACKED(Scatter, strided, in, n, strided.type, out, n, strided.type, 0),
-    PACKED(Gather, strided, in, n, strided.type, out, n, strided.type, 0)};
+const std::array entries{CALL(Barrier, MPI_COMM_WORLD),
+                         CALL(Bcast, in, n, MPI_FLOAT, 0, MPI_COMM_WORLD),
+                         CALL(Reduce, in, out, n, MPI_FLOAT, MPI_SUM, 0, MPI_COMM_WORLD),
+                         CALL(Allreduce, in, out, n, MPI_FLOAT, MPI_SUM, MPI_COMM_WORLD),
+                         CALL(Scan, in, out, n, MPI_FLOAT, MPI_SUM, MPI_COMM_WORLD),
+                         CALL(Exscan, in, out, n, MPI_FLOAT, MPI_SUM, MPI_COMM_WORLD),
+                         CALL(Allgather, in, n, MPI_FLOAT, out, n, MPI_FLOAT, MPI_COMM_WORLD),
+                         CALL(Alltoall, in, n, MPI_FLOAT, out, n, MPI_FLOAT, MPI_COMM_WORLD),
+                         CALL(Scatter, in, n, MPI_FLOAT, out, n, MPI_FLOAT, 0, MPI_COMM_WORLD),
+                         CALL(Gather, in, n, MPI_FLOAT, out, n, MPI_FLOAT, 0, MPI_COMM_WORLD),
+                         CALL(Reduce_scatter_block, in, out, n, MPI_FLOAT, MPI_SUM, MPI_COMM_WORLD),
+                         entry{"Reduce_scatter", uneven_reduce_scatter},
+                         entry{"Iallreduce", iallreduce},
+                         PACKED_ROWS(pairs),
+                         PACKED_ROWS(padded),
+                         PACKED_ROWS(holed),
+                         PACKED(Bcast, strided, in, n, strided.type, 0),
+                         PACKED(Bcast, holed, in, n, holed.type, 0),
+                         PACKED(Allgather, strided, in, n, strided.type, out, n, strided.type),
+                         PACKED(Alltoall, strided, in, n, strided.type, out, n, strided.type),
+                         PACKED(Scatter, strided, in, n, strided.type, out, n, strided.type, 0),
+                         PACKED(Gather, strided, in, n, strided.type, out, n, strided.type, 0)};
 
 /// The seconds of a call by the host and by the drop-in. Each call is timed alone after a barrier,
 /// a batch counts as the mean of its slowest rank, batches take turns, and the median one counts.
@@ -199,11 +202,13 @@ int main(int argc, char** argv) {
   }
   for (const entry& e : entries) {
     const std::string_view call = e.name.substr(0, e.name.find(':'));
-    const bool is_wanted = std::ranges::count(wanted, e.name) != 0 ||
-                           (call != e.name && std::ranges::count(wanted, "packed") != 0);
-    if (!wanted.empty() && !is_wanted) continue;
+    // The packed rows run only on request, since MPICH takes minutes over them.
+    const bool is_in_set =
+        call == e.name ? wanted.empty() : std::ranges::count(wanted, "packed") != 0;
+    if (!is_in_set && std::ranges::count(wanted, e.name) == 0) continue;
     if (prints) std::printf("%-28s", e.name.data());
-    const bool deals = call == "Alltoall" || call == "Scatter" || call.starts_with("Reduce_scatter");
+    const bool deals =
+        call == "Alltoall" || call == "Scatter" || call.starts_with("Reduce_scatter");
     double product = 1;
     for (const std::size_t bytes : sizes) {
       const int n = static_cast<int>(bytes / sizeof(float));

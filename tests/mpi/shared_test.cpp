@@ -60,7 +60,7 @@ TEST(SharedMemory, ARootThatRunsAheadOverwritesNothing) {
   });
 }
 
-TEST(SharedMemory, TwoRanksGetTheSameResultsFromEitherWayThatTheyTry) {
+TEST(SharedMemory, TwoRanksGetTheSameResultsFromEachWayThatTheyTry) {
   test::for_each_group({2}, [](communicator& comm) {
     const int rank = comm.rank(), n = 140001;
     const auto ramp = [](int start, int length, int step = 1) {
@@ -94,6 +94,10 @@ TEST(SharedMemory, TwoRanksGetTheSameResultsFromEitherWayThatTheyTry) {
       for (const int value : ramp(call + n * (2 + rank), n)) swapped.push_back(value);
       // In place on neither rank, on one, or on both.
       auto& to = (call >> rank) % 2 != 0 ? dealt : all;
+      auto operands = dealt;
+      const auto share = std::span(&to == &dealt ? operands : out).first(n);
+      comm.reduce_scatter(operands, share, weigh);
+      EXPECT_TRUE(std::ranges::equal(share, ramp(3 * (call + n * rank) + 2 * n, n, 3)));
       comm.alltoall(dealt, to);
       EXPECT_TRUE(to == swapped);
       EXPECT_EQ(comm.executor().bytes_sent(), sent);

@@ -1,11 +1,13 @@
 #include "mpi/pmpi/datatypes.hpp"
 
 #include <algorithm>
+#include <atomic>
 #include <climits>
 #include <cstdlib>
 #include <cstring>
 #include <map>
 #include <mutex>
+#include <utility>
 
 #include <upsweep/mpi/executor.hpp>
 
@@ -104,6 +106,15 @@ const element_layout& padded_layout(const run_list& runs) {
   const std::scoped_lock hold(lock);
   if (kept.size() == most_kept && !kept.contains(runs)) return general_layout;
   return kept.try_emplace(runs, element_layout{type_map::form::padded, runs}).first->second;
+}
+
+/// How many described types have ended. A handle may be used again, so this dates what a thread
+/// remembers.
+std::atomic<std::uint64_t> types_ended = 0;
+
+int count_end(MPI_Datatype, int, void*, void*) {
+  ++types_ended;
+  return MPI_SUCCESS;
 }
 
 /// Of a type that is described as general. Its parts may be in any order, so a short type is tried:
@@ -225,9 +236,8 @@ void type_map::unpack_bytes(const std::byte* from, std::size_t at, std::size_t b
 datatypes::datatypes() {
   throw_on_error(MPI_Comm_dup(MPI_COMM_SELF, &packer_), "MPI_Comm_dup");
   MPI_Comm_set_errhandler(packer_, MPI_ERRORS_RETURN);
-  throw_on_error(
-      MPI_Type_create_keyval(MPI_TYPE_NULL_COPY_FN, MPI_TYPE_NULL_DELETE_FN, &key_, nullptr),
-      "MPI_Type_create_keyval");
+  throw_on_error(MPI_Type_create_keyval(MPI_TYPE_NULL_COPY_FN, count_end, &key_, nullptr),
+                 "MPI_Type_create_keyval");
   for (const predefined_type& type : predefined_) {
     type_maps_.emplace_back(describe_other(type.handle)).ops = &type.ops;
   }
@@ -260,6 +270,9 @@ const combiners* datatypes::operators_by_kind(const type_map& type) const {
 
 type_map datatypes::describe_other(MPI_Datatype type) const {
   if (type == MPI_DATATYPE_NULL || type == MPI_Datatype{}) return {};
+  thread_local std::pair<type_map, std::uint64_t> latest;
+  const std::uint64_t date = types_ended.load(std::memory_order_acquire);
+  if (latest.first.handle == type && latest.second == date) return latest.first;
   // Packing nothing has the host check the type, and calls none of the program's error handlers.
   std::byte from{}, to{};
   int position = 0;
@@ -282,6 +295,7 @@ type_map datatypes::describe_other(MPI_Datatype type) const {
   }
   found.shape = known->shape;
   if (known->runs) found.runs = &*known->runs;
+  latest = {found, date};
   return found;
 }
 

@@ -17,9 +17,10 @@ inline constexpr std::size_t longest_copied_twice = 8192;
 // the block overflows a second-level cache.
 inline constexpr std::size_t shortest_shared_reduce = 512 << 10;
 
-/// Whether each of two ranks has a block for the other, and nothing is combined.
+/// Whether each of two ranks has a block for the other.
 constexpr bool is_exchange(collective kind) {
-  return kind == collective::allgather || kind == collective::alltoall;
+  using enum collective;
+  return kind == allgather || kind == alltoall || kind == reduce_scatter;
 }
 
 inline bool may_go_directly(const slab_set& slabs, const job& work) {
@@ -71,7 +72,7 @@ class pair_pass : ring_pass {
   /// The other rank cannot reach a packed array, nor read a block that this one is replacing.
   [[nodiscard]] bool needs_ring() const {
     return job_.packed_in != nullptr || job_.packed_out != nullptr ||
-           (job_.kind == collective::alltoall && job_.in == job_.out);
+           (is_exchange(job_.kind) && is_dealt(job_.kind) && job_.in == job_.out);
   }
 
   [[nodiscard]] greeting own_greeting(trials::duration time) const {
@@ -124,9 +125,13 @@ class pair_pass : ring_pass {
 
   void exchange(const std::byte* from) {
     const std::size_t n = job_.bytes;
-    guarded([&] { verify(pull(slabs_.next_process(), job_.out + (1 - rank_) * n, from, n)); });
+    const bool combines = has_operator(job_.kind);
+    guarded([&] {
+      if (combines) return pull_and_combine(from, 0);
+      verify(pull(slabs_.next_process(), job_.out + (1 - rank_) * n, from, n));
+    });
     offer(false);  // early, since the other rank's result does not depend on this one's copies
-    copy_own_block(job_.out + rank_ * n, own_input({}));
+    if (!combines) copy_own_block(job_.out + rank_ * n, own_input({}));
     take<bool>();
     failure_.rethrow_if_any();
   }
@@ -209,7 +214,7 @@ class pair_pass : ring_pass {
   }
 
   void combine(std::size_t at, const std::byte* theirs, std::size_t bytes) const {
-    const std::byte* own = job_.in + at;
+    const std::byte* own = own_input({0, at, bytes});
     job_.op->apply(job_.op->context, job_.out + at, rank_ == 0 ? own : theirs,
                    rank_ == 0 ? theirs : own, bytes / unit_);
   }
