@@ -250,5 +250,7 @@ def test_exports_only_mpi_entry_points_by_both_names(mpi):
 
 @pytest.mark.parametrize("mpi", [DEFAULT, MPICH])
 def test_hides_its_own_calls_from_tools(mpi):
-    missing = {name for name in symbols(mpi, "-u") if re.match("MPI_[A-Z][a-z]", name)}
+    # A unity build also brings in the compositor, which the drop-in never runs.
+    sources = "".join(path.read_text() for path in (HERE.parents[2] / "src/mpi").rglob("*.?pp"))
+    missing = symbols(mpi, "-u") & set(re.findall(r"\b(MPI_[A-Z][a-z]\w*)\(", sources))
     assert not missing, "add these to src/mpi/pmpi/own_calls.cpp"
