@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdlib>
 
+#include <upsweep/detail/parallel/team.hpp>
 #include <upsweep/detail/scan/axis_planner.hpp>
 #include <upsweep/detail/scan/compiled.hpp>
 
@@ -68,12 +69,14 @@ template <class Op, class T, class In, class Out>
   const bool copies_each_row = slices.across.in[0] != 1 || slices.across.out != 1 ||
                                !(scans_in_situ<Op, T, In, Out> || rows_join);
   // A panel's rows are long enough to stream, and its state stays in the level 2 cache: half the
-  // greatest width was 15% slower, and twice no faster.
+  // greatest width was 15% slower, and twice no faster. An exact operator in the caches has no
+  // state, and is fastest on unbroken rows.
+  const bool in_turn = exact_on<Op, T> && slices.count * slices.length * bytes < cached_bytes;
   kernels.adjacent = {.run = run,
                       .share = share,
                       .least_width = copies_each_row ? least_copied_columns : 2,
                       .unit = 256 / bytes,
-                      .most_width = 8192 / bytes,
+                      .most_width = (in_turn ? 65536 : 8192) / bytes,
                       .takes_sheets = true};
   if (slices.width >= least_copied_columns &&
       std::abs(slices.across.in[0]) < std::abs(slices.step.in[0])) {
