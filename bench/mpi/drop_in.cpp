@@ -225,5 +225,7 @@ int main(int argc, char** argv) {
     if (prints) std::printf("\n");
   }
   if (wanted.empty()) time_short_lived_communicators(prints);
+  for (packed_type* made : {&padded, &holed, &strided}) MPI_Type_free(&made->type);
+  for (packed_type* made : {&padded, &holed}) MPI_Op_free(&made->op);
   MPI_Finalize();
 }

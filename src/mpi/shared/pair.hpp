@@ -30,6 +30,12 @@ inline bool may_go_directly(const slab_set& slabs, const job& work) {
   return has_root(work.kind) || is_scan(work.kind) || is_exchange(work.kind);
 }
 
+/// The other rank cannot reach a packed array, nor read a block that this one is replacing.
+inline bool needs_ring(const job& work) {
+  return work.packed_in != nullptr || work.packed_out != nullptr ||
+         (is_exchange(work.kind) && is_dealt(work.kind) && work.in == work.out);
+}
+
 /// The sender alone chooses the way, so the ranks need not have the same history. In an exchange
 /// that is rank 0.
 class pair_pass : ring_pass {
@@ -46,7 +52,6 @@ class pair_pass : ring_pass {
       if (is_exchange(job_.kind)) greet(way);
       through_ring(way == transport::ring_past_cache);
     };
-    if (needs_ring()) return go(transport::ring);
     const auto swap_times = [&](trials::duration own) {
       choose(trial);
       return swap(greeting{nullptr, own}).time;
@@ -69,15 +74,9 @@ class pair_pass : ring_pass {
     bool in_place = false;
   };
 
-  /// The other rank cannot reach a packed array, nor read a block that this one is replacing.
-  [[nodiscard]] bool needs_ring() const {
-    return job_.packed_in != nullptr || job_.packed_out != nullptr ||
-           (is_exchange(job_.kind) && is_dealt(job_.kind) && job_.in == job_.out);
-  }
-
   [[nodiscard]] greeting own_greeting(trials::duration time) const {
     using enum collective;
-    if (needs_ring()) return {nullptr, time};
+    if (needs_ring(job_)) return {nullptr, time};
     const std::size_t others = (1 - rank_) * job_.bytes;
     if (job_.kind == broadcast) return {job_.out, time};
     if (rank_ == sender_ || is_exchange(job_.kind)) {
@@ -118,7 +117,7 @@ class pair_pass : ring_pass {
 
   template <class Ring>
   void go_directly(greeting other, Ring through_ring) {
-    if (needs_ring() || other.address == nullptr) return through_ring(false);
+    if (needs_ring(job_) || other.address == nullptr) return through_ring(false);
     if (is_exchange(job_.kind)) return exchange(other.address);
     rank_ == sender_ ? send(other) : receive(other.address);
   }

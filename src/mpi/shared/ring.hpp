@@ -159,8 +159,10 @@ class ring_pass {
 
   /// Reads from the caller's input, which in a broadcast is its only array.
   void put_input(std::byte* to, std::size_t at, std::size_t bytes) const {
-    if (job_.packed_in != nullptr) return job_.packed_in->read(to, at, bytes);
-    const std::byte* from = (job_.kind == collective::broadcast ? job_.out : job_.in) + at;
+    const bool packs = job_.packed_in != nullptr;
+    if (packs && !posts_past_cache_) return job_.packed_in->read(to, at, bytes);
+    const std::byte* from =
+        job_.kind == collective::broadcast && !packs ? job_.out + at : input(at, bytes);
     collectives::copy_bytes(to, from, bytes, posts_past_cache_ ? collectives::bypass_bytes : 0);
   }
 

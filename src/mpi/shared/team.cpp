@@ -205,7 +205,7 @@ void team::run(const job& work) {
     const std::size_t doublings = std::bit_width(work.bytes / longest_copied_twice) - 1;
     const std::size_t length_class = std::min(doublings / 2, trials_[0].size() - 1);
     pair_pass(*slabs_, place_, work, scratch_->bytes)
-        .run(trials_[static_cast<int>(work.kind)][length_class], by_ring);
+        .run(trials_[static_cast<int>(work.kind)][length_class][needs_ring(work)], by_ring);
   } else {
     by_ring(false);
   }

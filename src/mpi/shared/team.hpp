@@ -77,8 +77,8 @@ class team {
   std::unique_ptr<large_team> large_;
   ring_position place_;
   unsigned calls_ = 0;
-  /// By collective, and by length in powers of four.
-  std::array<std::array<trials, 7>, collectives::all_collectives.size()> trials_;
+  /// By collective, by length in powers of four, and by whether this rank needs the ring.
+  std::array<std::array<std::array<trials, 2>, 7>, collectives::all_collectives.size()> trials_;
 };
 
 /// Spans one collective call of a communicator, however that ends and whichever way it goes. A rank
