@@ -98,7 +98,7 @@ struct cube {
   using reference = Reference;
   struct accessor_type {
     int spacing = 1;
-    reference access(T* data, std::size_t i) const { return data[i * spacing]; }
+    reference access(T* first, std::size_t i) const { return first[i * spacing]; }
   };
 
   T* data;

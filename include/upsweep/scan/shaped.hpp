@@ -22,10 +22,14 @@ concept own_view = requires(A& array) {
   detail::take_view(array);
 };
 
+template <class A>
+concept has_data = requires(A& array) {
+  requires std::is_pointer_v<decltype(array.data())>;
+};
+
 /// A matrix, vector, block or map of Eigen's. An expression such as `a + b` has no strides.
 template <class A>
-concept eigen_storage = requires(A& array) {
-  requires std::is_pointer_v<decltype(array.data())>;
+concept eigen_storage = has_data<A> && requires(A& array) {
   array.rows() * array.rowStride() + array.cols() * array.colStride();
 };
 
@@ -46,11 +50,11 @@ concept plain_access =
 
 /// Has the members of std::mdspan, or of its drafts, which say data() for data_handle().
 template <class A>
-concept mdspan_like = plain_access<std::remove_cvref_t<A>> && requires(A& array) {
+concept mdspan_like = (has_data_handle<A> ||
+                       has_data<A>)&&plain_access<std::remove_cvref_t<A>>&& requires(A& array) {
   std::integral_constant<std::size_t, std::remove_cvref_t<A>::rank()>();
   array.extent(0);
   array.stride(0);
-  requires has_data_handle<A> || std::is_pointer_v<decltype(array.data())>;
 };
 
 /// The address of the element at (0, ..., 0), which a layout of the user's own may put anywhere.
