@@ -55,6 +55,8 @@ void scans() {
   up::segmented_inclusive_scan(x, y, up::offsets(starts));  // where the segments are
   up::segmented_reduce(x, up::offsets(starts), fixed);      // the output is const
   up::grouped_reduce(x, starts, y);                         // upsweep::groups(ids, count)
+  up::sliding_reduce(x, 2.0, y);                            // the window's length, an integer
+  up::sliding_reduce(x, y, 2);                              // the output is missing
 }
 
 void axes() {

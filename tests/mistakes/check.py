@@ -34,7 +34,9 @@ def first_errors(log: str, cases: str) -> dict[int, str]:
 def main(cases: str, *compiler: str) -> int:
     command = [*compiler, "-std=c++20", "-fsyntax-only", cases]
     environment = {**os.environ, "LC_ALL": "C"}
-    log = subprocess.run(command, capture_output=True, text=True, env=environment, check=False).stderr
+    log = subprocess.run(
+        command, capture_output=True, text=True, env=environment, check=False
+    ).stderr
     errors = first_errors(log, cases)
     lines = enumerate(Path(cases).read_text(encoding="utf-8").splitlines(), 1)
     wanted = {number: text.split("// ")[1] for number, text in lines if re.search("; +// ", text)}

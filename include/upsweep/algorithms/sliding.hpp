@@ -13,12 +13,21 @@
 #include <concepts>
 #include <cstddef>
 #include <ranges>
+#include <type_traits>
 #include <utility>
 
 #include <upsweep/detail/windows/two_scans.hpp>
 #include <upsweep/scan/scan.hpp>
 
 namespace upsweep {
+namespace detail {
+
+template <class W>
+struct describes_windows : std::bool_constant<std::integral<W> || std::ranges::range<W>> {};
+
+using sliding_call = parted_call<describes_windows, false>;
+
+}  // namespace detail
 
 /// y[i] = x[i - window + 1] op ... op x[i], from x[0] where that is fewer. `window` is at least 1.
 template <input_array In, std::integral Size, output_array Out, scan_operator<In, Out> Op = plus>
@@ -46,5 +55,9 @@ requires std::integral<std::remove_cvref_t<Window>> || input_array<Window>
 void sliding_reduce(In&& x, Window&& window, Out&& y, Op op = {}) {
   upsweep::sliding_reduce(threads(), x, window, y, std::move(op));
 }
+
+UPSWEEP_EXPLAIN_SCAN(sliding_reduce, sliding_call)
+UPSWEEP_EXPLAIN(sliding_reduce, sliding_call, second_argument,
+                "the second argument must be the window's length, an integer, or a range of starts")
 
 }  // namespace upsweep
