@@ -79,11 +79,30 @@ void scan_to_inserter(contest& race, std::size_t n) {
   race.run();
 }
 
+/// With no policy, the caller's transform stays on one thread.
+template <class T>
+void scan_squares(contest& race, std::size_t n) {
+  const auto x = small_values<std::vector<T>>(n);
+  std::vector<T> y(n);
+  const auto square = [](T value) { return value * value; };
+  race.add("upsweep::numeric", [&] {
+    numeric::transform_inclusive_scan(x.begin(), x.end(), y.begin(), std::plus<>(), square);
+  });
+  race.add("the range call", [&] { upsweep::inclusive_scan(transformed(x, square), y); });
+  race.add("the range call, one thread",
+           [&] { upsweep::inclusive_scan(threads(1), transformed(x, square), y); });
+  race.add("std", [&] {
+    std::transform_inclusive_scan(x.begin(), x.end(), y.begin(), std::plus<>(), square);
+  });
+  race.run();
+}
+
 template <class T>
 void add_type(const std::string& type) {
   using std::vector;
   const std::pair<const char*, void (*)(contest&, std::size_t)> works[] = {
       {"scan vector", scan_vector<T>},
+      {"scan squares", scan_squares<T>},
       {"reduce vector", reduce_any<vector<T>>},
       {"inner product", multiply_vectors<T>},
       {"scan list", scan_list<T>},
@@ -93,7 +112,7 @@ void add_type(const std::string& type) {
       {"append list to vector", scan_to_inserter<std::list<T>, vector<T>>},
       {"append vector to list", scan_to_inserter<vector<T>, std::list<T>>}};
   for (const auto& [name, stage] : works) {
-    for (const std::size_t n : {8, 32, 500, 1 << 14, 1 << 22}) {
+    for (const std::size_t n : {8, 32, 100, 500, 1 << 14, 1 << 22}) {
       add_contest(std::string(name) + ", " + std::to_string(n) + " " + type,
                   [n, run = stage](contest& race) { run(race, n); });
     }

@@ -82,12 +82,25 @@ TEST(Numeric, SumsHaveTheBitsOfTheRangeCallsOnAnyIterators) {
 }
 
 TEST(Numeric, AnInnerProductSumsRoundedProducts) {
-  const auto a = random_values<float>(5000, 1), b = random_values<float>(5000, 2);
-  vector<float> products(a.size());
-  std::transform(a.begin(), a.end(), b.begin(), products.begin(), std::multiplies<>());
-  const std::list<float> list(a.begin(), a.end());
-  EXPECT_EQ(numeric::transform_reduce(a.begin(), a.end(), b.begin(), 0.F), reduce(products));
-  EXPECT_EQ(numeric::transform_reduce(list.begin(), list.end(), b.begin(), 0.F), reduce(products));
+  for (const std::size_t n : {0, 3, 128, 129, 5000}) {
+    const auto a = random_values<float>(n, 1), b = random_values<float>(n, 2);
+    vector<float> products(n);
+    std::transform(a.begin(), a.end(), b.begin(), products.begin(), std::multiplies<>());
+    const float expected = reduce(products, plus{}, 1.F);
+    const std::list<float> list(a.begin(), a.end());
+    EXPECT_EQ(numeric::transform_reduce(a.begin(), a.end(), b.begin(), 1.F), expected);
+    EXPECT_EQ(numeric::transform_reduce(list.begin(), list.end(), b.begin(), 1.F), expected);
+  }
+}
+
+TEST(Numeric, AFailedCallAppendsNothingThatItDidNotCompute) {
+  const vector<float> x(100, 1);
+  vector<float> y{7};
+  const auto fails = [](float) -> float { throw std::domain_error("mine"); };
+  EXPECT_THROW(numeric::transform_inclusive_scan(x.begin(), x.end(), std::back_inserter(y),
+                                                 std::plus<>(), fails),
+               std::domain_error);
+  EXPECT_EQ(y, vector<float>{7});
 }
 
 TEST(Numeric, TheOutputMayOverlapTheInput) {

@@ -117,7 +117,7 @@ TEST(Signatures, FromAVectorToAnInserter) {
     EXPECT_TRUE(y.front() == 1 && y.back() == 2);
     return std::vector(y.begin() + 1, y.end() - 1);
   };
-  for_each_input({0, 1, 47, 48, 5000}, [&](const auto& x, std::size_t) {
+  for_each_input({0, 1, 95, 96, 5000}, [&](const auto& x, std::size_t) {
     expect_standard(x, ends_of<std::vector<word>>(x), write);
   });
 }

@@ -2,6 +2,7 @@
 // element is read, so streams and overlapping ranges behave as in the standard's loops.
 #pragma once
 
+#include <cmath>
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
@@ -71,13 +72,19 @@ struct sum_loop {
 
   [[gnu::always_inline]] static T combine(const T& a, const T& b) { return hidden(a + b); }
 
-  /// From `init`. Returns the last inclusive output.
-  template <outputs Kind, class Input, class Out>
-  static T run(Input& given, Out& end, const T& init) {
+  /// Takes an `init`, or none for an inclusive scan. Returns the last inclusive output.
+  template <outputs Kind, class Input, class Out, class... Init>
+  static T run(Input& given, Out& end, const Init&... init) {
     Input in = std::move(given);  // these stay in registers
     Out out = std::move(end);
-    T hi = hidden(init), lo = zero(), tiles = lo, blocks = lo, partial = lo, last = init;
-    const auto output = [&] { return combine(hi, combine(lo, combine(tiles, partial))); };
+    T lo = zero(), hi = lo, tiles = lo, blocks = lo, partial = lo;
+    ((hi = hidden(init)), ...);
+    T last = hi;
+    bool carries = false;  // the first tile is spared adding their zeros
+    const auto output = [&]() __attribute__((always_inline)) {
+      if (carries) return combine(hi, combine(lo, combine(tiles, partial)));
+      return sizeof...(Init) > 0 ? combine(hi, partial) : partial;
+    };
     for (std::uint64_t index = order::block_size - 1;; index += order::block_size) {
       order::sklansky_block<T> block;
 #pragma GCC unroll 16
@@ -96,12 +103,11 @@ struct sum_loop {
         in.pop();
       }
       blocks = partial;
-      if (!order::ends(order::tile_size, index)) [[likely]]
-        continue;
+      if (!order::ends(order::tile_size, index) || in.empty()) continue;
+      carries = true;
       tiles = combine(tiles, partial);
-      blocks = partial = zero();
+      blocks = zero();
       if (!order::ends(order::group_size, index)) continue;
-      if (in.empty()) continue;  // the total leaves out what rounding lost
       const T corrected = combine(lo, tiles);
       const T sum = combine(hi, corrected);
       lo = lost(hi, corrected, sum);

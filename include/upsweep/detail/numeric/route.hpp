@@ -2,6 +2,7 @@
 // the standard accumulates in, whatever upsweep's own rule would give.
 #pragma once
 
+#include <algorithm>
 #include <concepts>
 #include <cstddef>
 #include <iterator>
@@ -40,27 +41,48 @@ template <class Input, class T, class Op>
 concept float_sum = one_of < part_t<T>,
 float, double > &&acts_as<Op, T, plus>&& enters_as<typename Input::value_type, T, Op>;
 
-/// An inserter at the back of a vector or deque of numbers, which can be given its room at once.
-template <class Out, class C = typename Out::container_type>
-concept appends = std::same_as<Out, std::back_insert_iterator<C>> &&
-    scalar<typename C::value_type> &&
-    (std::same_as<C, std::vector<typename C::value_type>> || deque_iterator<typename C::iterator>);
-
+/// An inserter at the back of a vector or deque of numbers, which can be resized and then filled.
 template <class Out>
-concept appender = requires {
-  typename Out::container_type;
-  requires appends<Out>;
+inline constexpr bool appends = false;
+template <class C>
+inline constexpr bool appends<std::back_insert_iterator<C>> = requires {
+  requires scalar<typename C::value_type>;
+  requires std::same_as<C, std::vector<typename C::value_type>> ||
+      deque_iterator<typename C::iterator>;
 };
 
 // Fewer elements than this are quicker to push one at a time.
-inline constexpr std::size_t least_appended = 48;
+inline constexpr std::size_t least_appended = 96;
 
-template <class C>
-C& container_of(std::back_insert_iterator<C> inserter) {
+/// Scans onto the back of the container, a tile at a time, so that the zeros that resize() writes
+/// are overwritten while they are in the cache. A tile that fails is taken off again. Returns
+/// false, having only reserved room, where the plain loop is faster: it reads and writes memory at
+/// once.
+template <class T, class View, class C, class Op>
+[[gnu::noinline]] bool append(View x, std::back_insert_iterator<C> inserter, const Op& op,
+                              const T* init, bool exclusive) {
   struct opened : std::back_insert_iterator<C> {
     using std::back_insert_iterator<C>::container;
   };
-  return *opened{inserter}.container;
+  C& all = *opened{inserter}.container;
+  const std::size_t n = x.size();
+  if constexpr (requires { all.capacity(); }) {
+    if (n > all.capacity() - all.size()) all.reserve(all.size() + std::max(n, all.size()));
+  }
+  if (exact_on<Op, T> && n * sizeof(T) >= cached_bytes) return false;
+  auto state = backend_for<T, Op>::start(op, init);
+  for (std::size_t done = 0; done < n; done += order::tile_size) {
+    const std::size_t before = all.size(), count = std::min(order::tile_size, n - done);
+    all.resize(before + count);
+    try {
+      backend_for<T, Op>::scan(threads(1), state, advanced(x.begin(), done),
+                               advanced(all.begin(), before), count, exclusive);
+    } catch (...) {
+      all.resize(before);
+      throw;
+    }
+  }
+  return true;
 }
 
 template <class T, class Op, class Input>
@@ -107,22 +129,16 @@ constexpr Out scan(const Policy& policy, Input in, Out out, Op& op, Init&... ini
         const threads limit = numeric::team_of(policy, unseen && library_iterator<Out>);
         if (numeric::scan_at_once(limit, in, out, op, start, Kind == outputs::exclusive))
           return out;
-      } else if constexpr (appender<Out> && unseen &&
-                           (exact_on<Op, T> || float_sum<Input, T, Op>)) {
-        if (const std::size_t n = in.elements().size(); n >= least_appended) {
-          auto& all = numeric::container_of(out);
-          all.resize(all.size() + n);
-          auto first = all.end() - static_cast<std::ptrdiff_t>(n);
-          numeric::scan_at_once(numeric::team_of(policy, true), in, first, op, start,
-                                Kind == outputs::exclusive);
+      } else if constexpr (appends<Out> &&
+                           (float_sum<Input, T, Op> || (unseen && exact_on<Op, T>))) {
+        if (in.elements().size() >= least_appended &&
+            numeric::append(in.all(), out, op, start, Kind == outputs::exclusive)) {
           return out;
         }
       }
     }
     if constexpr (float_sum<Input, T, Op>) {
-      T start = sum_loop<T>::zero();
-      ((start = init), ...);
-      sum_loop<T>::template run<Kind>(in, out, start);
+      sum_loop<T>::template run<Kind>(in, out, init...);
       return out;
     }
   }
@@ -154,6 +170,16 @@ constexpr Out exclusive(const Policy& policy, Input in, Out out, Op& op, T& init
   return numeric::scan<outputs::exclusive, T>(policy, std::move(in), std::move(out), op, init);
 }
 
+/// A short view is quicker to copy than to give to a kernel as a source.
+template <class View, class Op, class T>
+T fold_copy(const View& x, const Op& op, const T& init) {
+  [[maybe_unused]] const arithmetic_scope<T> scope;
+  scratch<T, short_range> copy;
+  reader<T, T, begin_t<const View>, Op>{x.begin()}(0, x.size(), copy.values);
+  const iterator_span<const T*> values{copy.values, x.size()};
+  return detail::reduce_range(threads(1), values, op, std::addressof(init));
+}
+
 template <class Policy, class Input, class Op, class T>
 constexpr T fold(const Policy& policy, Input in, Op& op, T& init) {
   static_assert(check_operator<T, Op, Input>());
@@ -161,6 +187,10 @@ constexpr T fold(const Policy& policy, Input in, Op& op, T& init) {
   if (!std::is_constant_evaluated()) {
     if constexpr (regroups<Input, T, Op>) {
       const auto x = in.all();
+      if constexpr (compiled_on<Op, T> && !exact_on<Op, T> &&
+                    !array_iterator<begin_t<decltype(x)>>) {
+        if (x.size() <= short_range) return numeric::fold_copy(x, op, init);
+      }
       const threads limit =
           numeric::team_of(policy, Input::unseen && builtin_on<Op, T> && scalar<T>);
       return detail::reduce_range(limit, x, op, std::addressof(std::as_const(init)));
