@@ -71,7 +71,7 @@ struct junction {
 
 }  // namespace
 
-class carrier::carried final : public transfer {
+class carrier::carried final : public transfer, public recycled<carried> {
  public:
   carried(carrier& owner, const mpi::job& work, int ranks)
       : owner_(owner), work_(work), ranks_(ranks) {}

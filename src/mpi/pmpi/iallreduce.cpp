@@ -8,7 +8,7 @@
 namespace upsweep::pmpi {
 namespace {
 
-class started_allreduce final : public pending {
+class started_allreduce final : public pending, public recycled<started_allreduce> {
  public:
   started_allreduce(const arguments& call, std::shared_ptr<nonblocking_state> state)
       : pending(reporting ? &tally::of(row_of("Allreduce", call_form::non_blocking), outcome::taken)

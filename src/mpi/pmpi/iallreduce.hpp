@@ -6,10 +6,28 @@
 #include <mpi.h>
 
 #include <atomic>
+#include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <new>
 
 namespace upsweep::pmpi {
+
+/// Has the next T use the memory of the last. Aligned allocations took a sixth of a short call.
+template <class T>
+class recycled {
+ public:
+  static void* operator new(std::size_t bytes, std::align_val_t alignment) {
+    void* memory = spare.exchange(nullptr);
+    return memory != nullptr ? memory : ::operator new(bytes, alignment);
+  }
+  static void operator delete(void* memory, std::align_val_t alignment) {
+    ::operator delete(spare.exchange(memory), alignment);
+  }
+
+ private:
+  static inline std::atomic<void*> spare = nullptr;
+};
 
 /// An allreduce of packed arrays that has been started.
 class transfer {

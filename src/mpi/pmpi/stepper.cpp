@@ -101,7 +101,7 @@ struct tag_set {
 };
 
 /// A rank that has failed goes on, and sends empty messages, which fail those that get them.
-class stepper::stepped final : public transfer {
+class stepper::stepped final : public transfer, public recycled<stepped> {
  public:
   stepped(const mpi::job& work, int rank, int size, std::shared_ptr<tag_set> tags)
       : op_(*work.op), tags_(std::move(tags)), number_(tags_->started++) {
