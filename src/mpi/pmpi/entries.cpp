@@ -159,8 +159,12 @@ constexpr auto on_one = [](auto host, auto request, auto... rest) {
   return (scope.*After)(host(request, rest...));
 };
 
-constexpr auto free_communicator = [](auto host, MPI_Comm* comm) {
+constexpr auto end_communicator = [](auto host, MPI_Comm* comm) {
   return active != nullptr ? active->routes.free(comm, host) : host(comm);
+};
+constexpr auto free_communicator = [](auto host, MPI_Comm* comm) {
+  return kept_communicators().free(comm,
+                                   [&](MPI_Comm* now) { return end_communicator(host, now); });
 };
 constexpr auto free_type = [](auto host, MPI_Datatype* type) {
   return kept_types().free(type, host);
@@ -232,7 +236,7 @@ UPSWEEP_TAKEN(Reduce_scatter, 6, reduce_scatter)
 UPSWEEP_TAKEN(Iallreduce, 7, iallreduce)
 
 UPSWEEP_ENTRY(Comm_free, 1, always, free_communicator)
-UPSWEEP_ENTRY(Comm_disconnect, 1, always, free_communicator)
+UPSWEEP_ENTRY(Comm_disconnect, 1, always, end_communicator)
 UPSWEEP_ENTRY(Type_free, 1, always, free_type)
 UPSWEEP_ENTRY(Op_free, 1, always, free_operator)
 

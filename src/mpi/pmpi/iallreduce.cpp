@@ -18,6 +18,7 @@ class started_allreduce final : public pending, public recycled<started_allreduc
         state_(std::move(state)) {}
 
   ~started_allreduce() override {
+    if (keeps_communicator_) kept_communicators().release(call_.comm);
     if (!keeps_handles_) return;
     kept_types().release(call_.receive.type);
     kept_operators().release(call_.op);
@@ -43,9 +44,16 @@ class started_allreduce final : public pending, public recycled<started_allreduc
       kept_operators().keep(call_.op);
       keeps_handles_ = true;
     }
-    transfer_ = repays_stepping(work)
-                    ? active->stepped->start(work, call_.comm, rank, size, state_->tags, request)
-                    : active->carried.start(work, call_.comm, rank, size, request);
+    const bool steps = repays_stepping(work);
+#ifdef OPEN_MPI
+    // Its own non-blocking collectives crash if their communicator is freed.
+    if (!steps || !state_->tags) {
+      kept_communicators().keep(call_.comm);
+      keeps_communicator_ = true;
+    }
+#endif
+    transfer_ = steps ? active->stepped->start(work, call_.comm, rank, size, state_->tags, request)
+                      : active->carried.start(work, call_.comm, rank, size, request);
   }
 
   int finish() override {
@@ -78,7 +86,7 @@ class started_allreduce final : public pending, public recycled<started_allreduc
   reduction data_;
   arguments call_;
   std::shared_ptr<nonblocking_state> state_;
-  bool keeps_handles_ = false;
+  bool keeps_handles_ = false, keeps_communicator_ = false;
   const std::byte* results_ = nullptr;
   std::unique_ptr<transfer> transfer_;
 };

@@ -31,6 +31,11 @@ kept_handles<MPI_Op>& kept_operators() {
   return all;
 }
 
+kept_handles<MPI_Comm>& kept_communicators() {
+  static auto& all = *new kept_handles<MPI_Comm>(MPI_COMM_NULL, PMPI_Comm_free);
+  return all;
+}
+
 void watch(MPI_Request request, std::unique_ptr<pending> rest) {
   const std::scoped_lock hold(watched().lock);
   watched().entries.emplace(request, std::move(rest));

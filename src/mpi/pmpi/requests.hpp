@@ -74,8 +74,8 @@ class request_scope {
   tally::clock::time_point start_ = tally::now();
 };
 
-/// Datatypes or operators that unfinished calls use. The program may free one meanwhile, and a copy
-/// would not do, since its function may compare handles. So the freeing waits.
+/// Handles that unfinished calls use. The program may free one meanwhile, and a copy
+/// would not do, since a user's function may compare handles. So the freeing waits.
 template <class Handle>
 class kept_handles {
  public:
@@ -102,7 +102,8 @@ class kept_handles {
   }
 
   /// The program's call.
-  int free(Handle* handle, int (*host)(Handle*)) {
+  template <class Host>
+  int free(Handle* handle, Host host) {
     if (any_ && handle != nullptr) {
       const std::scoped_lock hold(lock_);
       if (const auto entry = uses_.find(*handle); entry != uses_.end()) {
@@ -129,5 +130,6 @@ class kept_handles {
 
 kept_handles<MPI_Datatype>& kept_types();
 kept_handles<MPI_Op>& kept_operators();
+kept_handles<MPI_Comm>& kept_communicators();
 
 }  // namespace upsweep::pmpi

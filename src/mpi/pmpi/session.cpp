@@ -66,7 +66,8 @@ std::string meet_tools(bool is_under_tool) {
 /// so.
 [[gnu::destructor]] void notice_bypass() {
   int has_run = 0;
-  if (report_heading != nullptr || PMPI_Initialized(&has_run) != MPI_SUCCESS || has_run == 0) return;
+  if (report_heading != nullptr || PMPI_Initialized(&has_run) != MPI_SUCCESS || has_run == 0)
+    return;
   for (const tool& each : find_tools()) {
     std::fprintf(stderr,
                  "upsweep: took no calls, as MPI_Init never reached it. The profiling library %s "

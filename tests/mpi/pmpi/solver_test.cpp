@@ -194,8 +194,7 @@ TEST(Iallreduce, OutlivesItsDatatypeAndOperator) {
   });
 }
 
-// Open MPI 4.1 by itself crashes on this.
-#if !defined(OPEN_MPI) || OMPI_MAJOR_VERSION >= 5
+// Open MPI by itself crashes on this.
 TEST(Iallreduce, OutlivesItsCommunicator) {
   for (const int n : lengths) {
     MPI_Comm comm = copy_of();
@@ -204,7 +203,6 @@ TEST(Iallreduce, OutlivesItsCommunicator) {
     sum.wait();
   }
 }
-#endif
 
 // MPICH does not get its lock back from a function that throws.
 #ifdef OPEN_MPI
