@@ -1,3 +1,5 @@
+#include <algorithm>
+#include <functional>
 #include <stdexcept>
 #include <string>
 
@@ -28,15 +30,15 @@ constexpr named_table tables[all_collectives.size()] = {
     {"exclusive_scan", exclusive_scan_algorithms},
 };
 
-template <class Entry>
-std::size_t index_by_name(std::span<const Entry> entries, std::string_view name,
+template <class Entries, class Name>
+std::size_t index_by_name(const Entries& entries, Name name_of_entry, std::string_view name,
                           const std::string& what) {
-  for (std::size_t i = 0; i < entries.size(); ++i) {
-    if (entries[i].name == name) return i;
-  }
+  const auto found = std::ranges::find(entries, name, name_of_entry);
+  if (found != std::end(entries)) return found - std::begin(entries);
   std::string text = "upsweep: there is no " + what + " named '" + std::string(name) + "'";
-  for (const Entry& entry : entries) {
-    text.append(&entry == entries.data() ? "; choose from " : ", ").append(entry.name);
+  for (const auto& entry : entries) {
+    text.append(&entry == std::data(entries) ? "; choose from " : ", ");
+    text.append(std::invoke(name_of_entry, entry));
   }
   throw std::invalid_argument(text);
 }
@@ -46,16 +48,25 @@ std::size_t index_by_name(std::span<const Entry> entries, std::string_view name,
 std::string_view name_of(collective kind) { return tables[static_cast<int>(kind)].name; }
 
 collective find_collective(std::string_view name) {
-  return all_collectives[index_by_name<named_table>(tables, name, "collective")];
+  return all_collectives[index_by_name(tables, &named_table::name, name, "collective")];
 }
 
 std::span<const algorithm> algorithms(collective kind) {
   return tables[static_cast<int>(kind)].methods;
 }
 
+std::vector<const algorithm*> all_algorithms(collective kind) {
+  std::vector<const algorithm*> all;
+  for (const auto list : {algorithms(kind), node_algorithms(kind)}) {
+    for (const algorithm& method : list) all.push_back(&method);
+  }
+  return all;
+}
+
 const algorithm& find_algorithm(collective kind, std::string_view name) {
-  const auto methods = algorithms(kind);
-  return methods[index_by_name(methods, name, std::string(name_of(kind)) + " algorithm")];
+  const auto methods = all_algorithms(kind);
+  return *methods[index_by_name(methods, &algorithm::name, name,
+                                std::string(name_of(kind)) + " algorithm")];
 }
 
 }  // namespace upsweep::collectives

@@ -7,6 +7,7 @@
 #include <string>
 
 #include <upsweep/collectives/checker.hpp>
+#include <upsweep/collectives/grouping.hpp>
 
 namespace upsweep::collectives {
 namespace {
@@ -44,6 +45,7 @@ struct rank_state {
   std::vector<rank_set> news;             // by step: the ranks that its message tells of
   rank_set heard;
   std::size_t next = 0, open = 0, clock = 0, sent = 0, received = 0;
+  bool awaits_node = false;
 };
 
 class simulation {
@@ -52,6 +54,7 @@ class simulation {
       : schedules_(schedules),
         options_(options),
         size_(static_cast<int>(schedules.size())),
+        nodes_(options.nodes != nullptr ? *options.nodes : placement::on_one_node(size_)),
         ranks_(size_) {
     for (int r = 0; r < size_; ++r) terms_.push_back({.first = r, .last = r + 1});
   }
@@ -87,6 +90,7 @@ class simulation {
     }
     for (int rank = 0; rank < size_; ++rank) {
       const rank_state& state = ranks_[rank];
+      if (state.awaits_node) fail(rank, "deadlock: a rank of its node never comes to this stage");
       if (state.next < steps(rank).size()) {
         const step& stuck = steps(rank)[steps(rank)[state.next].id];
         fail(rank, std::string("deadlock: nothing matches its ") +
@@ -115,6 +119,8 @@ class simulation {
         fail(rank, "it can leave before rank " + std::to_string(other) + " has entered");
       }
     }
+    found.messages_between_nodes = crossings_;
+    found.elements_between_nodes = crossed_;
     found.measured.rounds = std::max(found.measured.rounds, state.clock);
     found.measured.elements = std::max({found.measured.elements, state.sent, state.received});
   }
@@ -166,6 +172,7 @@ class simulation {
 
   /// Returns false if the step has to wait.
   bool perform(int rank, const step& s) {
+    if (s.starts_stage()) return !options_.shares_memory || meet_on_node(rank);
     if (s.what == action::wait) return complete(rank, steps(rank)[s.id]);
     if (s.what == action::send || s.what == action::receive) {
       post(rank, s);
@@ -182,6 +189,75 @@ class simulation {
       to[i] = {from[i].index, join(from[i].term, right[i].term)};
     }
     return true;
+  }
+
+  /// The last rank to come does the stage for all, and moves them past it. So it returns false.
+  bool meet_on_node(int rank) {
+    const auto mates = nodes_.ranks_on(nodes_.node_of(rank));
+    ranks_[rank].awaits_node = true;
+    if (!std::ranges::all_of(mates, [&](int r) { return ranks_[r].awaits_node; })) return false;
+
+    const auto stage_of = [&](int r) -> const node_stage& {
+      return schedules_[r].stage_at(steps(r)[ranks_[r].next]);
+    };
+    const node_stage& call = stage_of(rank);
+    const int size = static_cast<int>(mates.size());
+    std::vector<std::vector<symbol>> given;
+    for (int i = 0; i < size; ++i) {
+      const node_stage& s = stage_of(mates[i]);
+      if (s.kind != call.kind || s.count != call.count || s.root != call.root) {
+        fail(mates[i], "the ranks of its node disagree on this stage");
+      }
+      const bool spreads = s.kind == collective::broadcast && i == s.root;
+      const std::size_t count = spreads ? s.count : blocks_of(s.kind, i, size, s.root).in * s.count;
+      const auto symbols = readable(mates[i], spreads ? s.out : s.in, count);
+      given.emplace_back(symbols.begin(), symbols.end());
+      if (s.kind != collective::barrier || !options_.synchronises) continue;
+      for (const int r : mates) hear(ranks_[r], ranks_[mates[i]].heard);
+    }
+    for (int i = 0; i < size; ++i) {
+      const node_stage& s = stage_of(mates[i]);
+      if (writes_on_node(s, i, size)) {
+        const std::size_t count = blocks_of(s.kind, i, size, s.root).out * s.count;
+        std::size_t e = 0;
+        for (symbol& to : writable(mates[i], s.out, count)) to = result_on_node(s, given, i, e++);
+      }
+      ranks_[mates[i]].next = s.end;
+      ranks_[mates[i]].awaits_node = false;
+      runnable_.push_back(mates[i]);
+    }
+    return false;
+  }
+
+  static bool writes_on_node(const node_stage& s, int i, int size) {
+    using enum collective;
+    if (s.kind == broadcast) return i != s.root;
+    if (s.kind == scatter) return i != s.root || s.out != s.in + i * s.count;
+    return s.kind == exclusive_scan ? i != 0 : blocks_of(s.kind, i, size, s.root).out != 0;
+  }
+
+  /// Element `e` of the output of the node's rank number `i`.
+  symbol result_on_node(const node_stage& s, const std::vector<std::vector<symbol>>& given, int i,
+                        std::size_t e) {
+    using enum collective;
+    const int size = static_cast<int>(given.size());
+    const bool is_dealt = s.kind == scatter || s.kind == alltoall || s.kind == reduce_scatter;
+    const std::size_t at = (is_dealt ? i * s.count : 0) + e % s.count;
+    const auto fold = [&](const auto& self, int first, int last) -> symbol {
+      if (last - first == 1) return {given[first][at].index, given[first][at].term};
+      const int split =
+          is_scan(s.kind) ? scan_split(first, last) : reduction_split(size, first, last);
+      const symbol left = self(self, first, split), right = self(self, split, last);
+      return {left.index == right.index ? left.index : no_message, join(left.term, right.term)};
+    };
+    if (has_operator(s.kind)) return fold(fold, 0, is_scan(s.kind) ? i + (s.kind == scan) : size);
+    const int giver =
+        s.kind == broadcast || s.kind == scatter ? s.root : static_cast<int>(e / s.count);
+    return fold(fold, giver, giver + 1);
+  }
+
+  static void hear(rank_state& state, const rank_set& news) {
+    for (std::size_t i = 0; i < state.heard.size(); ++i) state.heard[i] |= news[i];
   }
 
   void post(int rank, const step& s) {
@@ -223,6 +299,10 @@ class simulation {
     transfer_state &out = sender.transfers[send.id], &in = receiver.transfers[receive.id];
     out.clock = in.clock = std::max(out.clock, in.clock) + 1;
     out.matched = in.matched = true;
+    if (nodes_.node_of(send.peer) != nodes_.node_of(receive.peer)) {
+      ++crossings_;
+      crossed_ += send.count;
+    }
     if (options_.synchronises) receiver.news[receive.id] = sender.news[send.id];
   }
 
@@ -236,7 +316,7 @@ class simulation {
       return true;
     }
     for (symbol& element : at(rank, s.to, s.count)) element.users = 0;
-    for (std::size_t i = 0; i < state.heard.size(); ++i) state.heard[i] |= state.news[s.id][i];
+    if (options_.synchronises) hear(state, state.news[s.id]);
     return true;
   }
 
@@ -282,10 +362,12 @@ class simulation {
   std::span<const schedule> schedules_;
   const check_options& options_;
   int size_;
+  placement nodes_;
   std::vector<rank_state> ranks_;
   std::vector<term> terms_;
   std::vector<std::array<int, 2>> proven_;  // by term: what covers() has found it to cover
   std::vector<int> runnable_;
+  std::size_t crossings_ = 0, crossed_ = 0;
 };
 
 }  // namespace
@@ -296,6 +378,10 @@ findings check(std::span<const schedule> schedules, std::span<const contract> co
     throw std::invalid_argument("upsweep: the checker needs a schedule and a contract per rank");
   }
   const int size = static_cast<int>(schedules.size());
+  if (size == 0) return {};
+  if (options.nodes != nullptr && options.nodes->ranks() != size) {
+    throw std::invalid_argument("upsweep: the checker needs a placement of as many ranks");
+  }
   simulation ranks(schedules, options);
   for (int rank = 0; rank < size; ++rank) ranks.start(rank, contracts[rank]);
   ranks.run();

@@ -1,4 +1,5 @@
 // What each collective must do, in the checker's terms.
+#include <algorithm>
 #include <string>
 
 #include <upsweep/collectives/checker.hpp>
@@ -47,6 +48,10 @@ findings check(const algorithm& method, problem p, std::size_t longest_message) 
     throw std::invalid_argument("upsweep: root " + std::to_string(p.root) + " is not one of " +
                                 std::to_string(p.size) + " ranks");
   }
+  if (p.nodes != nullptr && p.nodes->ranks() != p.size) {
+    throw std::invalid_argument("upsweep: the placement has " + std::to_string(p.nodes->ranks()) +
+                                " ranks, but the problem has " + std::to_string(p.size));
+  }
   std::vector<schedule> schedules(p.size);
   std::vector<contract> contracts;
   for (p.rank = 0; p.rank < p.size; ++p.rank) {
@@ -59,7 +64,12 @@ findings check(const algorithm& method, problem p, std::size_t longest_message) 
   const auto split = [&](int first, int last) {
     return is_scan(method.kind) ? scan_split(first, last) : reduction_split(p.size, first, last);
   };
-  const findings found = check(schedules, contracts, {split, method.kind == collective::barrier});
+  check_options options{split, method.kind == collective::barrier, p.nodes};
+  findings found = check(schedules, contracts, options);
+  if (method.node_aware) {
+    options.shares_memory = true;
+    found.order = std::min(found.order, check(schedules, contracts, options).order);
+  }
 
   if (found.order < method.order) {
     throw schedule_error(found.order == ordering::any

@@ -75,6 +75,23 @@ void schedule::combine(place to, place left, place right, std::size_t count) {
       {.what = action::combine, .count = count, .to = to, .from = left, .right = right});
 }
 
+void schedule::append(const schedule& part, std::span<const int> ranks, place in, place out) {
+  const place starts[] = {in, out, scratch(part.scratch_size())};
+  const auto moved = [&](place at) { return starts[static_cast<int>(at.in)] + at.offset; };
+  std::vector<message> ids(part.steps().size());
+  for (step s : part.steps()) {
+    if (s.what == action::wait) wait(ids[s.id]);
+    if (s.what == action::copy) copy(moved(s.to), moved(s.from), s.count);
+    if (s.what == action::combine) combine(moved(s.to), moved(s.from), moved(s.right), s.count);
+    if (s.what != action::send && s.what != action::receive) continue;
+    place& data = s.what == action::send ? s.from : s.to;
+    if (s.count != 0) data = moved(data);
+    s.peer = ranks[s.peer];
+    s.joined = 1;
+    ids[s.id] = start(s);
+  }
+}
+
 place schedule::scratch(std::size_t count) {
   scratch_size_ += count;
   return {buffer::scratch, scratch_size_ - count};
@@ -83,6 +100,7 @@ place schedule::scratch(std::size_t count) {
 void schedule::clear(std::size_t longest) {
   longest_ = longest;
   steps_.clear();
+  stages_.clear();
   open_.clear();
   scratch_size_ = 0;
 }

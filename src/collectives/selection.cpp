@@ -19,15 +19,42 @@ constexpr std::size_t long_segment = 16 * MiB;
 
 // Between two cores, Open MPI sends up to 4 KiB, header included, with no handshake. Two such
 // messages take 0.6 to 0.8 of the time of one that needs it; three can be slower.
-constexpr rule two_eager_messages{.max_bytes = 8064, .max_ranks = 2, .message_bytes = 4032};
+constexpr rule two_eager_messages{
+    .max_bytes = 8064, .max_ranks = 2, .message_bytes = 4032, .max_nodes = 1};
 
 // Up to here a round of radix 4, which sends three messages, beats two rounds of one message.
 constexpr rule short_for_radix_4{.max_bytes = 2 * KiB, .min_ranks = 4};
+
+// Up to here the rounds of a reduction cost more than its bytes, so one rank acts for each node.
+constexpr rule short_for_leaders{.max_bytes = 4 * KiB};
 
 // Rules for two ranks are measured (`upsweep-mpi bench`). The others are set from the simulated fat
 // tree (`./dev simulate`). Each collective ends with a rule that fits every call.
 using enum collective;
 constexpr default_rule default_rules[] = {
+    // Several nodes, with several ranks on some.
+    {barrier, "leaders"},
+    {broadcast, "leaders"},
+    {reduce, "leaders-commutative", short_for_leaders},
+    {reduce, "leaders", short_for_leaders},
+    {reduce, "lanes-commutative", {.segment_bytes = long_segment}},
+    {reduce, "lanes", {.segment_bytes = long_segment}},
+    {allreduce, "leaders-commutative", short_for_leaders},
+    {allreduce, "leaders", short_for_leaders},
+    {allreduce, "lanes-commutative", {.segment_bytes = long_segment}},
+    {allreduce, "lanes", {.segment_bytes = long_segment}},
+    {allgather, "leaders", {.max_bytes = 8 * KiB}},
+    {allgather, "leaders-ring"},
+    {alltoall, "lanes", {.max_bytes = 1 * KiB}},
+    {scatter, "leaders", {.max_bytes = 2 * KiB}},
+    {scatter, "linear", {.min_ranks = 3, .min_nodes = 2, .max_nodes = 15}},
+    {gather, "leaders", {.max_bytes = 2 * KiB}},
+    {gather, "linear", {.min_ranks = 3, .min_nodes = 2, .max_nodes = 15}},
+    {reduce_scatter, "lanes-commutative"},
+    {reduce_scatter, "lanes"},
+    {scan, "leaders", {.segment_bytes = long_segment}},
+    {exclusive_scan, "leaders", {.segment_bytes = long_segment}},
+
     {barrier, "dissemination", {.max_ranks = 2}},
     {barrier, "radix-4"},
 
@@ -106,9 +133,10 @@ constexpr default_rule default_rules[] = {
     {exclusive_scan, "recursive-doubling", {.segment_bytes = long_segment}},
 };
 
-bool fits(const rule& r, int ranks, std::size_t bytes, operator_class op) {
-  return r.min_bytes <= bytes && bytes <= r.max_bytes && r.min_ranks <= ranks &&
-         ranks <= r.max_ranks &&
+bool fits(const rule& r, int ranks, std::size_t bytes, operator_class op, int nodes) {
+  if (r.method->node_aware && (nodes == 1 || nodes == ranks)) return false;
+  return r.min_nodes <= nodes && nodes <= r.max_nodes && r.min_bytes <= bytes &&
+         bytes <= r.max_bytes && r.min_ranks <= ranks && ranks <= r.max_ranks &&
          (r.max_total_bytes == any_bytes || bytes <= r.max_total_bytes / ranks) &&
          (!r.power_of_two_only || std::has_single_bit(static_cast<unsigned>(ranks))) &&
          (!r.builtin_only || op.builtin) && keeps_bits(*r.method, ranks, op);
@@ -121,6 +149,10 @@ std::string conditions(const rule& r) {
   const auto add = [&](bool applies, const std::string& condition) {
     if (applies) text += (text.empty() ? "" : ", ") + condition;
   };
+  add(r.method->node_aware, "nodes of several ranks");
+  add(r.min_nodes > 1, "from " + std::to_string(r.min_nodes) + " nodes");
+  add(r.max_nodes != any_ranks,
+      r.max_nodes == 1 ? "one node" : "up to " + std::to_string(r.max_nodes) + " nodes");
   add(r.min_ranks > 1, "from " + std::to_string(r.min_ranks) + " ranks");
   add(r.max_ranks != any_ranks, "up to " + std::to_string(r.max_ranks) + " ranks");
   add(r.power_of_two_only, "a power of two of ranks");
@@ -158,12 +190,13 @@ void selection::use(collective kind, std::string_view name, std::size_t segment_
   of(kind).named = {&find_algorithm(kind, name), segment_bytes, message_bytes};
 }
 
-choice selection::choose(collective kind, int ranks, std::size_t bytes, operator_class op) const {
+choice selection::choose(collective kind, int ranks, std::size_t bytes, operator_class op,
+                         int nodes) const {
   if (ranks < 1) throw std::invalid_argument("upsweep: the rank count must be positive");
   const auto& [rules, named] = of(kind);
   if (named.method == nullptr) {
     auto r = rules.begin();
-    while (!fits(*r, ranks, bytes, op)) ++r;
+    while (!fits(*r, ranks, bytes, op, nodes)) ++r;
     return choice_of(*r);
   }
   if (named.method->order == ordering::any && !op.commutative) {
@@ -173,7 +206,7 @@ choice selection::choose(collective kind, int ranks, std::size_t bytes, operator
   }
   if (named.segment_bytes != 0 || named.message_bytes != 0) return named;
   for (const rule& r : rules) {
-    if (r.method == named.method && fits(r, ranks, bytes, {})) return choice_of(r);
+    if (r.method == named.method && fits(r, ranks, bytes, {}, nodes)) return choice_of(r);
   }
   return named;
 }

@@ -17,7 +17,7 @@ target_link_libraries(upsweep_tuning PRIVATE upsweep nlohmann_json::nlohmann_jso
 target_compile_options(upsweep_tuning PRIVATE -O0)
 
 upsweep_add_library(upsweep_mpi agreement.cpp channel.cpp communicator.cpp executor.cpp failures.cpp
-                                route.cpp split_array.cpp tuning.cpp shared/arena.cpp shared/large.cpp shared/team.cpp)
+                                nodes.cpp route.cpp split_array.cpp tuning.cpp shared/arena.cpp shared/large.cpp shared/team.cpp)
 upsweep_as_one_file(upsweep_mpi)
 target_link_libraries(upsweep_mpi PUBLIC upsweep MPI::MPI_CXX PRIVATE $<BUILD_INTERFACE:upsweep_tuning>)
 

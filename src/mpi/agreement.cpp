@@ -43,9 +43,9 @@ std::string text_of(const arguments& a, std::ptrdiff_t rank) {
             (has_operator(kind) ? " elements of " + std::to_string(a.unit_bytes) : "") + " bytes";
   }
   if (has_root(kind)) text += " with root " + std::to_string(a.root);
-  const auto methods = algorithms(kind);
+  const auto methods = all_algorithms(kind);
   text += " (";
-  text += a.algorithm < methods.size() ? methods[a.algorithm].name : "a user's algorithm";
+  text += a.algorithm < methods.size() ? methods[a.algorithm]->name : "a user's algorithm";
   if (a.segment_bytes != 0) text += ", segments of " + std::to_string(a.segment_bytes) + " bytes";
   if (a.message_bytes != 0) text += ", messages of " + std::to_string(a.message_bytes) + " bytes";
   return text + ")";
@@ -74,13 +74,15 @@ void broadcast_text(MPI_Comm comm, std::string& text, int root) {
   if (length != 0) broadcast_bytes(comm, text.data(), length, root);
 }
 
-void require_same_call(MPI_Comm comm, const job& work, const collectives::selection* table) {
+void require_same_call(MPI_Comm comm, const job& work, const collectives::selection* table,
+                       int nodes) {
   arguments own{1, static_cast<std::uint64_t>(work.kind), static_cast<std::uint64_t>(work.root),
                 work.bytes};
   try {
     if (table != nullptr) {
-      const auto chosen = table->choose(work.kind, size_of(comm), work.bytes, work.combiner().kind);
-      const auto methods = algorithms(work.kind);
+      const auto chosen =
+          table->choose(work.kind, size_of(comm), work.bytes, work.combiner().kind, nodes);
+      const auto methods = all_algorithms(work.kind);
       own.unit_bytes = std::max<std::size_t>(1, work.unit());  // an empty call's type may be empty
       own.algorithm =
           std::ranges::find(methods, chosen.method->name, &collectives::algorithm::name) -

@@ -34,8 +34,10 @@ void broadcast_bytes(MPI_Comm comm, void* data, std::size_t bytes, int root);
 void broadcast_text(MPI_Comm comm, std::string& text, int root);
 
 /// Returns once every rank has come with the same call, and otherwise throws on all of them. Given
-/// a `table`, as for UPSWEEP_CHECK, it compares their algorithms too, and names both calls.
-void require_same_call(MPI_Comm comm, const job& work, const collectives::selection* table);
+/// a `table`, as for UPSWEEP_CHECK, it compares their algorithms on `nodes` too, and names both
+/// calls.
+void require_same_call(MPI_Comm comm, const job& work, const collectives::selection* table,
+                       int nodes);
 
 /// In place of that, on a rank that has no part in the call. The others throw.
 void stay_out_of_call(MPI_Comm comm, collective kind);

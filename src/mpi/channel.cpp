@@ -1,9 +1,12 @@
 #include "mpi/channel.hpp"
 
 #include <algorithm>
+#include <utility>
 
+#include "mpi/agreement.hpp"
 #include "mpi/environment.hpp"
 #include "mpi/failures.hpp"
+#include "mpi/node_stages.hpp"
 
 namespace upsweep::mpi {
 
@@ -27,6 +30,15 @@ channel::~channel() {
   --held;
 }
 
+void channel::place(collectives::placement nodes, bool shares, bool may_open) {
+  nodes_ = std::move(nodes);
+  if (nodes_.nodes() == 1 || nodes_.nodes() == size_ || on_any_rank(comm_, !shares)) return;
+  MPI_Comm node = MPI_COMM_NULL;
+  throw_on_error(MPI_Comm_split(comm_, nodes_.node_of(rank_), 0, &node), "MPI_Comm_split");
+  if (auto slabs = shared::slab_set::take(node, true, may_open)) node_.emplace(std::move(slabs));
+  MPI_Comm_free(&node);
+}
+
 [[gnu::always_inline]] inline const channel::plan& channel::plan_for(const job& work,
                                                                      bool in_place) {
   const shape key{work.bytes, work.unit(), work.root, in_place, work.combiner().kind};
@@ -39,7 +51,7 @@ const channel::plan& channel::find_or_make(collective kind, const shape& key, pl
   for (plan& candidate : cache.plans) {
     if (candidate.key == key) return *(cache.latest = &candidate);
   }
-  const collectives::choice chosen = table_.choose(kind, size_, key.bytes, key.op);
+  const collectives::choice chosen = table_.choose(kind, size_, key.bytes, key.op, nodes_.nodes());
   const auto in_units = [&](std::size_t limit) {
     return limit == 0 ? 0 : std::max<std::size_t>(1, limit / key.unit);
   };
@@ -53,7 +65,7 @@ const channel::plan& channel::find_or_make(collective kind, const shape& key, pl
   made.segment_bytes = segment * key.unit;
   made.repeated.clear(in_units(chosen.message_bytes));
   made.last.clear(in_units(chosen.message_bytes));
-  collectives::problem p{rank_, size_, key.root, segment, key.in_place, segment};
+  collectives::problem p{rank_, size_, key.root, segment, key.in_place, segment, &nodes_, key.unit};
   if (made.repeats != 0) chosen.method->build(p, made.repeated);
   p.count = count - made.repeats * segment;
   chosen.method->build(p, made.last);
@@ -63,15 +75,17 @@ const channel::plan& channel::find_or_make(collective kind, const shape& key, pl
 }
 
 void channel::run(const job& work, std::uint64_t number) {
+  node_stages stages(node_);
   const plan* steps = nullptr;
   try {
     steps =
         &plan_for(work, is_in_place(work, blocks_of(work.kind, rank_, size_, work.root), rank_));
   } catch (...) {
-    withdraw(work, number);
+    withdraw(work, number, stages);
     throw;
   }
-  const arrays data{work.in, work.out, work.combiner(), number};
+  const arrays data{work.in, work.out, work.combiner(), number,
+                    stages.if_fit_for(work, size_, steps->repeats)};
   steps->repeats == 0 ? runner_->run(steps->last, data) : run_segments(work, *steps, data);
 }
 
@@ -88,10 +102,19 @@ void channel::run(const job& work, std::uint64_t number) {
 }
 
 void channel::withdraw(const job& work, std::uint64_t number) noexcept {
+  node_stages stages(node_);
+  withdraw(work, number, stages);
+}
+
+void channel::withdraw(const job& work, std::uint64_t number, node_stages& stages) noexcept {
   try {
     require_root_and_elements(work.kind, work.root, size_, work.unit(), work.bytes);
     const plan& steps = plan_for(work, false);
-    const arrays nothing{nullptr, nullptr, {.element_bytes = work.unit()}, number};
+    const arrays nothing{nullptr,
+                         nullptr,
+                         {.element_bytes = work.unit(), .kind = work.combiner().kind},
+                         number,
+                         stages.if_fit_for(work, size_, steps.repeats)};
     for (std::size_t i = 0; i < steps.repeats; ++i) runner_->withdraw(steps.repeated, nothing);
     runner_->withdraw(steps.last, nothing);
   } catch (const std::exception&) {

@@ -1,4 +1,5 @@
-// Runs jobs by schedules, over messages on a private communicator.
+// Runs jobs by schedules: over messages on a private communicator and, where that spans nodes,
+// through the shared memory of each.
 #pragma once
 
 #include <mpi.h>
@@ -14,8 +15,11 @@
 #include <upsweep/mpi/executor.hpp>
 
 #include "mpi/job.hpp"
+#include "mpi/shared/team.hpp"
 
 namespace upsweep::mpi {
+
+class node_stages;
 
 class channel {
  public:
@@ -25,6 +29,13 @@ class channel {
 
   /// Communicators in use, and those never freed since a failed call may have left them a message.
   static inline std::atomic<int> held = 0;
+
+  /// Collective, before the first call. Until then the ranks are taken to be on one node. The other
+  /// arguments are as for slab_set::take.
+  void place(collectives::placement nodes, bool shares, bool may_open);
+
+  [[nodiscard]] const collectives::placement& nodes() const { return nodes_; }
+  [[nodiscard]] bool shares_memory() const { return node_.has_value(); }
 
   /// `number` is the call's, which is the same on all ranks.
   void run(const job& work, std::uint64_t number);
@@ -65,12 +76,15 @@ class channel {
 
   const plan& plan_for(const job& work, bool in_place);
   const plan& find_or_make(collective kind, const shape& key, plan_cache& cache);
+  void withdraw(const job& work, std::uint64_t number, node_stages& stages) noexcept;
   void run_segments(const job& work, const plan& steps, arrays part);
 
   MPI_Comm comm_;
   std::optional<executor> runner_{comm_};
   bool may_have_strays_ = false;
   int rank_, size_;
+  collectives::placement nodes_ = collectives::placement::on_one_node(size_);
+  std::optional<shared::team> node_;
   const collectives::selection& table_;
   std::array<plan_cache, collectives::all_collectives.size()> caches_;
 };

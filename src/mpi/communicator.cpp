@@ -73,7 +73,8 @@ route_settings settings_for(MPI_Comm comm, const communicator_options& options) 
         "upsweep: an inter-communicator has no one rank order; use MPI_Intercomm_merge");
   }
   return {options.table != nullptr ? *options.table : tuned_table(comm),
-          options.shared_memory && shared::allowed(), on_any_rank(comm, is_set("UPSWEEP_CHECK"))};
+          options.shared_memory && shared::allowed(), on_any_rank(comm, is_set("UPSWEEP_CHECK")),
+          false, options.node};
 }
 
 }  // namespace
@@ -94,6 +95,9 @@ communicator::~communicator() = default;
 
 int communicator::rank() const { return state_->path.rank(); }
 int communicator::size() const { return state_->path.size(); }
+const collectives::placement& communicator::nodes() const {
+  return state_->path.messages().nodes();
+}
 bool communicator::uses_shared_memory() const { return state_->path.shares_memory(); }
 MPI_Comm communicator::native() const { return state_->path.messages().native(); }
 executor& communicator::executor() { return state_->path.messages().runner(); }

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <bit>
+#include <type_traits>
 
 #include <upsweep/mpi/executor.hpp>
 
@@ -12,6 +13,7 @@ namespace upsweep::mpi {
 namespace {
 
 using collectives::action;
+using collectives::node_stage;
 using collectives::step;
 
 /// The most low bits that a tag may have.
@@ -47,7 +49,8 @@ std::size_t bytes_in(const MPI_Status& status) {
 class array_payload {
  public:
   array_payload(const arrays& data, std::byte* scratch)
-      : op_(data.op),
+      : node(data.node),
+        op_(data.op),
         // The input is only read.
         buffers_{static_cast<std::byte*>(const_cast<void*>(data.input)),
                  static_cast<std::byte*>(data.output), scratch} {}
@@ -61,6 +64,13 @@ class array_payload {
   void combine(const step& s) const {
     op_.apply(op_.context, at(s.to), at(s.from), at(s.right), s.count);
   }
+
+  [[nodiscard]] bool node_takes(const node_stage& s) const {
+    return node != nullptr && node->takes(s, op_);
+  }
+  void run_on_node(const node_stage& s) const { node->run(s, at(s.in), at(s.out), op_); }
+
+  node_runner* const node;
 
  private:
   [[nodiscard]] std::byte* at(collectives::place p) const {
@@ -89,7 +99,8 @@ class executor::pass {
   pass(executor& owner, Payload& data, std::span<const int> ranks, int tag)
       : owner_(owner), data_(data), ranks_(ranks), tag_(tag) {}
 
-  void run(const std::vector<step>& steps) {
+  void run(const collectives::schedule& whole) {
+    const std::vector<step>& steps = whole.steps();
     if (owner_.requests_.size() < steps.size()) grow(owner_.requests_, steps.size());
     if (owner_.lost_) failure_.guard(report_lost_place);
     const step *first = steps.data(), *last = first + steps.size();
@@ -100,14 +111,37 @@ class executor::pass {
         if (s->what == action::send) return send(*s, s->joined == 2);
         if (s->what == action::receive) return receive(*s, s->joined == 2);
         if (s->what == action::wait) return wait(first[s->id]);
+        if (s->starts_stage()) {
+          // A stage's last step is a wait or local work, and so is joined to nothing.
+          if (goes_to_node(whole.stage_at(*s))) s = first + whole.stage_at(*s).end - 1;
+          return;
+        }
         if (failure_) return;
         s->what == action::copy ? data_.copy(*s) : data_.combine(*s);
       });
+      if (failure_) leave_node();
     }
     if (failure_) fail();
   }
 
  private:
+  static constexpr bool has_arrays = std::is_same_v<Payload, array_payload>;
+
+  [[gnu::noinline]] bool goes_to_node([[maybe_unused]] const node_stage& stage) {
+    if constexpr (has_arrays) {
+      if (!data_.node_takes(stage)) return false;
+      if (!failure_) failure_.guard([&] { data_.run_on_node(stage); });
+    }
+    return has_arrays;
+  }
+
+  /// At once, since a message that this rank still waits for may depend on its node's other ranks.
+  void leave_node() {
+    if constexpr (has_arrays) {
+      if (data_.node != nullptr) data_.node->leave();
+    }
+  }
+
   [[gnu::noinline]] void fail() {
     try {
       failure_.rethrow_if_any();
@@ -225,8 +259,9 @@ executor::~executor() = default;
 [[gnu::noinline]] void executor::withdraw(const collectives::schedule& steps, const arrays& data,
                                           std::span<const int> ranks) {
   forget_finished_withdrawals();
-  withdrawals_.push_back(std::make_unique<withdrawal>(steps, data.op.element_bytes));
-  withdrawals_.back()->start(steps, ranks, comm_, tag_of(data.number) + 1, longest_plain_);
+  if (data.node != nullptr) data.node->leave();
+  withdrawals_.push_back(std::make_unique<withdrawal>(steps, data));
+  withdrawals_.back()->start(ranks, comm_, tag_of(data.number) + 1, longest_plain_);
 }
 
 [[gnu::flatten]] void executor::run(const collectives::schedule& steps, const arrays& data,
@@ -241,11 +276,11 @@ executor::~executor() = default;
     throw;
   }
   array_payload plain(data, scratch);
-  pass<array_payload>(*this, plain, ranks, tag_of(data.number)).run(steps.steps());
+  pass<array_payload>(*this, plain, ranks, tag_of(data.number)).run(steps);
 }
 
 void executor::run(const collectives::schedule& steps, payload& data, std::span<const int> ranks) {
-  pass<payload>(*this, data, ranks, tag_of(0)).run(steps.steps());
+  pass<payload>(*this, data, ranks, tag_of(0)).run(steps);
 }
 
 }  // namespace upsweep::mpi

@@ -7,6 +7,7 @@
 
 #include "mpi/agreement.hpp"
 #include "mpi/failures.hpp"
+#include "mpi/nodes.hpp"
 #include "mpi/shared/fold.hpp"
 
 namespace upsweep::mpi {
@@ -18,6 +19,9 @@ constexpr std::uint64_t calls_before_channel = 16;
 
 // MPICH has 2,048 communicators in all, and the program may need them.
 constexpr int most_channels = 64;
+
+// Known in the drop-in once MPI_COMM_WORLD has a channel. If not, no part of it spans nodes either.
+bool world_spans_nodes = false;
 
 /// Whether `any` is set on any rank.
 job vote_on(std::byte& any) {
@@ -69,7 +73,8 @@ route::route(MPI_Comm comm, const route_settings& settings)
   throw_on_error(MPI_Comm_dup(comm, &comm_), "MPI_Comm_dup");
   messages_.emplace(comm_, settings.table);
   tried_channel_ = true;
-  share_memory();
+  messages_->place(find_placement(comm_, settings.node), settings.shares, true);
+  if (nodes() == 1) share_memory();
 }
 
 // Only moves go to the host. Its reductions round differently, Open MPI 4.1 saturates sums of
@@ -85,6 +90,10 @@ bool route::meet_and_run(const job& work, bool packs) {
   if (!tried_channel_ && way_of(work) == way::gathered &&
       (node_ || is_costly_to_gather(work, size_))) {
     open_channel();
+  } else if (!tried_channel_ && !node_ && world_spans_nodes && is_long_move(work)) {
+    // The host might send each byte to a node several times. A rank that must pack has not done so.
+    open_channel();
+    if (on_any_rank(comm_, packs)) return false;
   }
   switch (way_of(work)) {
     case way::shared_memory:
@@ -112,7 +121,7 @@ bool route::meets_through_host(collective kind) const {
 /// the ranks voted for the host.
 bool route::meet(const job& work, bool packs) {
   if (meets_through_host(work.kind)) {
-    require_same_call(comm_, work, settings_.checks ? &settings_.table : nullptr);
+    require_same_call(comm_, work, settings_.checks ? &settings_.table : nullptr, nodes());
   }
   const bool votes = is_long_move(work);
   if (meets_on_node(work.kind)) {
@@ -137,7 +146,8 @@ void route::prepare() {
 }
 
 void route::share_memory() {
-  if (auto slabs = shared::slab_set::take(comm_, settings_.shares, !settings_.has_host)) {
+  const bool wanted = settings_.shares && !is_set_apart(comm_);
+  if (auto slabs = shared::slab_set::take(comm_, wanted, !settings_.has_host)) {
     node_.emplace(std::move(slabs));
   }
 }
@@ -150,6 +160,9 @@ void route::open_channel() {
   MPI_Comm made = MPI_COMM_NULL;
   throw_on_error(MPI_Comm_split(comm_, 0, 0, &made), "MPI_Comm_split");
   messages_.emplace(made, settings_.table);
+  if (node_ || (comm_ != MPI_COMM_WORLD && !world_spans_nodes)) return;
+  messages_->place(find_placement(made), settings_.shares, false);
+  if (comm_ == MPI_COMM_WORLD) world_spans_nodes = nodes() > 1;
 }
 
 }  // namespace upsweep::mpi

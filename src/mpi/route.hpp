@@ -16,7 +16,7 @@ namespace upsweep::mpi {
 
 enum class way : std::uint8_t {
   shared_memory,
-  schedule,  ///< over messages
+  schedule,  ///< over messages, and between nodes with shared memory within each
   host,      ///< the caller gives the call to MPI's own collective
   gathered,  ///< the host's allgather, and a fold on each rank
 };
@@ -27,6 +27,8 @@ struct route_settings {
   bool shares = false, checks = false;
   /// As in the drop-in: the caller can give a call to the host, so a route sets up only what pays.
   bool has_host = false;
+  /// As communicator_options::node.
+  int node = 0;
 };
 
 /// Collective. The table in the file that UPSWEEP_TUNING names on rank 0, or else the default one.
@@ -42,7 +44,9 @@ class route {
 
   [[nodiscard]] int rank() const { return rank_; }
   [[nodiscard]] int size() const { return size_; }
-  [[nodiscard]] bool shares_memory() const { return node_.has_value(); }
+  [[nodiscard]] bool shares_memory() const {
+    return node_ || (messages_ && messages_->shares_memory());
+  }
 
   /// Always there on a route without a host.
   [[nodiscard]] channel& messages() { return *messages_; }
@@ -84,12 +88,15 @@ class route {
   // Up to this length, packing a whole message at once is as fast as the host's packing in parts.
   static constexpr std::size_t longest_packed_move = 65536;
 
-  /// Such a call goes to the host if any rank must pack, so the ranks vote on it.
+  /// Such a call goes to the host if any rank must pack, so the ranks vote on it. Between nodes a
+  /// vote would cost more than packing does.
   [[nodiscard]] bool is_long_move(const job& work) const {
     const std::size_t blocks = work.kind == collective::broadcast ? 1 : size_;
     return work.bytes * blocks > longest_packed_move && !has_operator(work.kind) &&
-           settings_.has_host;
+           settings_.has_host && nodes() == 1;
   }
+  /// 1 until there is a channel.
+  [[nodiscard]] int nodes() const { return messages_ ? messages_->nodes().nodes() : 1; }
   [[nodiscard]] bool meets_on_node(collective kind) const {
     return node_ && !settings_.table.is_named(kind);
   }

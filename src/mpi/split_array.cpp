@@ -50,6 +50,28 @@ void gather_from_earlier(mpi::communicator& comm, const std::vector<std::uint64_
   comm.executor().run(steps, {nullptr, items, {.element_bytes = item_bytes}});
 }
 
+/// The same for all earlier items, by an allgather of blocks of `longest` items. On nodes of
+/// several ranks that brings each item to a node once, and not once for each of its ranks.
+void gather_by_nodes(mpi::communicator& comm, const std::vector<std::uint64_t>& starts,
+                     std::size_t longest, std::byte* items, std::size_t item_bytes) {
+  const std::size_t block = longest * item_bytes, rank = comm.rank();
+  const auto bytes_of = [&](std::size_t r) { return (starts[r + 1] - starts[r]) * item_bytes; };
+  std::vector<std::byte> all;
+  try {
+    all.resize(comm.size() * block);
+  } catch (...) {
+    comm.withdraw(mpi::collective::allgather, block);
+    throw;
+  }
+  // The last rank's items are wanted by none, and need not be there.
+  const std::size_t own = rank + 2 < starts.size() ? bytes_of(rank) : 0;
+  std::copy_n(items + starts[rank] * item_bytes, own, all.data() + rank * block);
+  comm.allgather(std::span(all).subspan(rank * block, block), all);
+  for (std::size_t r = 0; r < rank; ++r) {
+    std::copy_n(all.data() + r * block, bytes_of(r), items + starts[r] * item_bytes);
+  }
+}
+
 }  // namespace
 
 split_array::split_array(mpi::communicator& comm, std::size_t n)
@@ -74,6 +96,16 @@ void split_array::share_elements(void* elements, std::size_t element_bytes) cons
 }
 
 void split_array::share_summaries(void* summaries, std::size_t summary_bytes) const {
+  const auto& starts = summary_starts_;
+  const std::size_t ranks = comm_.size(), nodes = comm_.nodes().nodes();
+  std::size_t longest = 0;
+  for (std::size_t r = 0; r + 1 < ranks; ++r)
+    longest = std::max<std::size_t>(longest, starts[r + 1] - starts[r]);
+  // Otherwise a rank gets half of the summaries on average, most of them from other nodes.
+  if (nodes > 1 && 2 * nodes * longest < starts[ranks - 1]) {
+    return gather_by_nodes(comm_, starts, longest, static_cast<std::byte*>(summaries),
+                           summary_bytes);
+  }
   const auto all = [](int) { return std::uint64_t{0}; };
   gather_from_earlier(comm_, summary_starts_, all, summaries, summary_bytes);
 }

@@ -19,13 +19,21 @@ namespace upsweep::mpi {
 /// MPI matches in order, so these receives take their messages before a later run's can.
 class executor::withdrawal {
  public:
-  withdrawal(const collectives::schedule& steps, std::size_t element_bytes) : unit_(element_bytes) {
+  withdrawal(const collectives::schedule& steps, const arrays& data)
+      : unit_(data.op.element_bytes) {
+    using collectives::action;
     std::size_t received = 0;
-    for (const collectives::step& s : steps.steps()) {
-      if (s.what == collectives::action::receive) received += s.count;
+    for (std::size_t i = 0; i < steps.steps().size(); ++i) {
+      const collectives::step& s = steps.steps()[i];
+      if (s.starts_stage() && data.node != nullptr &&
+          data.node->takes(steps.stage_at(s), data.op)) {
+        i = steps.stage_at(s).end - 1;
+      }
+      if (s.what == action::send || s.what == action::receive) messages_.push_back(s);
+      if (s.what == action::receive) received += s.count;
     }
     dropped_ = std::make_unique_for_overwrite<std::byte[]>(received * unit_);
-    open_.reserve(steps.steps().size());
+    open_.reserve(messages_.size());
   }
   ~withdrawal() {
     if (open_.empty() || !mpi_is_running() || is_finished()) return;
@@ -36,15 +44,13 @@ class executor::withdrawal {
   withdrawal& operator=(const withdrawal&) = delete;
 
   /// A message that does not start is left out, as the call has failed already.
-  void start(const collectives::schedule& steps, std::span<const int> ranks, MPI_Comm comm,
-             int failure_tag, std::size_t longest_plain) {
+  void start(std::span<const int> ranks, MPI_Comm comm, int failure_tag,
+             std::size_t longest_plain) {
     std::byte* to = dropped_.get();
-    for (const collectives::step& s : steps.steps()) {
-      const bool sends = s.what == collectives::action::send;
-      if (!sends && s.what != collectives::action::receive) continue;
+    for (const collectives::step& s : messages_) {
       const int peer = ranks.empty() ? s.peer : ranks[s.peer];
       MPI_Request* request = &open_.emplace_back(MPI_REQUEST_NULL);
-      if (sends) {
+      if (s.what == collectives::action::send) {
         MPI_Isend(nullptr, 0, MPI_BYTE, peer, failure_tag, comm, request);
       } else {
         const byte_run as(s.count * unit_, longest_plain);
@@ -64,6 +70,7 @@ class executor::withdrawal {
 
  private:
   std::size_t unit_;
+  std::vector<collectives::step> messages_;
   std::unique_ptr<std::byte[]> dropped_;
   std::vector<MPI_Request> open_;
 };

@@ -171,7 +171,7 @@ TEST(Selection, IsOverriddenByName) {
   } catch (const std::invalid_argument& refusal) {
     EXPECT_STREQ(refusal.what(),
                  "upsweep: there is no barrier algorithm named 'ring'; choose from dissemination, "
-                 "radix-4, tournament");
+                 "radix-4, tournament, leaders");
   }
 }
 

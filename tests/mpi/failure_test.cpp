@@ -102,6 +102,7 @@ TEST(Failure, ARefusalOnOneRankSpoilsNoOtherResult) {
         });
   };
   test::for_each_group({5, 2}, test::both_ways(body));
+  test::for_each_group({7, 5}, test::on_several_nodes(body));
 }
 
 TEST(Failure, InSharedMemoryNorDoesAnotherLength) {

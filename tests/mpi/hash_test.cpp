@@ -74,6 +74,15 @@ void pin_operators(mpi::communicator& comm) {
 
 TEST(Hash, Collectives) { for_each_group({pinned_ranks}, both_ways(pin_operators)); }
 
+TEST(Hash, CollectivesOnSeveralNodes) {
+  for_each_group({pinned_ranks}, on_several_nodes([](mpi::communicator& comm) {
+                   pin_operators(comm);
+                   for (const auto kind : {mpi::collective::reduce, mpi::collective::allreduce})
+                     comm.use(kind, "lanes");
+                   pin_operators(comm);
+                 }));
+}
+
 TEST(Hash, AlgorithmsWithTheirOwnGrouping) {
   for_each_group({pinned_ranks}, [](mpi::communicator& group) {
     mpi::communicator comm(group.native(), {.shared_memory = false});

@@ -109,6 +109,27 @@ TEST_P(HostMpi, AgreesWithEveryAlgorithm) {
   MPI_Op_free(&host_op);
 }
 
+TEST_P(HostMpi, AgreesOnSeveralNodes) {
+  const collective kind = GetParam();
+  MPI_Op host_op = MPI_OP_NULL;
+  MPI_Op_create(host_compose, /*commute=*/0, &host_op);
+  test::for_each_group({7, 5}, test::on_several_nodes([&](communicator& comm) {
+                         for (const collectives::algorithm& method : node_algorithms(kind)) {
+                           SCOPED_TRACE(method.name);
+                           comm.use(kind, method.name, /*segment_bytes=*/12000);
+                           for (const std::size_t n : {1, 2203}) {
+                             const int root = !has_root(kind) ? 0 : n == 1 ? comm.size() - 1 : 2;
+                             if (method.order == collectives::ordering::any) {
+                               compare_with_host(comm, kind, n, root, plus{}, MPI_SUM);
+                             } else {
+                               compare_with_host(comm, kind, n, root, compose, host_op);
+                             }
+                           }
+                         }
+                       }));
+  MPI_Op_free(&host_op);
+}
+
 INSTANTIATE_TEST_SUITE_P(, HostMpi, testing::ValuesIn(collectives::all_collectives),
                          [](const auto& test) { return std::string(name_of(test.param)); });
 

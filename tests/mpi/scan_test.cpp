@@ -78,6 +78,18 @@ TEST(DistributedScan, FloatSumsHaveTheBitsOfOneProcess) {
   });
 }
 
+TEST(DistributedScan, SoDoTheyOnSeveralNodes) {
+  test::for_each_group({12}, [](communicator& group) {
+    // On two nodes the summaries of most splits go by allgather.
+    for (const int node : {group.rank() / 7, group.rank() % 2}) {
+      communicator comm(group.native(), {.node = node});
+      compare_with_one_process(comm, test::random_values<float>(group_size + 9999, 1), plus{}, 0.5F,
+                               4);
+      compare_with_one_process(comm, test::random_values<std::uint64_t>(999, 1), plus{}, 5, 2);
+    }
+  });
+}
+
 TEST(DistributedScan, SoDoOtherOperators) {
   test::for_each_group({7, 3, 2}, [](communicator& comm) {
     const std::size_t n = 2 * group_size + 5000;

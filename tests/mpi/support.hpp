@@ -35,6 +35,20 @@ inline group_body both_ways(const group_body& body) {
   };
 }
 
+/// Makes a body that runs `body` with the ranks on several nodes: in runs of three, in turn on
+/// three nodes, and on uneven ones without shared memory.
+inline group_body on_several_nodes(const group_body& body) {
+  return [body](mpi::communicator& comm) {
+    const int r = comm.rank();
+    int placement = 0;
+    for (const int node : {r / 3, r % 3, r == 2 ? 0 : r < 5 ? 1 : 2}) {
+      SCOPED_TRACE("placement " + std::to_string(++placement));
+      mpi::communicator placed(comm.native(), {.shared_memory = placement != 3, .node = node});
+      body(placed);
+    }
+  };
+}
+
 /// How often this process has called operator new.
 std::size_t allocations();
 

@@ -43,9 +43,9 @@ class tuning_setting {
 };
 
 TEST(Tuning, ReadsEveryFieldThatItWrites) {
-  const std::array rules{
-      rule{&find_algorithm(collective::scan, "chain"), 10, 20, 300, 4, 8, true, true, 2048, 1024},
-      rule{&find_algorithm(collective::scan, "tree")}};
+  const std::array rules{rule{&find_algorithm(collective::scan, "chain"), 10, 20, 300, 4, 8, true,
+                              true, 2048, 1024, 1, 3},
+                         rule{&find_algorithm(collective::scan, "tree")}};
   collectives::selection expected;
   expected.prefer(rules[1]);
   expected.prefer(rules[0]);
@@ -110,6 +110,7 @@ TEST(Tuning, NamesWhatIsWrongWithAFile) {
       {second_rule(R"("max_ranks": 4294967298)"), "from 0 to 2147483647"},
       {second_rule(R"("builtin_only": 1)"), "true or false"},
       {second_rule(R"("min_ranks": 5, "max_ranks": 4)"), "is above"},
+      {second_rule(R"("min_nodes": 2, "max_nodes": 1)"), "is above"},
       {second_rule(R"("message_bytes": 1)"), "at least 1024"},
   };
   for (const auto& bad : cases) {
@@ -171,11 +172,12 @@ TEST(Tuning, NoRuleChangesTheBitsOfAResult) {
 /// bytes)`.
 template <class Seconds>
 std::vector<rule> scan_rules_given(Seconds seconds) {
-  return cli::better_rules(collective::scan, 5, 8, 64 << 10, [&](auto choices, std::size_t bytes) {
-    std::vector<double> times;
-    for (const choice& c : choices) times.push_back(seconds(c, bytes));
-    return times;
-  });
+  return cli::better_rules(collective::scan, 5, 8, 1, 64 << 10,
+                           [&](auto choices, std::size_t bytes) {
+                             std::vector<double> times;
+                             for (const choice& c : choices) times.push_back(seconds(c, bytes));
+                             return times;
+                           });
 }
 
 TEST(Tuning, KeepsAWinnerForExactOperatorsAndOneForThoseThatRound) {
@@ -190,6 +192,24 @@ TEST(Tuning, KeepsAWinnerForExactOperatorsAndOneForThoseThatRound) {
   EXPECT_EQ(table.choose(collective::scan, 8, 64 << 10).method->name, "tree");
   EXPECT_EQ(table.choose(collective::scan, 9, 1024).method->name, "radix-4");
   EXPECT_EQ(table.choose(collective::scan, 8, 64 << 10, rounding_sum).segment_bytes, 32U << 10);
+}
+
+TEST(Tuning, ARuleIsForTheTransportThatItWasMeasuredOn) {
+  for (const int nodes : {1, 3}) {
+    const auto table = parse_tuning(format_tuning(
+        cli::better_rules(collective::allreduce, 5, 8, nodes, 8, [](auto choices, std::size_t) {
+          std::vector<double> times;
+          for (const choice& c : choices)
+            times.push_back(c.method->name == "lanes"          ? 1
+                            : c.method->name == "rabenseifner" ? 2
+                                                               : 3);
+          return times;
+        })));
+    EXPECT_EQ(table.choose(collective::allreduce, 8, 8, rounding_sum, 1).method->name,
+              nodes == 1 ? "rabenseifner" : "radix-4");
+    EXPECT_EQ(table.choose(collective::allreduce, 8, 8, rounding_sum, 3).method->name,
+              nodes == 1 ? "leaders" : "lanes");
+  }
 }
 
 TEST(Tuning, KeepsTheDefaultAgainstASmallGainOrALuckyOne) {

@@ -6,7 +6,9 @@
 #include <cstdint>
 #include <span>
 #include <string_view>
+#include <vector>
 
+#include <upsweep/collectives/placement.hpp>
 #include <upsweep/collectives/schedule.hpp>
 
 namespace upsweep::collectives {
@@ -69,6 +71,10 @@ struct problem {
   bool in_place = false;
   /// Elements in a message of a pipelined algorithm; 0 for all of them.
   std::size_t segment = 0;
+  /// For the node-aware algorithms: where the ranks are, or null if all are on one node; and the
+  /// size of an element, by which they choose their stages.
+  const placement* nodes = nullptr;
+  std::size_t element_bytes = 1;
 };
 
 /// How many blocks a rank gives and gets. A broadcast has only an output.
@@ -128,10 +134,18 @@ struct algorithm {
   ordering order = ordering::canonical;
   /// Whether it reads problem::segment. The others are run on one segment after another.
   bool pipelined = false;
+  /// Whether it reads problem::nodes. Its cost then depends on them, and it states no bound.
+  bool node_aware = false;
 };
 
-/// Every algorithm for one collective.
+/// The algorithms for one collective that treat all ranks alike.
 std::span<const algorithm> algorithms(collective kind);
+
+/// Those that follow the ranks' placement.
+std::span<const algorithm> node_algorithms(collective kind);
+
+/// Both lists, in that order.
+std::vector<const algorithm*> all_algorithms(collective kind);
 
 /// Throws std::invalid_argument, which lists the names, if there is no such algorithm.
 const algorithm& find_algorithm(collective kind, std::string_view name);

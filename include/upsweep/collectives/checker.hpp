@@ -40,6 +40,8 @@ struct findings {
   cost measured;
   /// The strongest ordering that every result has.
   ordering order = ordering::canonical;
+  /// The messages from one node to another, and their elements, over all ranks.
+  std::size_t messages_between_nodes = 0, elements_between_nodes = 0;
 };
 
 struct check_options {
@@ -47,6 +49,11 @@ struct check_options {
   std::function<int(int first, int last)> split{};
   /// Whether each rank must hear, through messages, that every other has started.
   bool synchronises = false;
+  /// Where the ranks are; null if all are on one node.
+  const placement* nodes = nullptr;
+  /// Whether a node_stage runs as in shared memory: all of the node's ranks wait for
+  /// each other, it does what its collective does, and the steps that it stands for are skipped.
+  bool shares_memory = false;
 };
 
 /// Proves that the ranks, rank r running `schedules[r]`, meet their contracts with each
@@ -59,6 +66,7 @@ findings check(std::span<const schedule> schedules, std::span<const contract> co
 
 /// Checks `method` on all ranks of `p`, whose `rank` is ignored. It must also have the ordering
 /// that it claims, and stay within its stated cost. schedule::clear() explains `longest_message`.
+/// A node-aware algorithm is proved both with shared memory and without.
 findings check(const algorithm& method, problem p, std::size_t longest_message = 0);
 
 }  // namespace upsweep::collectives

@@ -3,9 +3,12 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <span>
 #include <vector>
 
 namespace upsweep::collectives {
+
+enum class collective : std::uint8_t;
 
 /// A rank's three arrays. `input` is never written.
 enum class buffer : std::uint8_t { input, output, scratch };
@@ -45,6 +48,20 @@ struct step {
   message id = no_message;
   std::size_t count = 0;
   place to{}, from{}, right{};
+
+  /// A copy of nothing may mark the start of the schedule's node_stage number `id`.
+  [[nodiscard]] bool starts_stage() const { return what == action::copy && id != no_message; }
+};
+
+/// The steps from a mark up to step `end` amount to one collective among the ranks of this node.
+/// Shared memory may do that in their place, on all of those ranks or on none.
+struct node_stage {
+  collective kind;
+  place in, out;
+  std::size_t count;
+  /// Counted among the node's ranks.
+  int root;
+  std::size_t end = 0;
 };
 
 /// A list of steps. Messages from one rank to another match in the order in which they start. A
@@ -72,6 +89,19 @@ class schedule {
   void copy(place to, place from, std::size_t count);
   void combine(place to, place left, place right, std::size_t count);
 
+  /// Appends `part`, with its peer i as rank `ranks[i]`, its input at `in` and its output at `out`.
+  void append(const schedule& part, std::span<const int> ranks, place in, place out);
+
+  /// Calls `add_steps`, and marks what that adds as `stage`. Those steps must wait for the messages
+  /// that they start, and for no others.
+  template <class AddSteps>
+  void on_node(node_stage stage, AddSteps add_steps) {
+    steps_.push_back({.what = action::copy, .id = stages_.size(), .to = output});
+    add_steps();
+    stage.end = steps_.size();
+    stages_.push_back(stage);
+  }
+
   /// Sets aside `count` more elements of scratch.
   place scratch(std::size_t count);
 
@@ -86,6 +116,7 @@ class schedule {
   }
 
   [[nodiscard]] const std::vector<step>& steps() const { return steps_; }
+  [[nodiscard]] const node_stage& stage_at(const step& mark) const { return stages_[mark.id]; }
   [[nodiscard]] std::size_t scratch_size() const { return scratch_size_; }
 
  private:
@@ -98,6 +129,7 @@ class schedule {
   void finish(pieces started);
 
   std::vector<step> steps_;
+  std::vector<node_stage> stages_;
   std::vector<pieces> open_;
   std::size_t scratch_size_ = 0, longest_ = 0;
 };

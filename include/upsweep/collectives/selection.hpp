@@ -40,6 +40,9 @@ struct rule {
   /// A longer message travels as several, all at once; 0 for no limit. That keeps a message just
   /// past one of MPI's protocol limits on the faster protocol.
   std::size_t message_bytes = 0;
+  /// The nodes that the ranks are on, and so the transport: one node has shared memory, and more
+  /// have a network.
+  int min_nodes = 1, max_nodes = any_ranks;
 };
 
 struct choice {
@@ -53,7 +56,8 @@ struct choice {
 bool keeps_bits(const algorithm& method, int ranks, operator_class op);
 
 /// The first rule that fits a call decides it. A rule is passed over unless its algorithm is
-/// canonical or the operator is exact, so no table changes the bits of a result.
+/// canonical or the operator is exact, so no table changes the bits of a result. A rule for a
+/// node-aware algorithm is passed over unless there are several nodes, and fewer than ranks.
 class selection {
  public:
   /// The default table.
@@ -74,10 +78,11 @@ class selection {
   /// Undoes use().
   void use_rules(collective kind) { of(kind).named = {}; }
 
-  /// The choice for blocks of `bytes`. Throws std::invalid_argument if the algorithm named in
-  /// use() needs a commutative operator and this is not known to be one.
-  [[nodiscard]] choice choose(collective kind, int ranks, std::size_t bytes,
-                              operator_class op = {}) const;
+  /// The choice for blocks of `bytes`, with the ranks on `nodes` nodes. Throws
+  /// std::invalid_argument if the algorithm named in use() needs a commutative operator and this is
+  /// not known to be one.
+  [[nodiscard]] choice choose(collective kind, int ranks, std::size_t bytes, operator_class op = {},
+                              int nodes = 1) const;
 
   /// The table as text, a rule to a line.
   [[nodiscard]] std::string describe() const;

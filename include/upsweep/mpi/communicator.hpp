@@ -59,12 +59,14 @@ struct call {
 };
 
 struct communicator_options {
-  /// Whether ranks that are all on one node may use shared memory in place of messages. It is off
+  /// Whether the ranks of a node may use shared memory in place of messages. It is off
   /// for all if any rank says so here, or has UPSWEEP_SHARED_MEMORY=0.
   bool shared_memory = true;
   /// The selection to start with. If it is null, which it must be on all ranks or on none, that is
   /// the default table, after the rules of the file that UPSWEEP_TUNING names on rank 0.
   const collectives::selection* table = nullptr;
+  /// Ranks that give different numbers count as being on different nodes, wherever they are.
+  int node = 0;
 };
 
 /// Every call, the constructor too, is made by all ranks in the same order, on one thread at a
@@ -89,8 +91,12 @@ class communicator {
   [[nodiscard]] int rank() const;
   [[nodiscard]] int size() const;
 
-  /// Whether calls go through shared memory where that is faster. Those whose algorithm has been
-  /// named never do. The bits are the same either way.
+  /// Which ranks share a node.
+  [[nodiscard]] const collectives::placement& nodes() const;
+
+  /// Whether this rank's calls, or their stages within its node, go through shared memory where
+  /// that is faster. Those that name an algorithm never do, unless it is node-aware. The bits are
+  /// the same either way.
   [[nodiscard]] bool uses_shared_memory() const;
 
   /// Returns when every rank has called it.

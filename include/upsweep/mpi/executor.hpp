@@ -34,6 +34,21 @@ class error : public std::runtime_error {
 /// Throws an error that has MPI's text for `code`, unless that is MPI_SUCCESS.
 void throw_on_error(int code, const char* call);
 
+/// Runs the stages of a schedule that stay within a node, in place of their messages.
+class node_runner {
+ public:
+  /// The same on all ranks of the node.
+  [[nodiscard]] virtual bool takes(const collectives::node_stage& stage,
+                                   const collectives::combiner& op) const = 0;
+  virtual void run(const collectives::node_stage& stage, const std::byte* in, std::byte* out,
+                   const collectives::combiner& op) = 0;
+  /// This rank has failed, and runs no more of them. The ranks that wait for it must throw.
+  virtual void leave() = 0;
+
+ protected:
+  ~node_runner() = default;
+};
+
 /// A schedule's input and output as plain arrays.
 struct arrays {
   const void* input = nullptr;
@@ -42,6 +57,8 @@ struct arrays {
   collectives::combiner op{};
   /// The same on all ranks of a run. Its messages carry it, so that no other run takes them.
   std::uint64_t number = 0;
+  /// Null on all ranks of a node, or on none.
+  node_runner* node = nullptr;
 };
 
 /// Gives a schedule's places any other meaning: chunks of an image, say, that travel compressed.

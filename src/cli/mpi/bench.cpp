@@ -45,7 +45,9 @@ std::vector<contender> contenders_for(mpi::communicator& world, collective kind,
     if (name == "auto") {
       add(name);
     } else if (name == "all") {
-      for (const auto& method : algorithms(kind)) add_named(method.name);
+      for (const auto* method : all_algorithms(kind)) {
+        if (!method->node_aware || world.nodes().nodes() > 1) add_named(method->name);
+      }
     } else {
       add_named(name);
     }

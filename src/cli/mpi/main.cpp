@@ -79,7 +79,7 @@ void add_algorithms(CLI::App& app, mpi::communicator& world) {
         if (world.rank() != 0) return;
         for (const auto kind : collectives::all_collectives) {
           std::cout << name_of(kind) << ':';
-          for (const auto& method : algorithms(kind)) std::cout << ' ' << method.name;
+          for (const auto* method : all_algorithms(kind)) std::cout << ' ' << method->name;
           std::cout << '\n';
         }
         std::cout << "\nThe first rule that fits a call decides it:\n"

@@ -57,7 +57,8 @@ std::vector<double> time_choices(mpi::communicator& group,
     table.prefer(
         {.method = c.method, .segment_bytes = c.segment_bytes, .message_bytes = c.message_bytes});
     entrants.emplace_back([&, i = comms.size()] { comms[i].run(request); });
-    comms.emplace_back(group.native(), mpi::communicator_options{false, &table});
+    comms.emplace_back(group.native(),
+                       mpi::communicator_options{group.nodes().nodes() > 1, &table});
   }
   return measure_latencies(group, entrants, seconds_each);
 }
@@ -110,8 +111,8 @@ void run_tune(mpi::communicator& world, const tune_options& options) {
       }
       const auto at_root = blocks_of(kind, 0, ranks, 0);
       const std::size_t blocks = std::max({at_root.in, at_root.out, most_long_blocks});
-      const auto found =
-          better_rules(kind, min_ranks, ranks, options.max_bytes * most_long_blocks / blocks, time);
+      const auto found = better_rules(kind, min_ranks, ranks, timed.nodes().nodes(),
+                                      options.max_bytes * most_long_blocks / blocks, time);
       rules.insert(rules.end(), found.begin(), found.end());
     }
   }
@@ -123,7 +124,7 @@ void run_tune(mpi::communicator& world, const tune_options& options) {
     file.commit();
     tell(std::to_string(rules.size()) + (rules.size() == 1 ? " rule beats" : " rules beat") +
          " the defaults" + (file.is_stream() ? "" : "; set UPSWEEP_TUNING=" + options.output));
-    if (world.uses_shared_memory()) {
+    if (world.uses_shared_memory() && world.nodes().nodes() == 1) {
       tell(
           "these ranks share a node, where the table decides only the calls that shared memory "
           "does not take");

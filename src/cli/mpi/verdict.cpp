@@ -23,7 +23,7 @@ constexpr std::array<std::size_t, 3> tried_segments{32 << 10, 256 << 10, 2 << 20
 constexpr std::size_t most_segments = 32;
 
 /// The defaults, then every algorithm: uncut, and in segments that divide `bytes` into a few.
-std::vector<choice> choices_to_try(collective kind, std::size_t bytes,
+std::vector<choice> choices_to_try(collective kind, std::size_t bytes, bool with_nodes,
                                    std::initializer_list<choice> defaults) {
   std::vector<choice> all;
   // Sizes that do not cut the call make no difference to it.
@@ -38,10 +38,11 @@ std::vector<choice> choices_to_try(collective kind, std::size_t bytes,
   for (const choice& c : defaults) {
     if (std::ranges::find(all, c) == all.end()) all.push_back(c);
   }
-  for (const auto& method : algorithms(kind)) {
-    add({&method});
+  for (const auto* method : all_algorithms(kind)) {
+    if (method->node_aware && !with_nodes) continue;
+    add({method});
     for (const std::size_t segment : tried_segments) {
-      if (is_elementwise(kind) && bytes / segment <= most_segments) add({&method, segment});
+      if (is_elementwise(kind) && bytes / segment <= most_segments) add({method, segment});
     }
   }
   return all;
@@ -65,17 +66,18 @@ void cover(std::vector<rule>& rules, const choice& c, rule limits) {
 
 }  // namespace
 
-std::vector<rule> better_rules(collective kind, int min_ranks, int ranks, std::size_t max_bytes,
-                               const choice_timer& time) {
+std::vector<rule> better_rules(collective kind, int min_ranks, int ranks, int nodes,
+                               std::size_t max_bytes, const choice_timer& time) {
   constexpr operator_class exact{}, rounding{.exact = false};
   const collectives::selection defaults;
   // Operators that round pass over the first list, and exact ones may end in the second.
   std::vector<rule> own_grouping, canonical;
   const bool has_size = kind != collective::barrier;
   for (std::size_t bytes = shortest_tuned; bytes <= max_bytes; bytes *= 2) {
-    const choice exact_default = defaults.choose(kind, ranks, bytes, exact);
-    const choice rounding_default = defaults.choose(kind, ranks, bytes, rounding);
-    const auto tried = choices_to_try(kind, bytes, {rounding_default, exact_default});
+    const choice exact_default = defaults.choose(kind, ranks, bytes, exact, nodes);
+    const choice rounding_default = defaults.choose(kind, ranks, bytes, rounding, nodes);
+    const auto tried =
+        choices_to_try(kind, bytes, nodes > 1 && nodes < ranks, {rounding_default, exact_default});
     const auto seconds = time(tried, bytes);
 
     const auto winner = [&](const choice& holder, operator_class op) {
@@ -95,6 +97,7 @@ std::vector<rule> better_rules(collective kind, int min_ranks, int ranks, std::s
 
     // Each size stands for those nearer to it than to the next.
     rule limits{.min_ranks = min_ranks, .max_ranks = ranks};
+    nodes == 1 ? limits.max_nodes = 1 : limits.min_nodes = 2;
     if (bytes > shortest_tuned) limits.min_bytes = bytes / 4 * 3;
     if (has_size) limits.max_bytes = bytes / 2 * 3 - 1;
     const bool regroups = !keeps_bits(*for_exact.method, ranks, rounding);

@@ -26,6 +26,8 @@ template <class Visit>
 void for_each_field(Visit visit) {
   visit("min_ranks", &rule::min_ranks);
   visit("max_ranks", &rule::max_ranks);
+  visit("min_nodes", &rule::min_nodes);
+  visit("max_nodes", &rule::max_nodes);
   visit("min_bytes", &rule::min_bytes);
   visit("max_bytes", &rule::max_bytes);
   visit("max_total_bytes", &rule::max_total_bytes);
@@ -88,6 +90,7 @@ rule read_rule(const json& object) {
     if (object.contains(key)) read_field(object[key], key, r.*member);
   });
   if (r.min_ranks > r.max_ranks) refuse_table(R"("min_ranks" is above "max_ranks")");
+  if (r.min_nodes > r.max_nodes) refuse_table(R"("min_nodes" is above "max_nodes")");
   if (r.min_bytes > r.max_bytes) refuse_table(R"("min_bytes" is above "max_bytes")");
   for (const std::size_t piece : {r.segment_bytes, r.message_bytes}) {
     if (piece == 0 || piece >= shortest_piece) continue;
