@@ -25,3 +25,8 @@ if(TARGET upsweep_pmpi_mpich)
   upsweep_add_drop_in_benchmark(drop_in_latency_mpich PkgConfig::MPICH upsweep_pmpi_mpich)
   add_dependencies(bench_drop_in drop_in_latency_mpich)
 endif()
+
+add_executable(bench_hosts EXCLUDE_FROM_ALL ../hosts/traffic.cpp)
+upsweep_own_target(bench_hosts)
+target_link_libraries(bench_hosts PRIVATE MPI::MPI_CXX)
+add_dependencies(bench_hosts bench_drop_in)

@@ -31,7 +31,7 @@ endfunction()
 
 set(tests host_test.cpp communicator_test.cpp failure_test.cpp scan_test.cpp shared_test.cpp
           environment_test.cpp)
-upsweep_add_mpi_test(mpi ${tests} hash_test.cpp large_node_test.cpp tuning_test.cpp
+upsweep_add_mpi_test(mpi ${tests} hash_test.cpp large_node_test.cpp nodes_test.cpp tuning_test.cpp
                      ${PROJECT_SOURCE_DIR}/src/cli/mpi/verdict.cpp)
 target_include_directories(test_mpi PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_compile_definitions(test_mpi PRIVATE RELEASED_TUNING="${CMAKE_CURRENT_SOURCE_DIR}/tuning_v1.json")
@@ -87,3 +87,14 @@ if(MPICH_FOUND AND MPICH_EXECUTABLE AND NOT CMAKE_CXX_FLAGS MATCHES sanitize)
 endif()
 
 add_subdirectory(pmpi)
+
+add_executable(test_traffic ${PROJECT_SOURCE_DIR}/bench/hosts/traffic.cpp)
+upsweep_own_target(test_traffic)
+target_link_libraries(test_traffic PRIVATE MPI::MPI_CXX)
+set(settings MPIEXEC=${MPIEXEC_EXECUTABLE} PROGRAM=$<TARGET_FILE:test_pmpi>
+             DROP_IN=$<TARGET_FILE:upsweep_pmpi> TRAFFIC=$<TARGET_FILE:test_traffic>)
+set(pytest ${UPSWEEP_PYTHON} -m pytest -q -rs -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/test_hosts.py)
+add_test(NAME mpi.placements COMMAND ${pytest} -k "not on_hosts")
+add_test(NAME mpi.hosts COMMAND ${pytest} -k on_hosts)
+set_tests_properties(mpi.placements mpi.hosts PROPERTIES TIMEOUT 600 PROCESSORS 2 ENVIRONMENT "${settings}")
+set_tests_properties(mpi.hosts PROPERTIES SKIP_REGULAR_EXPRESSION "\n[0-9]+ skipped")
