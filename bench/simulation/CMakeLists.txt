@@ -19,7 +19,7 @@ file(GLOB parser CONFIGURE_DEPENDS ${top}/src/mpi/tuning/*.cpp)
 set(kernels ${top}/src/compositing/kernels.cpp)
 
 # smpirun loads the program as a shared object, and calls its main() once for each rank.
-set(experiments main.cpp collectives.cpp scan_models.cpp applications.cpp quick_start.cpp)
+set(experiments main.cpp collectives.cpp scan_models.cpp two_level.cpp applications.cpp quick_start.cpp)
 add_library(simulation MODULE ${experiments} ${layers} ${parser})
 upsweep_own_target(simulation)
 target_include_directories(simulation PRIVATE ${top}/include ${top}/src)

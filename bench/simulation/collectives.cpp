@@ -2,6 +2,7 @@
 #include <simgrid/actor.h>
 
 #include <algorithm>
+#include <array>
 #include <stdexcept>
 #include <vector>
 
@@ -75,8 +76,11 @@ float expected_value(collective kind, std::size_t rank, std::size_t ranks, std::
 double time_model(const trial& wanted, collective kind, const float* in, float* out, int n) {
   MPI_Op sum = MPI_OP_NULL;
   MPI_Op_create(charged_mpi_sum, /*commute=*/1, &sum);
+  const bool has_levels = wanted.entrant.starts_with("two-level");
   const auto call = [&](int count) {
-    if (kind == collective::scan || kind == collective::exclusive_scan) {
+    if (has_levels) {
+      call_in_two_levels(kind, in, out, count, sum, carries_values);
+    } else if (kind == collective::scan || kind == collective::exclusive_scan) {
       const auto model = wanted.entrant == "ompi" ? scan_as_open_mpi : scan_as_mpich;
       model({in, out, count, kind == collective::exclusive_scan, sum});
     } else {
@@ -84,8 +88,13 @@ double time_model(const trial& wanted, collective kind, const float* in, float* 
     }
   };
   // The first call of these may find out which ranks share a node.
-  if (kind == collective::broadcast || kind == collective::reduce ||
-      kind == collective::allreduce) {
+  if (has_levels) {
+    std::array<float, 2> values{};
+    call_in_two_levels(collective::allreduce, &values[0], &values[1], 1, sum, true);
+    call_in_two_levels(collective::reduce, &values[0], &values[1], 1, sum, true);
+    call_in_two_levels(collective::broadcast, &values[0], &values[1], 1, sum, true);
+  } else if (kind == collective::broadcast || kind == collective::reduce ||
+             kind == collective::allreduce) {
     call(1);
   }
   const double seconds = simulated_seconds([&] { call(n); });
@@ -97,13 +106,14 @@ double time_model(const trial& wanted, collective kind, const float* in, float* 
 outcome time_upsweep(mpi::communicator& world, const trial& wanted, const mpi::call& request) {
   collectives::selection table = world.selection();
   table.use_rules(request.kind);
-  if (wanted.entrant != "auto") {
+  if (wanted.entrant != "auto" && wanted.entrant != "exact") {
     const std::size_t slash = wanted.entrant.find('/');
     table.use(request.kind, wanted.entrant.substr(0, slash),
               slash == std::string::npos ? 0 : std::stoull(wanted.entrant.substr(slash + 1)));
   }
   world.set_selection(table);
-  const auto chosen = table.choose(request.kind, world.size(), wanted.bytes, request.op.kind);
+  const auto chosen = table.choose(request.kind, world.size(), wanted.bytes, request.op.kind,
+                                   world.nodes().nodes());
   const double seconds = simulated_seconds([&] { world.run(request); });
   table.use_rules(request.kind);
   world.set_selection(table);
@@ -132,11 +142,12 @@ outcome try_collective(mpi::communicator& world, const trial& wanted) {
   const std::span out(checked ? own_out.data() : folded_array(1), blocks.out * n);
 
   outcome found;
-  if (wanted.entrant == "mpich" || wanted.entrant == "ompi") {
+  if (wanted.entrant.ends_with("mpich") || wanted.entrant.ends_with("ompi")) {
     found.seconds = time_model(wanted, kind, in.data(), out.data(), static_cast<int>(n));
   } else {
-    // A sum that rounds, which leaves upsweep only the algorithms that keep its bits.
-    const collectives::combiner sum{charged_sum, nullptr, sizeof(float), {.exact = false}};
+    // A sum that rounds leaves upsweep only the algorithms that keep its bits.
+    const collectives::combiner sum{
+        charged_sum, nullptr, sizeof(float), {.exact = wanted.entrant == "exact"}};
     found =
         time_upsweep(world, wanted, {kind, std::as_bytes(in), std::as_writable_bytes(out), 0, sum});
   }

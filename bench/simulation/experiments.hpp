@@ -9,8 +9,9 @@
 
 namespace upsweep::simulation {
 
-/// One figure to find. `entrant` is a model ("mpich" or "ompi"), "auto", or one of upsweep's
-/// algorithms or compositing schedules.
+/// One figure to find. `entrant` is a model ("mpich" or "ompi", perhaps after "two-level-"),
+/// "auto", "exact" for the same on an exact operator, or one of upsweep's algorithms or compositing
+/// schedules.
 struct trial {
   std::string work;
   std::size_t bytes = 0;
@@ -41,14 +42,19 @@ struct scan_arguments {
   int count;
   bool exclusive;
   MPI_Op op;
+  MPI_Comm comm = MPI_COMM_WORLD;
 };
 void scan_as_open_mpi(const scan_arguments& call);
 void scan_as_mpich(const scan_arguments& call);
 
+/// The model of a two-level host. Its temporary arrays are folded unless the call `carries_values`.
+void call_in_two_levels(collectives::collective kind, const float* in, float* out, int n, MPI_Op op,
+                        bool carries_values);
+
 /// The most bytes that a rank's array may have.
 inline constexpr std::size_t folded_bytes = std::size_t{64} << 20;
 
-/// One of four arrays that all ranks share, and whose contents SimGrid does not move.
+/// One of six arrays that all ranks share, and whose contents SimGrid does not move.
 float* folded_array(int index);
 
 }  // namespace upsweep::simulation

@@ -26,7 +26,7 @@ double simulated_seconds(const std::function<void()>& body) {
 }
 
 float* folded_array(int index) {
-  static std::array<void*, 4> arrays{};
+  static std::array<void*, 6> arrays{};
   if (arrays.at(index) == nullptr) arrays[index] = SMPI_SHARED_MALLOC(folded_bytes);
   return static_cast<float*>(arrays[index]);
 }

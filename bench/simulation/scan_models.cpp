@@ -26,9 +26,9 @@ class temporary {
 struct position {
   int rank = 0, ranks = 0;
 
-  position() {
-    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
-    MPI_Comm_size(MPI_COMM_WORLD, &ranks);
+  explicit position(MPI_Comm comm) {
+    MPI_Comm_rank(comm, &rank);
+    MPI_Comm_size(comm, &ranks);
   }
 };
 
@@ -36,21 +36,21 @@ struct position {
 
 // The linear chain: each rank waits for the one before it.
 void scan_as_open_mpi(const scan_arguments& call) {
-  const auto [rank, ranks] = position();
+  const auto [rank, ranks] = position(call.comm);
   const temporary spare(call.count, 2);
   float* before = call.exclusive ? call.out : spare.data();
   float* through = call.exclusive ? spare.data() : call.out;
   std::copy_n(call.in, call.count, through);
   if (rank > 0) {
-    MPI_Recv(before, call.count, MPI_FLOAT, rank - 1, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+    MPI_Recv(before, call.count, MPI_FLOAT, rank - 1, 0, call.comm, MPI_STATUS_IGNORE);
     MPI_Reduce_local(before, through, call.count, MPI_FLOAT, call.op);
   }
-  if (rank + 1 < ranks) MPI_Send(through, call.count, MPI_FLOAT, rank + 1, 0, MPI_COMM_WORLD);
+  if (rank + 1 < ranks) MPI_Send(through, call.count, MPI_FLOAT, rank + 1, 0, call.comm);
 }
 
 // Recursive doubling: ranks swap the totals of ever larger aligned groups.
 void scan_as_mpich(const scan_arguments& call) {
-  const auto [rank, ranks] = position();
+  const auto [rank, ranks] = position(call.comm);
   const temporary total(call.count, 2), arrived(call.count, 3);
   std::copy_n(call.in, call.count, total.data());
   bool started = !call.exclusive;
@@ -59,7 +59,7 @@ void scan_as_mpich(const scan_arguments& call) {
     const int peer = rank ^ bit;
     if (peer >= ranks) continue;
     MPI_Sendrecv(total.data(), call.count, MPI_FLOAT, peer, 0, arrived.data(), call.count,
-                 MPI_FLOAT, peer, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+                 MPI_FLOAT, peer, 0, call.comm, MPI_STATUS_IGNORE);
     MPI_Reduce_local(arrived.data(), total.data(), call.count, MPI_FLOAT, call.op);
     if (peer > rank) continue;
     if (started) {

@@ -5,6 +5,7 @@ import itertools
 import math
 from collections.abc import Iterable
 
+import nodes
 import plan
 import smpi
 from smpi import MODELS, Results, Trial
@@ -18,11 +19,22 @@ def parse_arguments() -> argparse.Namespace:
     def numbers(text: str) -> list[int]:
         return [int(word) for word in text.split(",")]
 
+    def shapes(text: str) -> list[tuple[int, int]]:
+        return [(int(n), int(k)) for n, k in (word.split("x") for word in text.split(","))]
+
     parser = argparse.ArgumentParser(prog="./dev simulate", description=__doc__)
     add = parser.add_argument
     add("works", nargs="*", metavar="WORK", help=f"any of {', '.join(plan.WORKS)}; all by default")
     add("--small", action="store_true", help="a few rank counts, for a quick check")
     add("--ranks", type=numbers, metavar="N,...", help=f"rank counts, from 2 to {smpi.NODES}")
+    add(
+        "--nodes",
+        type=shapes,
+        nargs="?",
+        const=nodes.SHAPES,
+        metavar="NxK,...",
+        help="N nodes of K ranks, on two networks, beside a model of a two-level host",
+    )
     add("--sizes", type=numbers, metavar="BYTES,...", help="block sizes of the collectives")
     add(
         "--algorithms",
@@ -39,6 +51,10 @@ def parse_arguments() -> argparse.Namespace:
         parser.error(f"there is no {min(unknown)}; choose from {', '.join(plan.WORKS)}")
     if not all(2 <= ranks <= smpi.NODES for ranks in arguments.ranks or []):
         parser.error(f"--ranks must be from 2 to {smpi.NODES}")
+    if not all(2 <= n <= smpi.NODES and k >= 2 for n, k in arguments.nodes or []):
+        parser.error(f"--nodes needs 2 to {smpi.NODES} nodes of at least 2 ranks, as in 16x32")
+    if arguments.nodes and (arguments.small or arguments.ranks or arguments.plots):
+        parser.error("--nodes does not go with --small, --ranks or --plots")
     if not all(size > 0 and size % 4 == 0 for size in arguments.sizes or []):
         parser.error("--sizes must be whole numbers of floats: 4, 8, 12, ...")
     if arguments.algorithms and len(arguments.works) != 1:
@@ -94,6 +110,16 @@ def shortfalls(trials: list[Trial], results: Results) -> list[str]:
 def main() -> None:
     arguments = parse_arguments()
     works = arguments.works or plan.WORKS
+    path = smpi.BUILD / "results.csv"
+    if not arguments.resume:
+        path.unlink(missing_ok=True)
+    if arguments.nodes:
+        placed = list(
+            nodes.trials_of(works, arguments.nodes, arguments.sizes, arguments.algorithms)
+        )
+        nodes.report(placed, smpi.run(placed, path))
+        return
+
     counts = arguments.ranks or ((16, 31) if arguments.small else plan.RANKS)
     trials = [
         trial
@@ -104,9 +130,6 @@ def main() -> None:
         for work in (work for work in works if work in plan.COLLECTIVES):
             trials += plan.trials_of(work, MANY_RANKS, [8], [])
 
-    path = smpi.BUILD / "results.csv"
-    if not arguments.resume:
-        path.unlink(missing_ok=True)
     results = smpi.run(trials, path)
     for work in works:
         print_table(work, [trial for trial in trials if trial.work == work], results)

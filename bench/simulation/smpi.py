@@ -11,7 +11,6 @@ from typing import NamedTuple
 
 HERE = Path(__file__).resolve().parent
 BUILD = HERE.parents[1] / "build" / "simulation"
-PLATFORM = HERE / "fat_tree.xml"
 MODELS = ("mpich", "ompi")
 NODES = 1024
 
@@ -21,6 +20,8 @@ class Trial(NamedTuple):
     work: str
     size: int
     entrant: str
+    per_node: int = 1
+    network: str = "fat_tree"
 
 
 class Outcome(NamedTuple):
@@ -34,22 +35,31 @@ Results = dict[Trial, Outcome]
 def read_results(path: Path) -> Results:
     with path.open(newline="") as file:
         return {
-            Trial(int(ranks), work, int(size), entrant): Outcome(float(seconds), choice)
-            for ranks, work, size, entrant, seconds, choice in csv.reader(file)
+            Trial(int(ranks), work, int(size), entrant, int(per_node), network): Outcome(
+                float(seconds), choice
+            )
+            for ranks, work, size, entrant, per_node, network, seconds, choice in csv.reader(file)
         }
 
 
-def launch(ranks: int, selector: str, trials: list[Trial]) -> Iterable[tuple[Trial, Outcome]]:
-    """One simulation, with a rank on each of the first nodes."""
+def launch(selector: str, trials: list[Trial]) -> Iterable[tuple[Trial, Outcome]]:
+    """One simulation, on the first nodes. The trials agree on the ranks and the network."""
+    ranks, per_node, platform = (
+        trials[0].ranks,
+        trials[0].per_node,
+        HERE / f"{trials[0].network}.xml",
+    )
     hosts = BUILD / "hosts"
-    hosts.write_text("".join(f"node{i}\n" for i in range(NODES)))
+    hosts.write_text("".join(f"node{i // per_node}\n" for i in range(ranks)))
     command = [
-        *("smpirun", "-np", str(ranks), "-platform", os.path.relpath(PLATFORM, BUILD)),
+        *("smpirun", "-np", str(ranks), "-platform", os.path.relpath(platform, BUILD)),
         *("-wrapper", "env LD_PRELOAD=./libsimulation.so"),  # see quick_start.cpp
         *("-hostfile", hosts.name, "-no-privatize", "./libsimulation.so"),
         *("--log=root.thresh:error", "--cfg=contexts/stack-size:256"),
         "--cfg=network/model:CM02",  # smpirun's own choice is calibrated on Gigabit Ethernet
         f"--cfg=smpi/coll-selector:{selector}",
+        # A communicator starts with an allgather, and the default one has ranks^2 messages.
+        *(["--cfg=smpi/allgather:bruck"] if selector == "default" else []),
         *(str(word) for trial in trials for word in (trial.work, trial.size, trial.entrant)),
     ]
     # A wait on shared memory would never end, as the simulated clock stands still while it spins.
@@ -72,14 +82,15 @@ def run(trials: Iterable[Trial], path: Path) -> Results:
     """Runs the trials that the file at `path` lacks, and adds each to it as soon as it ends."""
     path.touch()
     results = read_results(path)
-    jobs: dict[tuple[int, str], list[Trial]] = defaultdict(list)
+    jobs: dict[tuple[str, int, int, str], list[Trial]] = defaultdict(list)
     for trial in dict.fromkeys(trials):
         if trial not in results:
-            jobs[trial.ranks, trial.entrant if trial.entrant in MODELS else "default"].append(trial)
+            selector = next(filter(trial.entrant.endswith, MODELS), "default")
+            jobs[selector, trial.ranks, trial.per_node, trial.network].append(trial)
     with path.open("a", newline="", buffering=1) as file:
-        for (ranks, selector), job in jobs.items():
+        for (selector, ranks, *_), job in jobs.items():
             print(f"simulating {len(job)} trials on {ranks} ranks", file=sys.stderr)
-            for trial, outcome in launch(ranks, selector, job):
+            for trial, outcome in launch(selector, job):
                 results[trial] = outcome
                 csv.writer(file).writerow([*trial, *outcome])
     return results
