@@ -31,6 +31,11 @@ def sizes_of(work: str, ranks: int) -> tuple[int, ...]:
     return (8, 256, 4 * KIB) if ranks <= 256 else (8, 256) if ranks <= 1024 else (8,)
 
 
+def models_for(per_node: int) -> tuple[str, ...]:
+    """SimGrid 3.32's MPICH model aborts in its set-up on a node of 24 ranks."""
+    return TWO_LEVEL if per_node.bit_count() == 1 else ("two-level-ompi",)
+
+
 def trials_of(
     works: Iterable[str],
     shapes: Iterable[tuple[int, int]],
@@ -42,14 +47,20 @@ def trials_of(
         if work not in COLLECTIVES:
             continue
         for size in sizes if sizes and work != "barrier" else sizes_of(work, ranks):
-            for entrant in (*(OURS if work in COMBINING else OURS[:1]), *TWO_LEVEL, *more):
+            for entrant in (
+                *(OURS if work in COMBINING else OURS[:1]),
+                *models_for(per_node),
+                *more,
+            ):
                 yield Trial(ranks, work, size, entrant, per_node, network)
 
 
 def report(trials: list[Trial], results: Results) -> None:
     speeds: dict[tuple[str, str], dict[str, list[float]]] = {}
     for ours in (trial for trial in trials if trial.entrant not in TWO_LEVEL):
-        model = min(results[ours._replace(entrant=name)].seconds for name in TWO_LEVEL)
+        model = min(
+            results[ours._replace(entrant=name)].seconds for name in models_for(ours.per_node)
+        )
         seconds, choice = results[ours]
         print(
             f"{ours.work:15}{ours.network:9}{ours.ranks // ours.per_node:3} x{ours.per_node:3}"

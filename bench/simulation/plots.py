@@ -59,7 +59,9 @@ def draw_panel(
     drawn: list[float] = []
     for order, (key, label) in enumerate(series.items()):
         ranks, times = zip(
-            *sorted((t.ranks, found.seconds * 1e6) for t, found in results.items() if t[1:4] == key),
+            *sorted(
+                (t.ranks, found.seconds * 1e6) for t, found in results.items() if t[1:4] == key
+            ),
             strict=True,
         )
         color, marker, dashes = LINES[order]

@@ -65,7 +65,8 @@ void call_in_two_levels(collectives::collective kind, const float* in, float* ou
   const levels& at = own_levels();
   const int k = at.per_node, p = k * at.nodes;
   const bool leads = at.on_node == 0;
-  const std::size_t room = std::size_t{1} * n * (!leads ? 1 : kind == alltoall ? p * k : p);
+  // SimGrid's reductions may write to the output on any rank.
+  const std::size_t room = std::size_t{1} * n * (leads && kind == alltoall ? p * k : p);
   std::vector<float> own(carries_values ? 2 * room + 2 : 0);
   float* a = carries_values ? own.data() : folded_array(4);
   float* b = carries_values ? own.data() + room + 1 : folded_array(5);

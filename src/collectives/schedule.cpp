@@ -7,8 +7,9 @@ namespace upsweep::collectives {
 message schedule::start(step transfer) {
   const message first = steps_.size();
   std::size_t left = transfer.count;
-  for (std::size_t parts = longest_ == 0 || left == 0 ? 1 : (left - 1) / longest_ + 1; parts > 0;
-       --parts) {
+  const bool is_whole =
+      longest_ == 0 || left == 0 || std::ranges::binary_search(whole_, transfer.peer);
+  for (std::size_t parts = is_whole ? 1 : (left - 1) / longest_ + 1; parts > 0; --parts) {
     transfer.id = steps_.size();
     transfer.count = left / parts;
     steps_.push_back(transfer);
@@ -101,6 +102,7 @@ void schedule::clear(std::size_t longest) {
   longest_ = longest;
   steps_.clear();
   stages_.clear();
+  whole_.clear();
   open_.clear();
   scratch_size_ = 0;
 }

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <bit>
 #include <stdexcept>
 
@@ -22,39 +23,85 @@ constexpr std::size_t long_segment = 16 * MiB;
 constexpr rule two_eager_messages{
     .max_bytes = 8064, .max_ranks = 2, .message_bytes = 4032, .max_nodes = 1};
 
+// Over TCP that limit is 64 KiB, and any number of such messages beat one that needs the handshake.
+// A receiver that is late may have to buffer them all, so a longer call is not cut.
+constexpr rule across_network(rule limits = {}) {
+  limits.message_bytes = 64 * KiB - 128;
+  limits.max_bytes = std::min(limits.max_bytes, 64 * MiB);
+  limits.min_nodes = 2;
+  return limits;
+}
+constexpr rule network_pair = across_network({.max_ranks = 2});
+constexpr rule network_pair_in_segments =
+    across_network({.max_ranks = 2, .segment_bytes = 2 * MiB});
+
 // Up to here a round of radix 4, which sends three messages, beats two rounds of one message.
 constexpr rule short_for_radix_4{.max_bytes = 2 * KiB, .min_ranks = 4};
 
 // Up to here the rounds of a reduction cost more than its bytes, so one rank acts for each node.
-constexpr rule short_for_leaders{.max_bytes = 4 * KiB};
+constexpr rule short_for_leaders{.max_bytes = 4 * KiB - 1};
 
-// Rules for two ranks are measured (`upsweep-mpi bench`). The others are set from the simulated fat
-// tree (`./dev simulate`). Each collective ends with a rule that fits every call.
+// A transposed scan has a message for every pair of ranks, which pays from about 256 B each.
+constexpr rule long_for_transposing(int ranks) {
+  return {.min_bytes = ranks * std::size_t{256},
+          .max_ranks = ranks,
+          .segment_bytes = long_segment,
+          .min_nodes = 4};
+}
+
+// Rules for two ranks are measured (`upsweep-mpi bench`), in shared memory and over TCP. The others
+// are set from simulations (`./dev simulate`). Each collective ends with a rule that fits every
+// call.
 using enum collective;
 constexpr default_rule default_rules[] = {
     // Several nodes, with several ranks on some.
     {barrier, "leaders"},
+    {broadcast, "leaders", across_network()},
     {broadcast, "leaders"},
     {reduce, "leaders-commutative", short_for_leaders},
     {reduce, "leaders", short_for_leaders},
+    {reduce, "lanes-commutative", across_network({.segment_bytes = long_segment})},
+    {reduce, "lanes", across_network({.segment_bytes = long_segment})},
     {reduce, "lanes-commutative", {.segment_bytes = long_segment}},
     {reduce, "lanes", {.segment_bytes = long_segment}},
     {allreduce, "leaders-commutative", short_for_leaders},
     {allreduce, "leaders", short_for_leaders},
+    {allreduce, "lanes-commutative", across_network({.segment_bytes = long_segment})},
+    {allreduce, "lanes", across_network({.segment_bytes = long_segment})},
     {allreduce, "lanes-commutative", {.segment_bytes = long_segment}},
     {allreduce, "lanes", {.segment_bytes = long_segment}},
-    {allgather, "leaders", {.max_bytes = 8 * KiB}},
+    {allgather, "leaders", {.max_bytes = 2 * KiB}},
+    {allgather, "leaders", {.max_total_bytes = 1 * MiB - 1}},
+    {allgather, "leaders-ring", across_network({.max_total_bytes = 64 * MiB})},
     {allgather, "leaders-ring"},
     {alltoall, "lanes", {.max_bytes = 1 * KiB}},
-    {scatter, "leaders", {.max_bytes = 2 * KiB}},
-    {scatter, "linear", {.min_ranks = 3, .min_nodes = 2, .max_nodes = 15}},
-    {gather, "leaders", {.max_bytes = 2 * KiB}},
-    {gather, "linear", {.min_ranks = 3, .min_nodes = 2, .max_nodes = 15}},
+    {scatter, "leaders", {.max_bytes = 2560}},
+    {gather, "leaders", {.max_bytes = 32 * KiB}},
     {reduce_scatter, "lanes-commutative"},
     {reduce_scatter, "lanes"},
     {scan, "leaders", {.segment_bytes = long_segment}},
+    {scan, "transpose", long_for_transposing(256)},
+    {scan, "transpose", long_for_transposing(1024)},
+    {scan, "transpose", long_for_transposing(8192)},
     {exclusive_scan, "leaders", {.segment_bytes = long_segment}},
+    {exclusive_scan, "transpose", long_for_transposing(256)},
+    {exclusive_scan, "transpose", long_for_transposing(1024)},
+    {exclusive_scan, "transpose", long_for_transposing(8192)},
 
+    // Two ranks on two nodes.
+    {broadcast, "binomial", network_pair},
+    {reduce, "binomial", network_pair_in_segments},
+    {allreduce, "recursive-doubling", across_network({.max_bytes = 512 * KiB, .max_ranks = 2})},
+    {allreduce, "rabenseifner", across_network({.max_ranks = 2, .segment_bytes = 4 * MiB})},
+    {allgather, "ring", network_pair},
+    {alltoall, "pairwise", network_pair},
+    {scatter, "binomial", network_pair},
+    {gather, "binomial", network_pair},
+    {reduce_scatter, "pairwise", network_pair},
+    {scan, "chain", network_pair_in_segments},
+    {exclusive_scan, "chain", network_pair},
+
+    // Any placement.
     {barrier, "dissemination", {.max_ranks = 2}},
     {barrier, "radix-4"},
 

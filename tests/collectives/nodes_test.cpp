@@ -56,14 +56,15 @@ labels random_placement(std::mt19937& random, unsigned most_nodes, unsigned most
   return all;
 }
 
-findings prove_on(const labels& where, const algorithm& method, problem p) {
+findings prove_on(const labels& where, const algorithm& method, problem p,
+                  std::size_t longest_message = 0) {
   const placement nodes(where);
   p.size = nodes.ranks();
   p.nodes = &nodes;
   p.root = has_root(method.kind) ? p.root % p.size : 0;
   p.in_place = p.in_place && method.kind != collective::broadcast;
   try {
-    return check(method, p);
+    return check(method, p, longest_message);
   } catch (const schedule_error& fault) {
     throw schedule_error(std::string(name_of(method.kind)) + " " + std::string(method.name) +
                          " on " + testing::PrintToString(where) + ", root " +
@@ -80,7 +81,7 @@ void prove_random(collective kind, int rounds, unsigned most_nodes, unsigned mos
                     .count = random() % (is_elementwise(kind) ? 2 * where.size() : 3),
                     .in_place = random() % 2 == 0,
                     .element_bytes = std::size_t{1} << random() % 18};  // which picks the stages
-    for (const algorithm& method : node_algorithms(kind)) prove_on(where, method, p);
+    for (const algorithm& method : node_algorithms(kind)) prove_on(where, method, p, round % 4);
   }
 }
 
@@ -197,7 +198,7 @@ TEST(Selection, FollowsTheTransport) {
     return table.choose(collective::broadcast, ranks, 4096, {}, nodes);
   };
   EXPECT_EQ(chosen(2, 1).message_bytes, 4032U);
-  EXPECT_EQ(chosen(2, 2).message_bytes, 0U);
+  EXPECT_GT(chosen(2, 2).message_bytes, 8192U);
   EXPECT_FALSE(chosen(8, 1).method->node_aware || chosen(8, 8).method->node_aware);
   EXPECT_TRUE(chosen(8, 2).method->node_aware && chosen(8, 7).method->node_aware);
 }

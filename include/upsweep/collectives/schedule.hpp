@@ -109,6 +109,9 @@ class schedule {
   /// elements, unless that is 0, travels as several even ones. All ranks must agree on it.
   void clear(std::size_t longest = 0);
 
+  /// Until the next clear(), messages to and from these ranks, in rising order, are never cut.
+  void keep_whole(std::span<const int> peers) { whole_.assign(peers.begin(), peers.end()); }
+
   /// Makes room, so that a schedule of up to `steps` steps allocates nothing.
   void reserve(std::size_t steps) {
     steps_.reserve(steps);
@@ -131,6 +134,7 @@ class schedule {
   std::vector<step> steps_;
   std::vector<node_stage> stages_;
   std::vector<pieces> open_;
+  std::vector<int> whole_;
   std::size_t scratch_size_ = 0, longest_ = 0;
 };
 

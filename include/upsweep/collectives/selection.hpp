@@ -38,7 +38,8 @@ struct rule {
   /// that in cache; 0 for none. No result depends on it, but for a rounded ring allreduce.
   std::size_t segment_bytes = 0;
   /// A longer message travels as several, all at once; 0 for no limit. That keeps a message just
-  /// past one of MPI's protocol limits on the faster protocol.
+  /// past one of MPI's protocol limits on the faster protocol. A node-aware algorithm cuts only
+  /// those between nodes.
   std::size_t message_bytes = 0;
   /// The nodes that the ranks are on, and so the transport: one node has shared memory, and more
   /// have a network.

@@ -13,6 +13,9 @@ constexpr int signal_radix = 8;
 // Forwarding a node's blocks costs more than the messages that it saves, from this length.
 constexpr std::size_t longest_forwarded = 2048;
 
+// All lanes share their node's link, so only this much for each pair of nodes is worth relaying.
+constexpr std::size_t longest_relayed = 256;
+
 /// Calls `body(rank, i, length)` on each run of consecutive ranks, which starts at `ranks[i]`.
 template <class Body>
 void for_runs(std::span<const int> ranks, Body body) {
@@ -197,7 +200,7 @@ void allgather_by_ring_of_leaders(const stages& at) {
 
 // A node's ranks deal out the destinations in turn. After an exchange within the node, each has all
 // the node's blocks for its own destinations, and sends them as one message: N messages a rank in
-// place of p. On equal nodes the ranks of one index, a *lane*, simply exchange among themselves.
+// place of p. On equal nodes the ranks of one index, a *lane*, may use Bruck's algorithm.
 void alltoall_by_lanes(const stages& at) {
   const auto order = at.map.ranks_on(0, at.map.nodes());
   const std::size_t n = at.p.count, k = at.mates.size(), turns = (order.size() + k - 1) / k;
@@ -221,7 +224,7 @@ void alltoall_by_lanes(const stages& at) {
     senders.push_back(there[position % there.size()]);
     are_equal = are_equal && there.size() == k;
   }
-  if (are_equal) {
+  if (are_equal && k * k * n * at.p.element_bytes <= longest_relayed) {
     at.among(senders, collective::alltoall, outbox, all, k * n, senders[0]);
   } else {
     for (int node = 0; node < at.map.nodes(); ++node) {

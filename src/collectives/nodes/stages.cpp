@@ -15,7 +15,9 @@ stages::stages(const problem& given, const placement& nodes, schedule& steps)
       s(steps),
       node(map.node_of(p.rank)),
       mates(map.ranks_on(node)),
-      local(index_in(mates, p.rank)) {}
+      local(index_in(mates, p.rank)) {
+  s.keep_whole(mates);
+}
 
 std::vector<int> stages::leaders() const {
   std::vector<int> all(map.nodes());

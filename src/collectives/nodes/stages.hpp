@@ -75,6 +75,7 @@ void allgather_by_leaders(const stages& at);
 void allgather_by_ring_of_leaders(const stages& at);
 void alltoall_by_lanes(const stages& at);
 void scan_by_leaders(const stages& at, collective kind);
+void scan_by_transposing(const stages& at, collective kind);
 void reduction_by_leaders(const stages& at, collective kind, ordering order);
 void reduction_by_lanes(const stages& at, collective kind, ordering order);
 

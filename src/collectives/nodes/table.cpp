@@ -45,7 +45,9 @@ constexpr algorithm node_table[] = {
     entry<gather_by_leaders>(gather, "leaders"),
     reduction<reduction_by_lanes, reduce_scatter>("lanes"),
     reduction<reduction_by_lanes, reduce_scatter, ordering::any>("lanes-commutative"),
+    entry<scan_by_transposing, scan>(scan, "transpose"),
     entry<scan_by_leaders, scan>(scan, "leaders", ordering::rank_order),
+    entry<scan_by_transposing, exclusive_scan>(exclusive_scan, "transpose"),
     entry<scan_by_leaders, exclusive_scan>(exclusive_scan, "leaders", ordering::rank_order),
 };
 static_assert(std::ranges::is_sorted(node_table, {}, &algorithm::kind));
