@@ -78,12 +78,12 @@ void make_packed_types() {
       return (host ? PMPI_##name : MPI_##name)(__VA_ARGS__, MPI_COMM_WORLD);           \
     } \
   }
-#define PACKED_ROWS(of)                                  \
-  PACKED(Reduce, of, in, out, n, of.type, of.op, 0),     \
-      PACKED(Allreduce, of, in, out, n, of.type, of.op), \
-      PACKED(Scan, of, in, out, n, of.type, of.op),      \
-      PACKED(Exscan, of, in, out, n, of.type, of.op),    \
-      PACKED(Reduce_scatter_block, of, in, out, n, of.type, of.op)
+#define PACKED_ROWS(of)                                      \
+  PACKED(Reduce, of, in, out, n, (of).type, (of).op, 0),     \
+      PACKED(Allreduce, of, in, out, n, (of).type, (of).op), \
+      PACKED(Scan, of, in, out, n, (of).type, (of).op),      \
+      PACKED(Exscan, of, in, out, n, (of).type, (of).op),    \
+      PACKED(Reduce_scatter_block, of, in, out, n, (of).type, (of).op)
 
 int iallreduce(bool host, float* in, float* out, int n) {
   MPI_Request request = MPI_REQUEST_NULL;
