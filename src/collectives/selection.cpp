@@ -103,6 +103,9 @@ constexpr default_rule default_rules[] = {
 
     // Any placement.
     {barrier, "dissemination", {.max_ranks = 2}},
+    {barrier,
+     "dissemination",
+     {.min_ranks = 4, .max_ranks = 4, .min_nodes = 2}},  // 8 signals, not 12
     {barrier, "radix-4"},
 
     {broadcast, "binomial", two_eager_messages},

@@ -48,6 +48,9 @@ class route {
     return node_ || (messages_ && messages_->shares_memory());
   }
 
+  /// 1 until there is a channel.
+  [[nodiscard]] int nodes() const { return messages_ ? messages_->nodes().nodes() : 1; }
+
   /// Always there on a route without a host.
   [[nodiscard]] channel& messages() { return *messages_; }
 
@@ -95,8 +98,6 @@ class route {
     return work.bytes * blocks > longest_packed_move && !has_operator(work.kind) &&
            settings_.has_host && nodes() == 1;
   }
-  /// 1 until there is a channel.
-  [[nodiscard]] int nodes() const { return messages_ ? messages_->nodes().nodes() : 1; }
   [[nodiscard]] bool meets_on_node(collective kind) const {
     return node_ && !settings_.table.is_named(kind);
   }
