@@ -55,8 +55,8 @@ static_assert(std::ranges::is_sorted(node_table, {}, &algorithm::kind));
 }  // namespace
 
 std::span<const algorithm> node_algorithms(collective kind) {
-  const auto found = std::ranges::equal_range(node_table, kind, {}, &algorithm::kind);
-  return {found.begin(), found.end()};
+  return {std::ranges::lower_bound(node_table, kind, {}, &algorithm::kind),
+          std::ranges::upper_bound(node_table, kind, {}, &algorithm::kind)};
 }
 
 }  // namespace upsweep::collectives
