@@ -1,11 +1,13 @@
 // bench_icet UPSWEEP_LIBRARY ICET_MPI_LIBRARY [REGEX]: times icetCompositeImage in both libraries,
-// by turns, and checks that they make the same picture. REGEX picks rows, from a longer list.
+// by turns, and checks that they make the same picture. REGEX picks rows; those marked "more" run
+// only if it has that word.
 #include <IceTMPI.h>
 #include <dlfcn.h>
 
 #include <algorithm>
 #include <cmath>
 #include <cstdio>
+#include <cstring>
 #include <functional>
 #include <regex>
 #include <string>
@@ -42,7 +44,6 @@ struct pattern {
   const char* name;
   bool (*is_drawn)(const screen& s, int x, int y, int rank);
   bool gives_viewport = false;
-  bool by_name_only = false;
 };
 
 bool in_quarter(const screen& s, int x, int y, int) { return x < s.width / 2 && y < s.height / 2; }
@@ -62,21 +63,21 @@ constexpr screen screens[] = {{"1080p", 1920, 1080}, {"4K", 3840, 2160}};
 constexpr format formats[] = {
     {"float blend", ICET_IMAGE_COLOR_RGBA_FLOAT, true, false},
     {"8-bit blend", ICET_IMAGE_COLOR_RGBA_UBYTE, true, false},
-    {"8-bit z-buffer", ICET_IMAGE_COLOR_RGBA_UBYTE, false, false},
-    {"float z-buffer with depths", ICET_IMAGE_COLOR_RGBA_FLOAT, false, true},
-    {"8-bit z-buffer with depths", ICET_IMAGE_COLOR_RGBA_UBYTE, false, true}};
+    {"8-bit z-buffer with depths", ICET_IMAGE_COLOR_RGBA_UBYTE, false, true},
+    {"more: 8-bit z-buffer", ICET_IMAGE_COLOR_RGBA_UBYTE, false, false},
+    {"more: float z-buffer with depths", ICET_IMAGE_COLOR_RGBA_FLOAT, false, true}};
 constexpr pattern patterns[] = {{"full", at_random<1000>},
                                 {"quarter", in_quarter},
                                 {"quarter with viewport", in_quarter, true},
                                 {"1% at random", at_random<10>},
                                 {"10% at random", at_random<100>},
                                 {"thin lines", on_lines<2, 61>},
-                                {"more: 0.1% at random", at_random<1>, false, true},
-                                {"more: 50% at random", at_random<500>, false, true},
-                                {"more: 95% at random", at_random<950>, false, true},
-                                {"more: 99% at random", at_random<990>, false, true},
-                                {"more: stripes", on_lines<20, 50>, false, true},
-                                {"more: bands", on_lines<90, 200>, false, true}};
+                                {"more: 0.1% at random", at_random<1>},
+                                {"more: 50% at random", at_random<500>},
+                                {"more: 95% at random", at_random<950>},
+                                {"more: 99% at random", at_random<990>},
+                                {"more: stripes", on_lines<20, 50>},
+                                {"more: bands", on_lines<90, 200>}};
 
 struct picture {
   std::vector<float> reals, depths;
@@ -193,6 +194,7 @@ int main(int argc, char** argv) {
   MPI_Init(&argc, &argv);
   require(argc > 2, "usage: bench_icet UPSWEEP_LIBRARY ICET_MPI_LIBRARY [REGEX]");
   const std::regex wanted(argc > 3 ? argv[3] : "");
+  const bool wants_more = argc > 3 && std::strstr(argv[3], "more") != nullptr;
   upsweep::mpi::communicator comm(MPI_COMM_WORLD);
   renderer ours(argv[1]), theirs(argv[2]);
   if (comm.rank() == 0) {
@@ -204,7 +206,9 @@ int main(int argc, char** argv) {
     for (const format& f : formats) {
       for (const pattern& p : patterns) {
         const std::string name = std::string(s.name) + " " + f.name + ", " + p.name;
-        if (!std::regex_search(name, wanted) || (p.by_name_only && argc <= 3)) continue;
+        if (!std::regex_search(name, wanted) ||
+            (name.find("more") != std::string::npos && !wants_more))
+          continue;
         ours.set_up(s, f);
         theirs.set_up(s, f);
         const IceTInt quarter[] = {0, 0, s.width / 2, s.height / 2};

@@ -13,13 +13,10 @@ namespace {
 // A larger result would not stay in cache, so reading its lines before writing them is waste.
 constexpr std::size_t largest_cached_result = std::size_t{4} << 20;
 
-// On two ranks the root writes a band while the third after it is the next to be searched.
-constexpr std::size_t bands_read_ahead = 3;
-
 }  // namespace
 
 void canvas::start(const frame& request, const partition& cells, const pixel_rules& rules,
-                   std::span<const std::byte> searched) {
+                   std::span<const std::byte> ahead) {
   const bool z_buffer = request.what == operation::nearest;
   cells_ = &cells;
   rules_ = rules;
@@ -29,9 +26,7 @@ void canvas::start(const frame& request, const partition& cells, const pixel_rul
   const std::size_t pixels = is_share_ ? cells.pixels_in_piece() : cells.width() * cells.height();
   streams_ = pixels * std::max(rules.color_bytes, sizeof(float)) > largest_cached_result;
 
-  const std::size_t lead = bands_read_ahead * cells.pixels_in_band() * rules.color_bytes;
-  colors_.start(request.image.data(), streams_,
-                searched.subspan(is_share_ ? searched.size() : std::min(lead, searched.size())));
+  colors_.start(request.image.data(), streams_, is_share_ ? std::span<const std::byte>() : ahead);
   depths_.start(request.depth_image.data(), streams_);
 
   const std::array<std::byte, sizeof(rgba32f)> clear{};

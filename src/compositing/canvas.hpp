@@ -16,10 +16,9 @@ class canvas {
  public:
   explicit canvas(scatterer& scattered) : scattered_(scattered) {}
 
-  /// `request` has been checked. `searched` is empty, or has the layout of the image and will soon
-  /// be read.
+  /// `request` has been checked. Byte i of `ahead` is prefetched as the image's is written.
   void start(const frame& request, const partition& cells, const pixel_rules& rules,
-             std::span<const std::byte> searched);
+             std::span<const std::byte> ahead);
 
   /// Writes `front` combined with `back`, and the background. A share's cells must come in order.
   /// Returns how many pixels it blended.

@@ -12,6 +12,9 @@ std::size_t bytes_for_cell(const partition& cells, std::size_t pixel_bytes) {
   return (packed_capacity(cells, pixel_bytes) + 63) / 64 * 64;
 }
 
+/// On two ranks, how far the band that is next to be searched is from the one being written.
+std::size_t bands_read_ahead(bool gathers) { return gathers ? 3 : 1; }
+
 /// Moves a bitmap up by `bits`, which is less than a word.
 void shift_up(std::span<std::uint64_t> words, std::size_t bits) {
   if (bits == 0) return;
@@ -55,7 +58,7 @@ void cell_store::reserve(const partition& cells, std::size_t pixel_bytes, std::s
 }
 
 void cell_store::start(const frame& request, const layer& input, const partition& cells,
-                       const pixel_rules& rules, frame_statistics& account) {
+                       const pixel_rules& rules, bool gathers, frame_statistics& account) {
   cells_ = &cells;
   cell_bytes_ = bytes_for_cell(cells, pixel_bytes_);
   rules_ = rules;
@@ -72,8 +75,10 @@ void cell_store::start(const frame& request, const layer& input, const partition
                         (!z_buffer || rules.color_bytes == sizeof(float));
   const auto* searched =
       z_buffer ? reinterpret_cast<const std::byte*>(input.pixels.depth) : input.pixels.color;
-  result_.start(request, cells, rules,
-                {searched, lines_up ? cells.width() * cells.height() * rules.color_bytes : 0});
+  const std::span plane(searched,
+                        lines_up ? cells.width() * cells.height() * rules.color_bytes : 0);
+  const std::size_t lead = bands_read_ahead(gathers) * cells.pixels_in_band() * rules.color_bytes;
+  result_.start(request, cells, rules, plane.subspan(std::min(lead, plane.size())));
 }
 
 std::span<const std::byte> cell_store::outgoing(const collectives::step& send) {

@@ -35,7 +35,7 @@ class cell_store final : public mpi::payload {
   /// Begins a tile of a frame that has been checked, and that reserve() was called for. Its work is
   /// added to `account`.
   void start(const frame& request, const layer& input, const partition& cells,
-             const pixel_rules& rules, frame_statistics& account);
+             const pixel_rules& rules, bool gathers, frame_statistics& account);
 
   std::span<const std::byte> outgoing(const collectives::step& send) override;
   std::span<std::byte> incoming(const collectives::step& receive) override;

@@ -144,7 +144,7 @@ struct compositor::state {
                     .commutes = request.what == compositing::operation::maximum});
     if (tile.rank == no_root) list_share(position);
     store.start(is_shared ? images[tile.rank].as_posted(request) : request,
-                layer_of(request, whole, tile.area), cells, rules, account);
+                layer_of(request, whole, tile.area), cells, rules, root != no_root, account);
     account.setup_seconds += MPI_Wtime() - began;
     comm.executor().run(steps, store, rank_at);
     if (is_shared) comm.barrier();

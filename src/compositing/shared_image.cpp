@@ -10,6 +10,7 @@
 #include <new>
 #include <random>
 #include <string>
+#include <utility>
 
 #include "compositing/arguments.hpp"
 
@@ -48,7 +49,9 @@ void shared_image::open(const address& other) {
     return;
   }
   file_ = ::open(path.c_str(), O_RDWR | O_CLOEXEC);
-  if (file_ >= 0) map(other.bytes);
+  if (file_ < 0) return;
+  map(other.bytes);
+  ::close(std::exchange(file_, -1));
 }
 
 void shared_image::map(std::size_t bytes) {

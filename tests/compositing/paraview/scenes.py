@@ -55,6 +55,16 @@ def idle_root(view):
     pv.Show(pv.Threshold(ranks, Scalars="ProcessId", LowerThreshold=1, UpperThreshold=1), view)
 
 
+def picked(view):
+    """Picking composites the cells' numbers as colours, which must come through exactly."""
+    sphere = pv.Sphere(ThetaResolution=24)
+    pv.Show(sphere, view)
+    pv.Render(view)
+    pv.SelectSurfaceCells(Rectangle=[250, 190, 400, 300], View=view)
+    pv.Show(pv.ExtractSelection(sphere, Selection=sphere.GetSelectionInput(0)), view)
+    pv.Hide(sphere, view)
+
+
 def view_of(scene, size):
     # Antialiasing comes after compositing, and can make much of a difference of one level.
     view = pv.CreateRenderView(ViewSize=size, OrientationAxesVisibility=0, UseFXAA=0)
@@ -108,5 +118,5 @@ if sys.argv[1] == "--time":
     for each in (opaque, translucent, volume):
         measure(each)
 else:
-    for each in (opaque, translucent, volume, wires, idle_ranks, idle_root):
+    for each in (opaque, translucent, volume, wires, idle_ranks, idle_root, picked):
         save(each, Path(sys.argv[1]))

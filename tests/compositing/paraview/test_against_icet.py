@@ -66,7 +66,7 @@ def test_paraview_draws_the_same_pictures(ranks, tmp_path):
         printed = run(HERE / "pvbatch", ranks, preload, tmp_path / name)
         assert ("upsweep:" in printed) == (name == "ours")
     pictures = sorted((tmp_path / "real").glob("*.npy"))
-    assert len(pictures) == 6
+    assert len(pictures) == 7
     (report,) = re.findall(r"^upsweep: .*", printed, re.MULTILINE)
     found = re.fullmatch(
         r"upsweep: composited (\d+) frames on (\d+) ranks.*; (\d+) bytes sent", report
