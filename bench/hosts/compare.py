@@ -18,24 +18,27 @@ SIZES = [8 << i for i in range(22)]
 SHOWN = [8, 4 << 10, 64 << 10, 256 << 10, 1 << 20, 16 << 20]
 
 
-def output_of(build: Path, launch: list[str], program: str, *arguments: str) -> list[str]:
-    preload = f"LD_PRELOAD={build}/lib/libupsweep_pmpi.so"
-    command = [str(HOSTS), *launch, "env", preload, f"{build}/bin/{program}", *arguments]
-    return subprocess.check_output(command, text=True).splitlines()
+def output_of(launch: list[str], *command: str) -> list[str]:
+    return subprocess.check_output([str(HOSTS), *launch, *command], text=True).splitlines()
+
+
+def with_drop_in(build: Path, program: str) -> list[str]:
+    return ["env", f"LD_PRELOAD={build}/lib/libupsweep_pmpi.so", f"{build}/bin/{program}"]
 
 
 def print_traffic(build: Path) -> None:
     print("Sent between hosts, in multiples of the result: upsweep (Open MPI's default, han)")
     for placement in PLACEMENTS:
         launch = [placement[0], "--map-by", placement[1]]
-        plain, han = (
-            [line.split() for line in output_of(build, [*launch, *more], "bench_hosts")]
-            for more in ((), HAN)
-        )
+        plain = [line.split() for line in output_of(launch, *with_drop_in(build, "bench_hosts"))]
+        try:
+            han = [line.split()[1] for line in output_of(launch, *HAN, f"{build}/bin/bench_hosts")]
+        except subprocess.CalledProcessError:  # as Open MPI 4.1's may on uneven hosts
+            han = ["nan"] * len(plain)
         if placement == PLACEMENTS[0]:
             print(f"{'':16}", *(f"{row[0]:>21}" for row in plain))
         cells = [
-            f"{float(ours):.2f} ({float(default):.2f}, {float(other[1]):.2f})"
+            f"{float(ours):.2f} ({float(default):.2f}, {float(other):.2f})"
             for (_, default, ours), other in zip(plain, han, strict=True)
         ]
         print(f"{' by '.join(placement):16}", *(f"{cell:>21}" for cell in cells), flush=True)
@@ -45,7 +48,9 @@ def print_times(build: Path, runs: int = 3) -> None:
     """With one rank on each host, han stands aside."""
     speeds: dict[str, list[list[float]]] = {}
     for _ in range(runs):
-        for line in output_of(build, ["--pin", "1,1"], "bench_drop_in", *map(str, SIZES)):
+        for line in output_of(
+            ["--pin", "1,1"], *with_drop_in(build, "bench_drop_in"), *map(str, SIZES)
+        ):
             if found := re.findall(r"([\d.]+)x \(", line):
                 speeds.setdefault(line.split()[0], []).append([float(x) for x in found])
     print(f"Speed over Open MPI's by TCP, one rank on each of two hosts; medians of {runs} runs")

@@ -24,10 +24,11 @@ constexpr rule two_eager_messages{
     .max_bytes = 8064, .max_ranks = 2, .message_bytes = 4032, .max_nodes = 1};
 
 // Over TCP that limit is 64 KiB, and any number of such messages beat one that needs the handshake.
-// A receiver that is late may have to buffer them all, so a longer call is not cut.
-constexpr rule across_network(rule limits = {}) {
+// A receiver that is late may have to buffer them all, and 16 MiB at once was up to three times
+// slower. So a longer call is cut only if it goes in segments, and then only up to a point.
+constexpr rule across_network(rule limits) {
   limits.message_bytes = 64 * KiB - 128;
-  limits.max_bytes = std::min(limits.max_bytes, 64 * MiB);
+  limits.max_bytes = std::min(limits.max_bytes, limits.segment_bytes != 0 ? 64 * MiB : 8 * MiB);
   limits.min_nodes = 2;
   return limits;
 }
@@ -56,23 +57,23 @@ using enum collective;
 constexpr default_rule default_rules[] = {
     // Several nodes, with several ranks on some.
     {barrier, "leaders"},
-    {broadcast, "leaders", across_network()},
+    {broadcast, "leaders", across_network({.segment_bytes = 4 * MiB})},
     {broadcast, "leaders"},
     {reduce, "leaders-commutative", short_for_leaders},
     {reduce, "leaders", short_for_leaders},
-    {reduce, "lanes-commutative", across_network({.segment_bytes = long_segment})},
-    {reduce, "lanes", across_network({.segment_bytes = long_segment})},
+    {reduce, "lanes-commutative", across_network({.segment_bytes = 4 * MiB})},
+    {reduce, "lanes", across_network({.segment_bytes = 4 * MiB})},
     {reduce, "lanes-commutative", {.segment_bytes = long_segment}},
     {reduce, "lanes", {.segment_bytes = long_segment}},
     {allreduce, "leaders-commutative", short_for_leaders},
     {allreduce, "leaders", short_for_leaders},
-    {allreduce, "lanes-commutative", across_network({.segment_bytes = long_segment})},
-    {allreduce, "lanes", across_network({.segment_bytes = long_segment})},
+    {allreduce, "lanes-commutative", across_network({.segment_bytes = 4 * MiB})},
+    {allreduce, "lanes", across_network({.segment_bytes = 4 * MiB})},
     {allreduce, "lanes-commutative", {.segment_bytes = long_segment}},
     {allreduce, "lanes", {.segment_bytes = long_segment}},
     {allgather, "leaders", {.max_bytes = 2 * KiB}},
     {allgather, "leaders", {.max_total_bytes = 1 * MiB - 1}},
-    {allgather, "leaders-ring", across_network({.max_total_bytes = 64 * MiB})},
+    {allgather, "leaders-ring", across_network({.max_total_bytes = 16 * MiB})},
     {allgather, "leaders-ring"},
     {alltoall, "lanes", {.max_bytes = 1 * KiB}},
     {scatter, "leaders", {.max_bytes = 2560}},
@@ -89,7 +90,7 @@ constexpr default_rule default_rules[] = {
     {exclusive_scan, "transpose", long_for_transposing(8192)},
 
     // Two ranks on two nodes.
-    {broadcast, "binomial", network_pair},
+    {broadcast, "binomial", network_pair_in_segments},
     {reduce, "binomial", network_pair_in_segments},
     {allreduce, "recursive-doubling", across_network({.max_bytes = 512 * KiB, .max_ranks = 2})},
     {allreduce, "rabenseifner", across_network({.max_ranks = 2, .segment_bytes = 4 * MiB})},
@@ -99,7 +100,7 @@ constexpr default_rule default_rules[] = {
     {gather, "binomial", network_pair},
     {reduce_scatter, "pairwise", network_pair},
     {scan, "chain", network_pair_in_segments},
-    {exclusive_scan, "chain", network_pair},
+    {exclusive_scan, "chain", network_pair_in_segments},
 
     // Any placement.
     {barrier, "dissemination", {.max_ranks = 2}},

@@ -47,6 +47,7 @@ class forest_reduction {
       at_.within_node(collective::gather, from, all, n_, at_.leader());
       if (!at_.leads()) return;
       std::vector<forest> parts;
+      parts.reserve(k);
       for (int i = 0; i < k; ++i) parts.push_back(forest_of(at_.mates.subspan(i, 1), all + i * n_));
       merge(parts, at_.mates);
     } else {
