@@ -31,8 +31,8 @@ outcome reduce_uneven(const arguments& call, std::span<const Count> counts, mpi:
   }
   const int rank = group.rank();
   const std::size_t unit = data.type().size, own = counts[rank];
-  const std::size_t before = std::reduce(counts.begin(), counts.begin() + rank, std::size_t{0});
-  const std::size_t total = std::reduce(counts.begin() + rank, counts.end(), before);
+  const std::size_t before = std::accumulate(counts.begin(), counts.begin() + rank, MPI_Count{0});
+  const std::size_t total = std::accumulate(counts.begin(), counts.end(), MPI_Count{0});
   const std::size_t owners = counts.size() - std::ranges::count(counts, 0);
   const bool by_block = owners == 1 || total * unit / owners >= long_share * counts.size();
   if (unit == 0) return data.fitness();

@@ -30,7 +30,7 @@ struct array_descriptor {
   std::ptrdiff_t offset;
   std::size_t element_bytes;
   int version;
-  signed char rank, type;
+  unsigned char rank, type;
   short attribute;
   /// The bytes of a stride of 1.
   std::ptrdiff_t span;
@@ -140,7 +140,7 @@ void call_binding(const fortran_binding& next, Pointers... given) noexcept {
 }  // namespace
 }  // namespace upsweep::pmpi
 
-#define UPSWEEP_POINTER(unused, i) void* a##i
+#define UPSWEEP_POINTER(unused, i) void* a##i  // NOLINT(bugprone-macro-parentheses)
 
 #define UPSWEEP_BINDING(symbol, arity, output, starts)                           \
   extern "C" void symbol(UPSWEEP_EACH_##arity(UPSWEEP_POINTER, )) {              \
