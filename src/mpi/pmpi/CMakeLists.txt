@@ -17,6 +17,12 @@ function(upsweep_add_drop_in target layer)
                                              LINK_DEPENDS ${here}/exports.map)
 endfunction()
 
+# MPICH has one mpi.h for both its ABIs, and CMake 3.25 drops the wrapper's flag that chooses.
+if("mpi_abi" IN_LIST MPI_CXX_LIB_NAMES)
+  target_compile_definitions(MPI::MPI_CXX INTERFACE MPI_ABI)
+  target_compile_definitions(upsweep_mpi PUBLIC MPI_ABI)
+endif()
+
 upsweep_add_drop_in(upsweep_pmpi upsweep_mpi)
 set_target_properties(upsweep_pmpi PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib
                                               INSTALL_RPATH $ORIGIN INSTALL_RPATH_USE_LINK_PATH ON)

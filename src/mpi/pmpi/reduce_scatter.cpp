@@ -1,5 +1,6 @@
 // MPI_Reduce_scatter, as reductions that a route has. All of those have one grouping.
 #include <algorithm>
+#include <cstdint>
 #include <cstring>
 #include <numeric>
 #include <span>
@@ -18,12 +19,39 @@ void run_or_withdraw(mpi::route& group, const mpi::job& work) {
   work.in != nullptr ? void(group.run(work)) : group.withdraw(work);
 }
 
-/// Long blocks are each reduced to their owner, with no copy. Short ones would each cost a call, so
-/// all ranks get them all.
+/// How blocks of different lengths are reduced.
+enum class method : std::uint8_t {
+  by_block,  ///< each to its owner: no copy, but a call for each
+  padded,    ///< as a reduce-scatter of equal blocks
+  whole,     ///< all ranks get them all, which sends twice the bytes
+};
+
+/// Copies the blocks to `to`, each in `longest` bytes. The padding comes from the start of the
+/// array, since a user's operator may not take any bytes for an element.
+template <class Count>
+void pad_blocks(std::byte* to, const std::byte* array, std::span<const Count> counts,
+                std::size_t unit, std::size_t longest) {
+  const std::byte* block = array;
+  for (const Count count : counts) {
+    const std::size_t bytes = count * unit;
+    std::memcpy(to, block, bytes);
+    std::memcpy(to + bytes, array, longest - bytes);
+    block += bytes;
+    to += longest;
+  }
+}
+
+template <class Count>
+method method_for(std::span<const Count> counts, std::size_t total, std::size_t unit, int nodes) {
+  // A reduction of this much for each rank costs far more than its start.
+  const std::size_t long_share = nodes == 1 ? 2048 : 24576;
+  const std::size_t owners = counts.size() - std::ranges::count(counts, 0);
+  if (owners == 1 || total * unit / owners >= long_share * counts.size()) return method::by_block;
+  return std::ranges::max(counts) * counts.size() <= 2 * total ? method::padded : method::whole;
+}
+
 template <class Count>
 outcome reduce_uneven(const arguments& call, std::span<const Count> counts, mpi::route& group) {
-  // A reduction of this much for each rank costs far more than its start.
-  constexpr std::size_t long_share = 2048;
   reduction data(call);
   if (data.op() == nullptr) {
     run_or_withdraw(group, {collective::allreduce});
@@ -33,8 +61,8 @@ outcome reduce_uneven(const arguments& call, std::span<const Count> counts, mpi:
   const std::size_t unit = data.type().size, own = counts[rank];
   const std::size_t before = std::accumulate(counts.begin(), counts.begin() + rank, MPI_Count{0});
   const std::size_t total = std::accumulate(counts.begin(), counts.end(), MPI_Count{0});
-  const std::size_t owners = counts.size() - std::ranges::count(counts, 0);
-  const bool by_block = owners == 1 || total * unit / owners >= long_share * counts.size();
+  const std::size_t longest = std::ranges::max(counts) * unit;
+  const method way = method_for(counts, total, unit, group.nodes());
   if (unit == 0) return data.fitness();
 
   mpi::held_failure failure;
@@ -50,19 +78,22 @@ outcome reduce_uneven(const arguments& call, std::span<const Count> counts, mpi:
                detail::byte_range_of(output, own * unit))) {
       mpi::refuse_overlap(collective::reduce_scatter);
     }
-    if (by_block) {
+    if (way == method::by_block) {
       out = may_write ? input + before * unit : output;
+    } else if (way == method::padded) {
+      out = room.allocate(longest * counts.size());
+      pad_blocks(out, input, counts, unit, longest);
     } else {
       out = may_write ? input : room.allocate(total * unit);
       if (!may_write) std::memcpy(out, input, total * unit);
     }
-    in = by_block ? input : out;
+    in = way == method::by_block ? input : out;
   });
 
   const auto run = [&](const mpi::job& work) {
     failure.guard([&] { run_or_withdraw(group, work); });
   };
-  if (by_block) {
+  if (way == method::by_block) {
     std::byte* block = in;
     for (int owner = 0; owner < group.size(); ++owner) {
       const std::size_t bytes = counts[owner] * unit;
@@ -71,11 +102,13 @@ outcome reduce_uneven(const arguments& call, std::span<const Count> counts, mpi:
       run({collective::reduce, block, owner == rank ? out : block, bytes, owner, data.op()});
       if (block != nullptr) block += bytes;
     }
+  } else if (way == method::padded) {
+    run({collective::reduce_scatter, in, out, longest, 0, data.op()});
   } else {
     run({collective::allreduce, in, out, total * unit, 0, data.op()});
   }
   failure.rethrow_if_any();
-  if (in != nullptr && own != 0) data.write(by_block ? out : out + before * unit, own);
+  if (in != nullptr && own != 0) data.write(way == method::whole ? out + before * unit : out, own);
   return data.fitness();
 }
 

@@ -24,8 +24,9 @@ enum class outcome : std::uint8_t {
   invalid,
   packed_move,
   hosts_move,
+  unshared_move,
 };
-inline constexpr std::size_t outcome_count = static_cast<std::size_t>(outcome::hosts_move) + 1;
+inline constexpr std::size_t outcome_count = static_cast<std::size_t>(outcome::unshared_move) + 1;
 
 /// Those of collectives::collective come first, in its order.
 inline constexpr std::array taken_collectives{"Barrier",   "Bcast",     "Reduce",

@@ -205,7 +205,8 @@ outcome run_call(collective kind, const arguments& call, route& group) {
     return how;
   }
   if (!group.run(own.work, own.packs())) {
-    return own.packs() ? outcome::packed_move : outcome::hosts_move;
+    if (own.packs()) return outcome::packed_move;
+    return group.shares_memory() ? outcome::hosts_move : outcome::unshared_move;
   }
   own.finish();
   return outcome::taken;

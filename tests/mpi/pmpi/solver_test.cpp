@@ -263,7 +263,10 @@ TEST(Iallreduce, NeedsLittleMemoryAndGivesItBack) {
 TEST(ReduceScatter, HasTheFixedGroupingForAnyCounts) {
   const int rank = rank_in(), size = size_of();
   const std::function<int(int)> shapes[] = {
-      [](int) { return 7; }, [](int) { return 0; }, [](int r) { return 5 * r; },
+      [](int) { return 7; },
+      [](int) { return 0; },
+      [](int r) { return 5 * r; },
+      [](int r) { return r == 1 ? 50 : 2; },
       [&](int r) { return r == size - 1 ? 9 : 0; },
       [&](int r) { return r == 2 ? 0 : 600 * size + r * 500; }};
   on_every_route([&](MPI_Comm comm) {

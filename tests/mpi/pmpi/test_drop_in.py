@@ -113,6 +113,8 @@ def test_reports_the_calls_and_time_of_every_collective(mpi):
 def test_takes_fortrans_calls(tmp_path, mpi, binding):
     if "__asan_init" in symbols(mpi, "-u"):
         pytest.skip("a Fortran program would lack the sanitizer's runtime")
+    if has_standard_abi(mpi):
+        pytest.skip("MPICH has no Fortran bindings for the standard ABI")
     compile_with(mpi, "mpicc", "-c", HERE / "from_c.c", folder=tmp_path)
     flags = [f"-D{binding}", "-fallow-argument-mismatch", "-ffree-line-length-none", "-w"]
     under_mpich = mpi or not is_open_mpi()
@@ -205,6 +207,10 @@ def test_stands_aside_only_where_a_buffer_may_be_on_a_gpu(tmp_path, mpi, files, 
     assert (reason or "") in text
 
 
+def has_standard_abi(mpi):
+    return os.environ[mpi + "MPICXX"].endswith("_abi")
+
+
 def is_open_mpi(major=""):
     version = subprocess.check_output([os.environ["MPIEXEC"], "--version"], text=True)
     return re.search(rf"\(Open ?(MPI|RTE)\) {major}", version) is not None
@@ -212,6 +218,8 @@ def is_open_mpi(major=""):
 
 @pytest.mark.parametrize("mpi", [DEFAULT, MPICH])
 def test_says_so_under_the_standard_abi(tmp_path, mpi):
+    if has_standard_abi(mpi):
+        pytest.skip("it is built for that")
     library = stand_in(tmp_path, "libmpi_abi.so.1")
     done = run(mpi, 1, "-*", beside=library)
     assert done.returncode != 0
