@@ -202,11 +202,11 @@ UPSWEEP_EXPLAIN_AXIS(exclusive_scan, scan_call<true>)
 UPSWEEP_EXPLAIN_INIT(exclusive_scan, scan_call<true>)
 UPSWEEP_EXPLAIN_RANGES(reduce, reduce_call)
 UPSWEEP_EXPLAIN_OPERATOR(reduce, reduce_call)
-UPSWEEP_EXPLAIN(reduce, reduce_call, not_flat,
-                "reduce takes one flat range, and no axis: pass a row, a column or a std::span")
 UPSWEEP_EXPLAIN_RANGES(counts_to_offsets, range_call<false>)
 UPSWEEP_EXPLAIN(counts_to_offsets, range_call<false>, const_output,
                 "the offsets are const or read-only. Are the arguments swapped? The counts come "
                 "first")
+UPSWEEP_EXPLAIN(counts_to_offsets, range_call<false>, missing_output,
+                "the offsets are missing: pass a range that is one longer than the counts")
 
 }  // namespace upsweep

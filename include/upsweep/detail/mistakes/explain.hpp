@@ -40,6 +40,7 @@ enum class mistake {
   key_type,
   comparison,
   projection,
+  order,
   reversed_alone,
   index_type,
 };
@@ -124,16 +125,21 @@ inline constexpr mistake diagnosis = diagnose<Call, Args...>();
 #endif
 
 /// Those that any call on ranges can show.
-#define UPSWEEP_EXPLAIN_RANGES(name, Call)                                                       \
-  UPSWEEP_EXPLAIN(name, Call, iterators,                                                         \
-                  "this call takes whole ranges, not iterators: pass the container or a "        \
-                  "std::span. The calls in upsweep::numeric take iterators")                     \
-  UPSWEEP_EXPLAIN(name, Call, policy,                                                            \
-                  "this call takes no execution policy: leave it out, or pass "                  \
-                  "upsweep::threads(n). The calls in upsweep::numeric take one")                 \
-  UPSWEEP_EXPLAIN(name, Call, late_threads, "threads(n) must be the first argument")             \
-  UPSWEEP_EXPLAIN(name, Call, not_random_access,                                                 \
-                  "this call needs ranges with a size and random access, which a list or a set " \
+#define UPSWEEP_EXPLAIN_RANGES(name, Call)                                                         \
+  UPSWEEP_EXPLAIN(name, Call, iterators,                                                           \
+                  "this call takes whole ranges, not iterators: pass the container or a "          \
+                  "std::span. The calls in upsweep::numeric take iterators")                       \
+  UPSWEEP_EXPLAIN(name, Call, policy,                                                              \
+                  "this call takes no execution policy: leave it out, or pass "                    \
+                  "upsweep::threads(n). The calls in upsweep::numeric take one")                   \
+  UPSWEEP_EXPLAIN(name, Call, late_threads, "threads(n) must be the first argument")               \
+  UPSWEEP_EXPLAIN(name, Call, not_flat,                                                            \
+                  "this call takes flat ranges, and no axis: pass a row, a column or a std::span") \
+  UPSWEEP_EXPLAIN(name, Call, not_random_access,                                                   \
+                  "this call needs ranges with a size and random access, which a list or a set "   \
                   "lacks. The calls in upsweep::numeric take any iterators")
+
+#define UPSWEEP_EXPLAIN_INIT(name, Call) \
+  UPSWEEP_EXPLAIN(name, Call, missing_init, "an exclusive scan needs an initial value, such as 0")
 
 // NOLINTEND(bugprone-macro-parentheses)

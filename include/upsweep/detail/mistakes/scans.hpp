@@ -73,7 +73,11 @@ template <bool Exclusive>
 struct scan_call {
   template <class X, class Y, class P, class Q = absent, class R = absent, class...>
   static constexpr mistake check() {
-    if constexpr (!is<P, axis>) {
+    if constexpr (is<Y, axis>) {
+      return mistake::missing_output;
+    } else if constexpr (is<Q, axis> || is<R, axis>) {
+      return mistake::missing_axis;
+    } else if constexpr (!is<P, axis>) {
       constexpr mistake found = range_call<Exclusive>::template check<X, Y, P, Q>();
       return found == mistake::not_flat ? mistake::missing_axis : found;
     } else if constexpr (!shaped_array<X> || !shaped_array<Y>) {
@@ -145,12 +149,10 @@ struct parted_call {
                   "the elements of the input do not convert to those of the output: use "         \
                   "upsweep::transformed(x, f)")
 
-#define UPSWEEP_EXPLAIN_INIT(name, Call) \
-  UPSWEEP_EXPLAIN(name, Call, missing_init, "an exclusive scan needs an initial value, such as 0")
-
 #define UPSWEEP_EXPLAIN_AXIS(name, Call)                                                          \
   UPSWEEP_EXPLAIN(name, Call, missing_axis,                                                       \
-                  "an array with a shape needs an axis: pass upsweep::axis(k) after the output")  \
+                  "an array with a shape needs an axis: pass upsweep::axis(k) straight after "    \
+                  "the output")                                                                   \
   UPSWEEP_EXPLAIN(name, Call, no_strides,                                                         \
                   "a scan along an axis needs arrays with a shape and strides in memory: wrap a " \
                   "flat container in upsweep::strided, and call eval() on an Eigen expression")
