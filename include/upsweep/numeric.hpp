@@ -15,8 +15,8 @@
 
 namespace upsweep::numeric {
 
-// The template parameters are in the standard's order, with constraints. An unqualified call that
-// also finds the standard's function then prefers ours.
+// The template parameters are in libstdc++'s order, with constraints. An unqualified call that also
+// finds the standard's function then prefers ours.
 
 /// init op x[0] op ... op x[n-1], in T.
 template <class In, class T, class Op>
@@ -171,7 +171,7 @@ transform_reduce(Policy&& policy, In first, In last, Other other, T init) {
                                    std::multiplies<>());
 }
 
-template <class Policy, class In, class Out, class Op, class T>
+template <class Policy, class In, class Out, class T, class Op>
 requires detail::numeric::policy<Policy> && detail::numeric::iterator<In> Out
 inclusive_scan(Policy&& policy, In first, In last, Out out, Op op, T init) {
   return detail::numeric::inclusive(policy, detail::numeric::input<In>{first, last}, out, op, init);
@@ -208,7 +208,7 @@ transform_inclusive_scan(Policy&& policy, In first, In last, Out out, Op op, Una
       policy, detail::numeric::input<In, Unary>{first, last, std::move(f)}, out, op, init);
 }
 
-template <class Policy, class In, class Out, class Op, class Unary>
+template <class Policy, class In, class Out, class Unary, class Op>
 requires detail::numeric::policy<Policy> && detail::numeric::iterator<In> Out
 transform_inclusive_scan(Policy&& policy, In first, In last, Out out, Op op, Unary f) {
   return detail::numeric::inclusive(
@@ -233,5 +233,6 @@ UPSWEEP_EXPLAIN_ITERATORS(exclusive_scan)
 UPSWEEP_EXPLAIN_ITERATORS(transform_inclusive_scan)
 UPSWEEP_EXPLAIN_ITERATORS(transform_exclusive_scan)
 #undef UPSWEEP_EXPLAIN_ITERATORS
+UPSWEEP_EXPLAIN_INIT(exclusive_scan, numeric::call)
 
 }  // namespace upsweep::numeric

@@ -33,6 +33,7 @@ void scans() {
   up::exclusive_scan(up::threads(2), y, fixed, 0);          // Are the arguments swapped?
   up::inclusive_scan(x, up::transformed(y, square));        // the output is const or read-only
   up::counts_to_offsets(y, fixed);                          // The counts come first
+  up::counts_to_offsets(x);                                 // the offsets are missing
   up::inclusive_scan(x);                                    // the output is missing
   up::inclusive_scan(x, up::plus{}, y);                     // it comes before the operator
   up::inclusive_scan(x.begin(), x.end(), y.begin());        // whole ranges, not iterators
@@ -62,27 +63,34 @@ void scans() {
 void axes() {
   const up::strided view(x.data(), {2, 2});
   const up::strided fixed_view(fixed.data(), {2, 2});
-  up::inclusive_scan(view, view);                     // needs an axis
-  up::inclusive_scan(m, m, 1);                        // pass upsweep::axis(k)
-  up::inclusive_scan(view, fixed_view, up::axis(0));  // the output is const
-  up::exclusive_scan(m, fixed_m, up::axis(0), 0);     // the output is const
-  up::inclusive_scan(x, y, up::axis(0));              // wrap a flat container
-  up::inclusive_scan(m + m, m, up::axis(0));          // call eval()
-  up::inclusive_scan(m, m, up::axis(0), square);      // take two values
-  (void)up::reduce(m);                                // one flat range
+  up::inclusive_scan(view, view);                          // needs an axis
+  up::inclusive_scan(m, m, 1);                             // pass upsweep::axis(k)
+  up::inclusive_scan(view, fixed_view, up::axis(0));       // the output is const
+  up::exclusive_scan(m, fixed_m, up::axis(0), 0);          // the output is const
+  up::inclusive_scan(x, y, up::axis(0));                   // wrap a flat container
+  up::inclusive_scan(m + m, m, up::axis(0));               // call eval()
+  up::inclusive_scan(m, m, up::axis(0), square);           // take two values
+  (void)up::reduce(m);                                     // takes flat ranges
+  up::segmented_reduce(m, up::offsets(starts), y);         // takes flat ranges
+  up::inclusive_scan(m, up::axis(0));                      // the output is missing
+  up::exclusive_scan(m.col(0), m.col(1), 0, up::axis(0));  // straight after the output
 }
 
 void sorts() {
-  up::radix_sort(people);                      // this key cannot be sorted
-  up::radix_sort(people, &person::name);       // this key cannot be sorted
-  up::radix_sort(reals, y, up::descending);    // this key cannot be sorted
-  up::radix_sort(people, younger);             // takes no comparison
-  up::radix_sort(x, std::greater<>());         // upsweep::descending
-  up::radix_sort(x, &person::age);             // the projection must be callable
-  up::radix_sort(fixed);                       // is const or read-only
-  up::radix_sort(x.begin(), x.end());          // whole ranges, not iterators
-  up::radix_sort(up::reversed(x), y);          // reverse both
-  up::radix_argsort(people, &person::age, y);  // receives the indices
+  up::radix_sort(people);                                      // this key cannot be sorted
+  up::radix_sort(people, &person::name);                       // this key cannot be sorted
+  up::radix_sort(reals, y, up::descending);                    // this key cannot be sorted
+  up::radix_sort(people, younger);                             // takes no comparison
+  up::radix_sort(x, std::greater<>());                         // upsweep::descending
+  up::radix_sort(x, &person::age);                             // the projection must be callable
+  up::radix_sort(fixed);                                       // is const or read-only
+  up::radix_sort(x.begin(), x.end());                          // whole ranges, not iterators
+  up::radix_sort(up::reversed(x), y);                          // reverse both
+  up::radix_argsort(people, &person::age, y);                  // receives the indices
+  up::radix_sort(m);                                           // takes flat ranges
+  up::radix_sort(x, true);                                     // is upsweep::ascending or
+  up::radix_sort(people, &person::age, std::greater<>());      // is upsweep::ascending or
+  up::radix_argsort(people, y, up::descending, &person::age);  // the order comes last
 }
 
 void standard_forms() {
@@ -94,4 +102,10 @@ void standard_forms() {
   reduce(a, b, 0, square);                                     // the total so far and an element
   transform_reduce(a, b, 0, square, std::plus<>());            // the transform must take one
   transform_reduce(a, b, a, 0, std::plus<>(), std::negate());  // an element of each range
+  inclusive_scan(a, b, y);                                     // the output must be an iterator
+  transform_reduce(a, b, y, 0);                                // the second range must be
+  exclusive_scan(a, b, a);                                     // needs an initial value
+  exclusive_scan(a, b, a, std::plus<>());                      // are out of place
+  reduce(a, b, std::multiplies<>());                           // are out of place
+  inclusive_scan(a, b, a, discard);                            // and return their total
 }

@@ -47,6 +47,15 @@ TEST(Numeric, AccumulatesInTheStandardsType) {
   EXPECT_EQ(numeric::reduce(halves.begin(), halves.end(), 0, maximum{}), 1);
 }
 
+TEST(Numeric, ATotalIsNeverPassedAsANarrowerElement) {
+  const vector<int> x(100, 1 << 30);
+  vector<double> y(x.size());
+  const auto add = [](auto total, int value) { return total + value; };
+  numeric::inclusive_scan(x.begin(), x.end(), y.begin(), add, 0.0);
+  EXPECT_EQ(y.back(), 100 * 0x1p30);
+  EXPECT_EQ(numeric::reduce(threads(2), x.begin(), x.end(), 0.0, add), y.back());
+}
+
 template <class T>
 void expect_bits_of_the_range_calls(const vector<T>& x) {
   const T init(0.1F);
@@ -63,12 +72,15 @@ void expect_bits_of_the_range_calls(const vector<T>& x) {
     EXPECT_TRUE(identical(numeric::reduce(first, last, init), total));
   };
   expect_from(x.begin(), x.end());
+  std::deque<T> queue{init};
+  numeric::exclusive_scan(x.begin(), x.end(), std::back_inserter(queue), init);
+  EXPECT_TRUE(same_bits(vector<T>(queue.begin() + 1, queue.end()), exclusive));
   const std::list<T> list(x.begin(), x.end());
   expect_from(list.begin(), list.end());
 }
 
 TEST(Numeric, SumsHaveTheBitsOfTheRangeCallsOnAnyIterators) {
-  for (const std::size_t n : {0, 1, 15, 16, 17, 4096, 4097, 1 << 18, (1 << 19) + 5000}) {
+  for (const std::size_t n : {0, 1, 15, 16, 17, 100, 4096, 4097, 1 << 18, (1 << 19) + 5000}) {
     SCOPED_TRACE(n);
     expect_bits_of_the_range_calls(random_values<float>(n, n, 0, 1));
   }
@@ -144,6 +156,11 @@ TEST(Numeric, TakesWhatTheRangeCallsRefuse) {
       x.begin(), x.end(), y.begin(), [calls = 0](int a, int b) mutable { return ++calls, a + b; },
       [weight = 0](int value) mutable { return ++weight * value; });
   EXPECT_EQ(y, (vector{1, 5, 14}));
+
+  volatile int shared[] = {1, 2, 3};
+  numeric::inclusive_scan(shared, shared + 3, shared);
+  numeric::exclusive_scan(x.begin(), x.begin() + 2, shared, 10);
+  EXPECT_EQ(numeric::reduce(shared, shared + 3), 10 + 11 + 6);
 
   using box = std::unique_ptr<int>;
   const auto add = [](const box& a, const box& b) { return std::make_unique<int>(*a + *b); };

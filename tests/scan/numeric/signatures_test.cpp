@@ -27,9 +27,14 @@ struct compose_maps {
 constexpr auto scramble = [](word x) { return x * 0x9e3779b9U + 1; };
 constexpr auto difference = [](word a, word b) { return a - 3 * b; };
 
-// The calls of one name in each library. The standard's is always given no policy.
-#define BOTH(name)                                               \
-  [](auto... arguments) { return numeric::name(arguments...); }, \
+// The calls of one name in each library. The standard's is always given no policy. Unqualified, a
+// call finds both by its arguments, and must not be ambiguous.
+#define BOTH(name)                                   \
+  [](auto... arguments) {                            \
+    using numeric::name;                             \
+    static_assert(requires { name(arguments...); }); \
+    return numeric::name(arguments...);              \
+  },                                                 \
       [](auto... arguments) { return std::name(arguments...); }
 
 /// Runs the 14 signatures through `scan(ours, theirs, arguments...)` and `fold`, which add the

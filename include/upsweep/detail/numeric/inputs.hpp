@@ -15,17 +15,28 @@
 
 namespace upsweep::detail::numeric {
 
+/// As little as the standard's loops ask, which leaves out containers and numbers.
+template <class It>
+concept iterator = requires(It it) {
+  *it;
+  ++it;
+};
+
 /// Going through the elements runs none of the caller's code.
 template <class It>
 inline constexpr bool library_iterator = std::contiguous_iterator<It> || deque_iterator<It>;
 template <class It>
 inline constexpr bool library_iterator<std::reverse_iterator<It>> = library_iterator<It>;
 
+/// Random access, and no element is volatile, which would need each access to be made in its turn.
+template <class It>
+concept any_order = std::random_access_iterator<It> &&
+    !std::is_volatile_v<std::remove_reference_t<std::iter_reference_t<It>>>;
+
 /// Any element can be read, and read again.
 template <class It>
-concept rereadable = std::random_access_iterator<It> &&
-    (!std::is_rvalue_reference_v<std::iter_reference_t<It>> ||
-     std::is_trivially_copyable_v<std::iter_value_t<It>>);
+concept rereadable = any_order<It> &&(!std::is_rvalue_reference_v<std::iter_reference_t<It>> ||
+                                      std::is_trivially_copyable_v<std::iter_value_t<It>>);
 
 template <class It>
 using read_t = decltype(*std::declval<It&>());
@@ -85,6 +96,9 @@ struct position {
 /// f(*it, *other), as the two go in step.
 template <class It, class Other, class F>
 struct paired_input {
+  static_assert(iterator<Other>,
+                "upsweep: the second range must be given by an iterator: pass y.begin(). With one "
+                "range, pass the initial value, the operator and the transform");
   static_assert(std::invocable<F&, read_t<It>, read_t<Other>>,
                 "upsweep: the transform must take an element of each range. It comes after the "
                 "operator");

@@ -2,16 +2,15 @@
 // the standard accumulates in, whatever upsweep's own rule would give.
 #pragma once
 
-#include <algorithm>
 #include <concepts>
 #include <cstddef>
 #include <iterator>
 #include <memory>
 #include <type_traits>
 #include <utility>
-#include <vector>
 
 #include <upsweep/detail/mistakes/explain.hpp>
+#include <upsweep/detail/numeric/append.hpp>
 #include <upsweep/detail/numeric/inputs.hpp>
 #include <upsweep/detail/numeric/loops.hpp>
 #include <upsweep/detail/numeric/policy.hpp>
@@ -27,75 +26,51 @@ concept enters_as = std::same_as<E, T> ||
      (holds<T, E> || (wraps<Op, T> && any_integer<E>) ||
       (builtin_on<Op, T> && std::same_as<common_t<T, E>, T>)));
 
+/// Op's second parameter holds an element but not a total, as in `(double total, int x)`, so it
+/// cannot join two totals. Braces refuse a conversion that narrows.
+template <class Op, class T, class E>
+concept narrows_totals =
+    scalar<T> && !std::same_as<E, T> && requires(const Op& op, const T& total, const E& element) {
+  op(total, {element});
+}
+&&!requires(const Op& op, const T& total) { op(total, {total}); };
+
 /// The range calls can combine this input as the standard would.
 template <class Input, class T, class Op, class E = typename Input::value_type>
 concept regroups = Input::indexable && enters_as<E, T, Op> && std::copyable<T> && !lifts<Op, E> &&
-                   !lowers<Op, T> && operator_on<Op, T>;
+                   !lowers<Op, T> && !narrows_totals<Op, T, E> && operator_on<Op, T>;
 
 /// They can write each T from `Out` on.
 template <class Out, class T>
-concept receives = std::random_access_iterator<Out> && output_array<iterator_span<Out>> &&
+concept receives = any_order<Out> && output_array<iterator_span<Out>> &&
     (std::same_as<std::iter_value_t<Out>, T> || (scalar<std::iter_value_t<Out>> && scalar<T>));
 
 template <class Input, class T, class Op>
 concept float_sum = one_of < part_t<T>,
 float, double > &&acts_as<Op, T, plus>&& enters_as<typename Input::value_type, T, Op>;
 
-/// An inserter at the back of a vector or deque of numbers, which can be resized and then filled.
-template <class Out>
-inline constexpr bool appends = false;
-template <class C>
-inline constexpr bool appends<std::back_insert_iterator<C>> = requires {
-  requires scalar<typename C::value_type>;
-  requires std::same_as<C, std::vector<typename C::value_type>> ||
-      deque_iterator<typename C::iterator>;
+template <class Op, class Total, class Value>
+concept makes_total = requires(Op& op) {
+  static_cast<std::remove_cvref_t<Total>>(op(std::declval<Total>(), std::declval<Value>()));
 };
 
-// Fewer elements than this are quicker to push one at a time.
-inline constexpr std::size_t least_appended = 96;
-
-/// Scans onto the back of the container, a tile at a time, so that the zeros that resize() writes
-/// are overwritten while they are in the cache. A tile that fails is taken off again. Returns
-/// false, having only reserved room, where the plain loop is faster: it reads and writes memory at
-/// once.
-template <class T, class View, class C, class Op>
-[[gnu::noinline]] bool append(View x, std::back_insert_iterator<C> inserter, const Op& op,
-                              const T* init, bool exclusive) {
-  struct opened : std::back_insert_iterator<C> {
-    using std::back_insert_iterator<C>::container;
-  };
-  C& all = *opened{inserter}.container;
-  const std::size_t n = x.size();
-  if constexpr (requires { all.capacity(); }) {
-    if (n > all.capacity() - all.size()) all.reserve(all.size() + std::max(n, all.size()));
-  }
-  if (exact_on<Op, T> && n * sizeof(T) >= cached_bytes) return false;
-  auto state = backend_for<T, Op>::start(op, init);
-  for (std::size_t done = 0; done < n; done += order::tile_size) {
-    const std::size_t before = all.size(), count = std::min(order::tile_size, n - done);
-    all.resize(before + count);
-    try {
-      backend_for<T, Op>::scan(threads(1), state, advanced(x.begin(), done),
-                               advanced(all.begin(), before), count, exclusive);
-    } catch (...) {
-      all.resize(before);
-      throw;
-    }
-  }
-  return true;
-}
+/// One of the calls in combined() compiles.
+template <class Op, class T, class Value>
+concept accumulates = makes_total<Op, T, Value> || makes_total<Op, T&, Value> ||
+    (!std::invocable<Op&, T, Value> && takes_common<Op, T, std::remove_cvref_t<Value>>);
 
 template <class T, class Op, class Input>
 constexpr bool check_operator() {
   using value = typename Input::reference;
+  constexpr bool swapped = scalar<Op> || (!accumulates<Op, T, value> && std::is_empty_v<T>);
   static_assert(
-      !scalar<Op>,
+      !swapped,
       "upsweep: the operator and the initial value are out of place: inclusive scans take "
       "the initial value last, and the other calls take it before the operator");
-  static_assert(scalar<Op> || std::invocable<Op&, T, value> || std::invocable<Op&, T&, value> ||
-                    takes_common<Op, T, std::remove_cvref_t<value>>,
+  static_assert(swapped || accumulates<Op, T, value>,
                 "upsweep: the operator must take the total so far and an element, and return their "
-                "total. To change each element first, use the transform_ form of the call");
+                "total, in the type of the initial value. To change each element first, use the "
+                "transform_ form of the call");
   return true;
 }
 
@@ -116,8 +91,12 @@ bool scan_at_once(threads limit, const Input& in, Out& out, const Op& op, const 
 /// Takes an `init` of T, or none for an inclusive scan.
 template <outputs Kind, class T, class Policy, class Input, class Out, class Op, class... Init>
 constexpr Out scan(const Policy& policy, Input in, Out out, Op& op, Init&... init) {
+  static_assert(iterator<Out>,
+                "upsweep: the output must be an iterator, and comes after both ends of the input: "
+                "pass y.begin(), or std::back_inserter(y)");
   static_assert(check_operator<T, Op, Input>());
-  static_assert(std::is_assignable_v<read_t<Out>, T> || std::is_assignable_v<read_t<Out>, T&>,
+  static_assert(!accumulates<Op, T, typename Input::reference> ||
+                    std::is_assignable_v<read_t<Out>, T> || std::is_assignable_v<read_t<Out>, T&>,
                 "upsweep: the output is const, or cannot hold the type that is accumulated. It "
                 "comes after both ends of the input");
   if (!std::is_constant_evaluated()) {
@@ -206,18 +185,19 @@ template <class A>
 concept container = std::ranges::range<A> && !std::is_array_v<std::remove_cvref_t<A>> &&
                     !std::input_or_output_iterator<std::remove_cvref_t<A>>;
 
-/// Leaves a container to the overload that explains it.
-template <class It>
-concept iterator = requires(It it) {
-  *it;
-  ++it;
-};
-
 struct call;
 
-template <class First = absent, class Second = absent, class...>
+/// Only exclusive_scan has an overload for `missing_init`.
+template <class First = absent, class... Rest>
 constexpr mistake diagnose() {
-  return container<First> || (policy<First> && container<Second>) ? mistake::ranges : mistake::none;
+  if constexpr (policy<First>) {
+    return diagnose<Rest...>();
+  } else if constexpr (container<First>) {
+    return mistake::ranges;
+  } else {
+    return iterator<std::decay_t<First>> && sizeof...(Rest) == 2 ? mistake::missing_init
+                                                                 : mistake::none;
+  }
 }
 
 }  // namespace upsweep::detail::numeric
