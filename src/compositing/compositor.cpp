@@ -227,7 +227,8 @@ std::span<std::byte> compositor::image_memory(std::size_t bytes) {
     if (bytes != 0) s.private_image.emplace(bytes);
     return compositing::image_offer{};
   });
-  if (s.comm.uses_shared_memory() && s.share_images(bytes)) {
+  // On several nodes the ranks may differ in whether they use shared memory.
+  if (s.comm.nodes().nodes() == 1 && s.comm.uses_shared_memory() && s.share_images(bytes)) {
     s.private_image.reset();
     return s.images[s.comm.rank()].bytes();
   }
