@@ -12,6 +12,8 @@
 #include <string>
 #include <utility>
 
+#include <upsweep/detail/simd/memory.hpp>
+
 #include "compositing/arguments.hpp"
 
 namespace upsweep::compositing {
@@ -24,6 +26,18 @@ struct alignas(128) shared_image::notice {
 namespace {
 
 std::string file_name_for(std::uint64_t id) { return "upsweep-image-" + std::to_string(id); }
+
+/// Files in memory get none by default, whatever the hint. Linux 6.1 can be told to; before, and if
+/// it has none to give, nothing changes. They take a tenth off a nearly empty frame.
+void move_to_huge_pages(std::span<std::byte> memory) {
+  constexpr int madv_collapse = 25;  // older headers lack the name
+  const std::size_t whole = memory.size() / simd::huge_page * simd::huge_page;
+  for (std::size_t at = 0; at < whole; at += simd::huge_page) {
+    // It passes over a part of the file that has no page at all.
+    [[maybe_unused]] const std::byte seen = static_cast<const volatile std::byte&>(memory[at]);
+    if (madvise(&memory[at], simd::huge_page, madv_collapse) != 0) return;
+  }
+}
 
 }  // namespace
 
@@ -56,14 +70,22 @@ void shared_image::open(const address& other) {
 
 void shared_image::map(std::size_t bytes) {
   const std::size_t length = sizeof(notice) + bytes;
-  void* start = mmap(nullptr, length, PROT_READ | PROT_WRITE, MAP_SHARED, file_, 0);
-  if (start != MAP_FAILED) mapped_ = {static_cast<std::byte*>(start), length};
+  // A huge page needs its address to line up with its place in the file.
+  const std::size_t room = length + simd::huge_page;
+  void* reserved = mmap(nullptr, room, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (reserved == MAP_FAILED) return;
+  reserved_ = {static_cast<std::byte*>(reserved), room};
+  std::byte* start = &reserved_[-reinterpret_cast<std::uintptr_t>(reserved) % simd::huge_page];
+  if (mmap(start, length, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, file_, 0) == start) {
+    mapped_ = {start, length};
+    move_to_huge_pages(mapped_);
+  }
 }
 
 void shared_image::close() {
-  if (!mapped_.empty()) munmap(mapped_.data(), mapped_.size());
+  if (!reserved_.empty()) munmap(reserved_.data(), reserved_.size());
   if (file_ >= 0) ::close(file_);
-  mapped_ = {};
+  reserved_ = mapped_ = {};
   file_ = -1;
 }
 

@@ -43,7 +43,8 @@ class shared_image {
   void map(std::size_t bytes);
 
   int file_ = -1;
-  std::span<std::byte> mapped_;  // a notice, and then bytes()
+  std::span<std::byte> reserved_;  // addresses, around the mapping
+  std::span<std::byte> mapped_;    // a notice, and then bytes()
 };
 
 }  // namespace upsweep::compositing
