@@ -1,9 +1,13 @@
-// libupsweep_icet, against plain loops. tests/compositing/paraview/check also runs the suite Icet
-// on the real IceT, and compares the two libraries' transcripts.
+// libupsweep_icet, against plain loops. paraview/test_against_icet.py also runs the suite Icet on
+// the real IceT, and compares the two libraries' transcripts.
 #include <cfloat>
 #include <cstdio>
 #include <cstdlib>
+#include <filesystem>
+#include <fstream>
+#include <optional>
 #include <string>
+#include <utility>
 
 #include "compositing/icet_scene.hpp"
 #include "mpi/support.hpp"
@@ -211,6 +215,14 @@ void try_scenes(std::initializer_list<int> sizes, std::uint64_t count) {
 TEST(Icet, RandomScenesMatchTheSerialComposite) { try_scenes({5, 4, 2, 1}, 50); }
 TEST(SlowIcet, MoreRandomScenesMatchTheSerialComposite) { try_scenes({7, 4, 3, 2, 1}, 600); }
 
+TEST(BeyondIcet, RandomScenesMatchOnSeveralNodes) {
+  for (const char* nodes : {"0,0,1", "0,1,0,1"}) {  // in the first, a rank has a node to itself
+    setenv("UPSWEEP_NODES", nodes, 1);
+    try_scenes({4}, 10);
+  }
+  unsetenv("UPSWEEP_NODES");
+}
+
 TEST(Icet, KeepsStateByContext) {
   for_each_group({3}, [](mpi::communicator& comm) {
     const icet_context first(comm.native());
@@ -258,6 +270,148 @@ TEST(Icet, ADirectBlendHasNoBackgroundUnlessAskedAndAlphaZeroIsEmpty) {
     if (comm.rank() == 0) return;
     icetImageCopyColorub(image, own.data(), ICET_IMAGE_COLOR_RGBA_UBYTE);
     EXPECT_TRUE(own == (std::array<IceTUByte, 8>{0, 0, 0, 0, 1, 2, 3, 4}));
+  });
+}
+
+/// Rank r has the colour r + 1 everywhere, and is nearest at every pixel i with i % ranks = r.
+struct interleaved_picture {
+  interleaved_picture(const mpi::communicator& comm, int pixels)
+      : ranks(comm.size()), colors(pixels, comm.rank() + 1), depths(pixels, 0.5F) {
+    for (int i = comm.rank(); i < pixels; i += ranks) depths[i] = 0.25F;
+  }
+
+  [[nodiscard]] IceTImage composite(const double* projection = nullptr,
+                                    const double* modelview = nullptr) const {
+    return icetCompositeImage(colors.data(), depths.data(), nullptr, projection, modelview,
+                              clear_color.data());
+  }
+
+  void expect_in(IceTImage image) const {
+    ASSERT_EQ(icetImageGetNumPixels(image), std::ssize(colors));
+    const IceTUInt* found = icetImageGetColorcui(image);
+    int wrong = 0;
+    for (int i = 0; i < std::ssize(colors); ++i)
+      wrong += std::cmp_not_equal(found[i], i % ranks + 1);
+    EXPECT_EQ(wrong, 0);
+  }
+
+  int ranks;
+  std::vector<IceTUInt> colors;
+  std::vector<float> depths;
+};
+
+/// The mappings and open files of this process that are shared images.
+int count_shared_images() {
+  const auto is_image = [](const std::string& name) {
+    return name.find("upsweep-image") != std::string::npos ? 1 : 0;
+  };
+  int count = 0;
+  std::ifstream maps("/proc/self/maps");
+  for (std::string line; std::getline(maps, line);) count += is_image(line);
+  std::error_code closed;
+  for (const auto& file : std::filesystem::directory_iterator("/proc/self/fd")) {
+    count += is_image(std::filesystem::read_symlink(file, closed));
+  }
+  return count;
+}
+
+TEST(Icet, ViewsChangeTheirSizesByTurnsAndLeaveNothingBehind) {
+  for_each_group({3}, [](mpi::communicator& comm) {
+    std::array<std::optional<icet_context>, 2> views;
+    for (auto& view : views) view.emplace(comm.native());
+    int frame = 0;
+    // Some results fill huge pages, and some rows are cut into many strips.
+    for (const auto& [width, height] : {std::pair{1, 1},
+                                        {63, 3},
+                                        {1025, 1031},
+                                        {1, 701},
+                                        {7, 7},
+                                        {70001, 2},
+                                        {1027, 1033},
+                                        {2, 1}}) {
+      const int display = frame % 3;
+      icetSetContext(views[frame++ % 2]->handle);
+      icetStrategy(ICET_STRATEGY_SEQUENTIAL);
+      icetResetTiles();
+      icetAddTile(0, 0, width, height, display);
+      const interleaved_picture own(comm, width * height);
+      const IceTImage image = own.composite();
+      if (comm.rank() == display) own.expect_in(image);
+    }
+    views[comm.rank() % 2].reset();  // ranks need not agree on the order
+    views[1 - comm.rank() % 2].reset();
+    EXPECT_EQ(count_shared_images(), 0);
+  });
+}
+
+TEST(Icet, TheLastResultCanBeTheNextPicture) {
+  for_each_group({2}, [](mpi::communicator& comm) {
+    const icet_context context(comm.native());
+    const interleaved_picture own(comm, 70 * 30);
+    icetStrategy(ICET_STRATEGY_SEQUENTIAL);
+    icetDisable(ICET_COMPOSITE_ONE_BUFFER);
+    icetAddTile(0, 0, 70, 30, 0);
+    IceTImage image = own.composite();
+    // A new display rank needs new memory, which takes the old away.
+    for (const int display : {0, 1}) {
+      icetResetTiles();
+      icetAddTile(0, 0, 70, 30, display);
+      image = comm.rank() != 0
+                  ? own.composite()
+                  : icetCompositeImage(icetImageGetColorcui(image), icetImageGetDepthcf(image),
+                                       nullptr, nullptr, nullptr, clear_color.data());
+      if (comm.rank() == display) own.expect_in(image);
+    }
+    EXPECT_EQ(icetGetError(), ICET_NO_ERROR);
+  });
+}
+
+IceTImage first_pass{};
+
+/// Shades the depths of `first_pass`, on the rank that has them.
+void draw_second_pass(const double*, const double*, const float*, const IceTInt*,
+                      IceTImage result) {
+  const std::span colors(icetImageGetColorf(result),
+                         std::size_t{4} * icetImageGetNumPixels(result));
+  std::ranges::fill(colors, 0.0F);
+  if (icetImageIsNull(first_pass) != 0) return;
+  const float* depths = icetImageGetDepthcf(first_pass);
+  ASSERT_NE(depths, nullptr);
+  for (std::size_t i = 0; i < colors.size(); ++i) colors[i] = depths[i / 4];
+}
+
+TEST(Icet, TheCallbackCanReadTheLastResult) {
+  for_each_group({2}, [](mpi::communicator& comm) {
+    const icet_context context(comm.native());
+    icetStrategy(ICET_STRATEGY_SEQUENTIAL);
+    icetDisable(ICET_COMPOSITE_ONE_BUFFER);
+    icetAddTile(0, 0, 70, 30, 0);
+    first_pass = interleaved_picture(comm, 70 * 30).composite();
+    icetSetColorFormat(ICET_IMAGE_COLOR_RGBA_FLOAT);
+    icetSetDepthFormat(ICET_IMAGE_DEPTH_NONE);
+    icetCompositeMode(ICET_COMPOSITE_MODE_BLEND);
+    icetDrawCallback(draw_second_pass);
+    const IceTImage image =
+        icetDrawFrame(no_transform.data(), no_transform.data(), clear_color.data());
+    if (comm.rank() != 0) return;
+    const std::span colors(icetImageGetColorcf(image), std::size_t{4} * 70 * 30);
+    EXPECT_EQ(std::ranges::count(colors, 0.25F), std::ssize(colors));
+  });
+}
+
+TEST(Icet, BoundsAreClearedUnlessBothMatricesAreGiven) {
+  for_each_group({2}, [](mpi::communicator& comm) {
+    const icet_context context(comm.native());
+    const interleaved_picture own(comm, 20 * 10);
+    icetStrategy(ICET_STRATEGY_SEQUENTIAL);
+    icetAddTile(0, 0, 20, 10, 0);
+    for (const double* projection : {no_transform.data(), static_cast<const double*>(nullptr)}) {
+      icetBoundingBoxd(0, 0.5, 0, 0.5, 0, 0.5);
+      const IceTImage image = own.composite(projection, nullptr);
+      if (comm.rank() == 0) own.expect_in(image);
+      EXPECT_EQ(icetGetError(), ICET_INVALID_VALUE);
+      expect_state(ICET_NUM_BOUNDING_VERTS, {0});
+    }
   });
 }
 
@@ -324,6 +478,11 @@ TEST(BeyondIcet, AFrameThatOneRankCannotDrawFailsOnAllAndDoesNoHarm) {
     EXPECT_TRUE(fails(pixels.data()));
     icetSetColorFormat(ICET_IMAGE_COLOR_RGB_FLOAT);
     EXPECT_FALSE(fails(pixels.data()));
+    if (is_odd) icetCompositeOrder(std::array{2, 1, 0}.data());  // its own place stays
+    EXPECT_FALSE(fails(pixels.data()));
+    icetEnable(ICET_ORDERED_COMPOSITE);
+    EXPECT_TRUE(fails(pixels.data()));
+    icetDisable(ICET_ORDERED_COMPOSITE);
     if (is_odd) icetAddTile(0, 0, 2, 2, 1);
     EXPECT_TRUE(fails(pixels.data()));
     EXPECT_RAISES(icetCompositeOrder(std::array{0, 1, 99}.data()), ICET_INVALID_VALUE);

@@ -199,7 +199,8 @@ void icetDrawCallback(IceTDrawCallbackType callback);
 IceTImage icetDrawFrame(const IceTDouble* projection, const IceTDouble* modelview,
                         const IceTFloat* background);
 
-/* The buffers cover ICET_GLOBAL_VIEWPORT. `valid_viewport` and the matrices may be NULL. */
+/* The buffers cover ICET_GLOBAL_VIEWPORT, and may be those of the last result. `valid_viewport` and
+ * the matrices may be NULL. Unless both matrices are given, the bounds are cleared. */
 IceTImage icetCompositeImage(const IceTVoid* colors, const IceTVoid* depths,
                              const IceTInt* valid_viewport, const IceTDouble* projection,
                              const IceTDouble* modelview, const IceTFloat* background);

@@ -2,7 +2,9 @@
 #include <algorithm>
 #include <array>
 #include <climits>
+#include <cstring>
 #include <functional>
+#include <memory>
 #include <new>
 #include <optional>
 #include <stdexcept>
@@ -56,7 +58,14 @@ class frame_run {
     if (!blends_) record_.drawn_background = record_.background;
     if (!all_are_ready()) return icetImageNull();
 
-    find_parts(!given_ || projection != nullptr || modelview != nullptr, valid);
+    if ((projection == nullptr || modelview == nullptr) && !s_.bounds.empty()) {
+      raise(call_, ICET_INVALID_VALUE, "bounds need both matrices, and have been cleared",
+            ICET_DIAG_WARNINGS);
+      s_.bounds.clear();
+    }
+    find_parts(valid);
+    if (!given_) draw_ahead(0);  // while the callback can still read the last result
+    if (!place_result()) return icetImageNull();
     for (std::size_t t = 0; t < s_.tiles.size(); ++t) {
       if (!given_) draw_ahead(t);
       if (!composite(t)) return icetImageNull();
@@ -93,11 +102,35 @@ class frame_run {
     return {};
   }
 
+  [[nodiscard]] bool lies_in_result(const void* input) const {
+    const auto offset = reinterpret_cast<std::uintptr_t>(input) -
+                        reinterpret_cast<std::uintptr_t>(c_.result_memory.data());
+    return offset < c_.result_memory.size();
+  }
+
+  /// A renderer of several passes may give the last result as its picture. This frame overwrites or
+  /// frees that, so it is drawn from a copy.
+  void copy_from_result() {
+    const auto keep = [this]<class T>(const T*& input, std::span<T> copy) {
+      if (!lies_in_result(input) || copy.empty()) return;
+      // The caller need not have more than its valid viewport.
+      const auto left = static_cast<std::size_t>(std::to_address(c_.result_memory.end()) -
+                                                 reinterpret_cast<const std::byte*>(input));
+      std::memcpy(copy.data(), input, std::min(copy.size_bytes(), left));
+      input = copy.data();
+    };
+    keep(sheet_.colors, c_.drawn.colors);
+    keep(sheet_.depths, c_.drawn.depths);
+  }
+
   fault make_room_to_draw() try {
-    if (given_ || s_.tiles.empty()) return {};
-    const std::size_t bytes = c_.drawn.reshape(render_size_, s_.color_format, has_depths_);
+    const bool reuses_result = lies_in_result(sheet_.colors) || lies_in_result(sheet_.depths);
+    if ((given_ && !reuses_result) || s_.tiles.empty()) return {};
+    const std::size_t bytes =
+        c_.drawn.reshape(given_ ? sheet_.area : render_size_, s_.color_format, has_depths_);
     if (!c_.drawn_memory || c_.drawn_memory->size() < bytes) c_.drawn_memory.emplace(bytes);
     c_.drawn.place(c_.drawn_memory->data());
+    if (reuses_result) copy_from_result();
     return {};
   } catch (const std::bad_alloc&) {
     return {ICET_OUT_OF_MEMORY, "there is no memory for the image to draw on"};
@@ -107,51 +140,68 @@ class frame_run {
     if (shown_ < 0) return 0;
     const bool drops_depths =
         s_.enabled[ICET_COMPOSITE_ONE_BUFFER] && s_.color_format != ICET_IMAGE_COLOR_NONE;
-    return c_.result.reshape(s_.tiles[shown_].area, s_.color_format, has_depths_ && !drops_depths);
+    return result_.reshape(s_.tiles[shown_].area, s_.color_format, has_depths_ && !drops_depths);
   }
 
-  /// Collective if any rank's memory `grows`.
-  fault place_result(std::size_t bytes, bool grows) {
-    if (grows) {
+  /// Collective if any rank's memory grows.
+  bool place_result() {
+    c_.result = result_;
+    if (grows_) {
       try {
         if (!c_.compositor) c_.compositor.emplace(c_.comm, longest_tile_side, longest_tile_side);
         const std::size_t before = std::exchange(c_.result_memory, {}).size();
-        c_.result_memory = c_.compositor->image_memory(std::max(bytes, before));
+        // With room to spare, since a window that is being dragged grows in every frame.
+        c_.result_memory = c_.compositor->image_memory(
+            result_bytes_ <= before ? before : std::max(result_bytes_, before + before / 2));
       } catch (const std::exception& failure) {
         if (!c_.compositor) stop_for(failure);
-        return {ICET_OUT_OF_MEMORY, "there is no memory for a result"};
+        raise(call_, ICET_OUT_OF_MEMORY, "there is no memory for a result");
+        return false;
       }
     }
     if (shown_ >= 0) c_.result.place(c_.result_memory.data());
     if (shown_ >= 0 && blends_) std::ranges::fill(c_.result.depths, 1.0F);
-    return {};
+    return true;
   }
 
   [[noreturn]] void stop_for(const std::exception& failure) const {
     stop(call_, (std::string("failed: ") + failure.what()).c_str());
   }
 
+  [[nodiscard]] std::size_t hash_of_tiles_and_order() const {
+    std::size_t hash = 0;
+    const auto add = [&hash](std::int64_t value) {
+      const std::int64_t fields[]{static_cast<std::int64_t>(hash), value};
+      hash = std::hash<std::string_view>()({reinterpret_cast<const char*>(fields), sizeof fields});
+    };
+    for (const auto& [area, rank] : s_.tiles) {
+      for (const std::int64_t value : {area.x, area.y, area.width, area.height}) add(value);
+      add(rank);
+    }
+    for (int rank = 0; rank < c_.size; ++rank) add(place_of(rank));
+    return hash;
+  }
+
+  [[nodiscard]] int place_of(int rank) const {
+    return s_.enabled[ICET_ORDERED_COMPOSITE] ? c_.places[rank] : rank;
+  }
+
   /// Collective. A rank that cannot go on, or has other tiles, would leave the rest waiting.
   bool all_are_ready() {
     fault own = find_fault();
     if (own.why == nullptr) own = make_room_to_draw();
-    const std::size_t bytes = shape_result();
-    std::size_t hash = 0;
-    for (const auto& [area, rank] : s_.tiles) {
-      const std::int64_t fields[]{
-          static_cast<std::int64_t>(hash), area.x, area.y, area.width, area.height, rank};
-      hash = std::hash<std::string_view>()({reinterpret_cast<const char*>(fields), sizeof fields});
-    }
+    result_bytes_ = shape_result();
+    const std::size_t hash = hash_of_tiles_and_order();
     // A bit that differs between ranks ends up set in both the hash and its complement.
     std::array<std::uint64_t, 5> any{own.why != nullptr, wants_report(), hash, ~hash,
-                                     !c_.compositor || bytes > c_.result_memory.size()};
+                                     !c_.compositor || result_bytes_ > c_.result_memory.size()};
     MPI_Allreduce(MPI_IN_PLACE, any.data(), any.size(), MPI_UINT64_T, MPI_BOR, c_.comm);
     reports_ = any[1] != 0;
+    grows_ = any[4] != 0;
     if (own.why == nullptr && any[0] != 0)
       own = {ICET_INVALID_OPERATION, "another rank cannot draw this frame"};
     if (own.why == nullptr && (any[2] & any[3]) != 0)
-      own = {ICET_INVALID_VALUE, "the ranks disagree on the tiles"};
-    if (own.why == nullptr) own = place_result(bytes, any[4] != 0);
+      own = {ICET_INVALID_VALUE, "the ranks disagree on the tiles or the order"};
     if (own.why != nullptr) {
       raise(call_, own.code, own.why);
     } else if (blends_ && has_depths_) {
@@ -160,9 +210,9 @@ class frame_run {
     return own.why == nullptr;
   }
 
-  void find_parts(bool has_matrices, viewport valid) {
+  void find_parts(viewport valid) {
     const viewport covered =
-        s_.bounds.empty() || !has_matrices
+        s_.bounds.empty()
             ? s_.display
             : project_bounds(s_.bounds, product(record_.projection, record_.modelview), s_.display);
     record_.parts = parts_to_draw(s_.tiles, covered, c_.replicas, c_.rank);
@@ -222,7 +272,7 @@ class frame_run {
         {0, 0, static_cast<std::size_t>(area.width), static_cast<std::size_t>(area.height)}, root};
     const color& real = record_.background;
     const rgba8 bytes{to_byte(real[0]), to_byte(real[1]), to_byte(real[2]), to_byte(real[3])};
-    const int place = s_.enabled[ICET_ORDERED_COMPOSITE] ? c_.places[c_.rank] : c_.rank;
+    const int place = place_of(c_.rank);
     compositing::frame request{
         .what = blends_ ? compositing::operation::over : compositing::operation::nearest,
         .format = format_for(s_.color_format),
@@ -284,7 +334,9 @@ class frame_run {
   const bool blends_ = s_.mode == ICET_COMPOSITE_MODE_BLEND;
   const bool has_depths_ = s_.depth_format != ICET_IMAGE_DEPTH_NONE;
   const int shown_ = c_.tile_shown();
-  bool reports_ = false;
+  bool reports_ = false, grows_ = false;
+  image result_;  // its shape, until it takes the place of the last
+  std::size_t result_bytes_ = 0;
   std::size_t drawn_until_ = 0;  // the tiles before this need no further callback
 };
 
