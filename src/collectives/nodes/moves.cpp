@@ -11,7 +11,7 @@ namespace {
 constexpr int signal_radix = 8;
 
 // Forwarding a node's blocks costs more than the messages that it saves, from this length.
-constexpr std::size_t longest_forwarded = 2048;
+constexpr std::size_t longest_forwarded = 8192;
 
 // All lanes share their node's link, so only this much for each pair of nodes is worth relaying.
 constexpr std::size_t longest_relayed = 256;

@@ -4,6 +4,17 @@
 #include <cstdint>
 
 namespace upsweep::collectives {
+namespace {
+
+/// The defaults, but for a broadcast whose rounds still cost more than its bytes on a slow network.
+selection table_for_stages() {
+  selection table;
+  table.prefer(
+      {.method = &find_algorithm(collective::broadcast, "radix-4"), .max_bytes = 32 << 10});
+  return table;
+}
+
+}  // namespace
 
 int index_in(std::span<const int> values, int value) {
   return static_cast<int>(std::ranges::find(values, value) - values.begin());
@@ -42,7 +53,7 @@ void stages::among(std::span<const int> group, collective kind, place in, place 
   part.in_place = blocks_of(kind, part.rank, part.size, part.root).out != 0 &&
                   in + (kind == scatter ? own : 0) == out + (gathers ? own : 0);
 
-  static const selection defaults;
+  static const selection defaults = table_for_stages();
   const bool crosses = std::ranges::any_of(group, [&](int r) { return map.node_of(r) != node; });
   const choice chosen =
       defaults.choose(kind, part.size, count * p.element_bytes, op, crosses ? part.size : 1);
