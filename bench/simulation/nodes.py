@@ -11,7 +11,8 @@ NETWORKS = ("fat_tree", "ethernet")
 TWO_LEVEL = tuple(f"two-level-{model}" for model in MODELS)
 
 # Nodes, and ranks on each. On 24 x 24 the nodes do not line up with the fixed grouping.
-SHAPES = ((16, 16), (24, 24), (64, 16), (16, 64), (64, 64))
+SHAPES = ((16, 16), (24, 24), (64, 16), (16, 64))
+SMALL_SHAPES = ((4, 4),)
 
 # The defaults, for a sum that rounds and for an exact one.
 OURS = ("auto", "exact")
@@ -22,13 +23,16 @@ def sizes_of(work: str, ranks: int) -> tuple[int, ...]:
     """Bytes in one block. Left out are those that take minutes or gigabytes to simulate."""
     if work == "barrier":
         return (0,)
+    if ranks > 1024 and work not in ("broadcast", "reduce", "allreduce"):
+        return (8,) if work == "allgather" else ()
     if work in ELEMENTWISE:
-        return (8, KIB, 16 * KIB, 256 * KIB) if ranks <= 1024 else (8, KIB, 16 * KIB)
+        most_for_long = 64 if work.endswith("scan") else 1024
+        return (8, KIB, 16 * KIB, 256 * KIB) if ranks <= most_for_long else (8, KIB, 16 * KIB)
     if work == "alltoall":
-        return (8, 128) if ranks <= 256 else (8,) if ranks <= 1024 else ()
+        return (8, 128) if ranks <= 256 else (8,)
     if work in ("scatter", "gather"):
         return (8, 256, 4 * KIB)
-    return (8, 256, 4 * KIB) if ranks <= 256 else (8, 256) if ranks <= 1024 else (8,)
+    return (8, 256, 4 * KIB) if ranks <= 256 else (8, 256)
 
 
 def models_for(per_node: int) -> tuple[str, ...]:

@@ -113,11 +113,11 @@ def main() -> None:
     path = smpi.BUILD / "results.csv"
     if not arguments.resume:
         path.unlink(missing_ok=True)
-    if arguments.nodes:
-        placed = list(
-            nodes.trials_of(works, arguments.nodes, arguments.sizes, arguments.algorithms)
-        )
+    placements = arguments.nodes or (nodes.SMALL_SHAPES if arguments.small else ())
+    more = arguments.algorithms
+    if placed := list(nodes.trials_of(works, placements, arguments.sizes, more)):
         nodes.report(placed, smpi.run(placed, path))
+    if arguments.nodes:
         return
 
     counts = arguments.ranks or ((16, 31) if arguments.small else plan.RANKS)

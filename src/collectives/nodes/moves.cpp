@@ -10,8 +10,9 @@ namespace {
 // A rank starts about this many short messages in the time that one takes to arrive.
 constexpr int signal_radix = 8;
 
-// Forwarding a node's blocks costs more than the messages that it saves, from this length.
-constexpr std::size_t longest_forwarded = 8192;
+// Forwarding a node's blocks costs more than the messages that it saves, from these lengths. A
+// scatter's root starts its messages while the first ones travel, so it saves less.
+constexpr std::size_t longest_gathered_on = 8192, longest_scattered_on = 2048;
 
 // All lanes share their node's link, so only this much for each pair of nodes is worth relaying.
 constexpr std::size_t longest_relayed = 256;
@@ -36,7 +37,8 @@ void unpack_blocks(const stages& at, std::span<const int> ranks, place packed) {
 /// A leader's edges in the tree of a gather or a scatter, and its blocks, which are in node order.
 struct leader_tree {
   /// The root uses `whole` if that is in node order.
-  leader_tree(const stages& at, place whole) : map(at.map), n(at.p.count) {
+  leader_tree(const stages& at, place whole, std::size_t longest_forwarded)
+      : map(at.map), n(at.p.count) {
     const int nodes = map.nodes(), root = map.node_of(at.p.root);
     const bool forwards = at.p.size * n * at.p.element_bytes <= longest_forwarded * nodes;
     for (const fork& f : forks_above(at.node, nodes, forwards ? signal_radix : nodes)) {
@@ -109,7 +111,7 @@ void broadcast_by_leaders(const stages& at) {
 void gather_by_leaders(const stages& at) {
   const std::size_t n = at.p.count;
   if (!at.leads()) return at.within_node(collective::gather, input, output, n, at.leader());
-  const leader_tree tree(at, output);
+  const leader_tree tree(at, output, longest_gathered_on);
   const bool is_root = at.p.rank == at.p.root;
   for (const branch& c : tree.children) at.s.receive(c.peer, tree.blocks(c.first), tree.length(c));
   at.within_node(collective::gather, is_root ? own_block(at.p) : input, tree.blocks(at.node), n,
@@ -123,7 +125,7 @@ void gather_by_leaders(const stages& at) {
 void scatter_by_leaders(const stages& at) {
   const std::size_t n = at.p.count;
   if (!at.leads()) return at.within_node(collective::scatter, input, output, n, at.leader());
-  const leader_tree tree(at, input);
+  const leader_tree tree(at, input, longest_scattered_on);
   const bool is_root = at.p.rank == at.p.root;
   if (is_root) {
     for_runs(at.map.ranks_on(0, at.map.nodes()), [&](int rank, std::size_t i, std::size_t length) {
