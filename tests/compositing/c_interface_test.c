@@ -32,6 +32,25 @@ static void blends_a_rectangle_over_a_background(upsweep_compositor* compositor,
   CHECK(upsweep_compositor_statistics(compositor).bytes_sent > 0);
 }
 
+/* Members are only ever added at the end, where zero means what their absence did. */
+static void takes_the_first_members_by_position(upsweep_compositor* compositor, int rank) {
+  const float far_depth = 1;
+  const unsigned char white[4] = {255, 255, 255, 255};
+  unsigned char pixels[6][4], image[6][4];
+  const float depths[6] = {0.5F, rank == 2 ? 0.25F : 0.5F, 1, 1, 1, 1};
+  float depth_image[6];
+  memset(pixels, rank + 1, sizeof pixels);
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wmissing-field-initializers"
+  const upsweep_frame frame = {
+      UPSWEEP_NEAREST, UPSWEEP_RGBA8, pixels, depths, 6,         NULL, 0, 1,
+      image,           depth_image,   6,      white,  &far_depth};
+#pragma GCC diagnostic pop
+  CHECK(upsweep_composite(compositor, &frame) == UPSWEEP_OK);
+  CHECK(rank != 1 || (image[0][0] == 1 && image[1][0] == 3 && image[2][0] == 255 &&
+                      depth_image[1] == 0.25F && depth_image[2] == 1));
+}
+
 static void leaves_a_z_buffer_distributed(upsweep_compositor* compositor, int rank) {
   const float far_depth = 1;
   unsigned char pixels[6][4], share[2][4];
@@ -120,6 +139,7 @@ int main(int argc, char** argv) {
   CHECK(upsweep_compositor_create(MPI_COMM_WORLD, 2, 3, "direct-send", &compositor) == UPSWEEP_OK);
   reports_errors_on_every_rank(compositor, rank);
   blends_a_rectangle_over_a_background(compositor, rank);
+  takes_the_first_members_by_position(compositor, rank);
   leaves_a_z_buffer_distributed(compositor, rank);
   ignores_the_depths_of_a_rank_without_pixels(compositor, rank);
   gives_two_displays_their_depths(compositor, rank);
