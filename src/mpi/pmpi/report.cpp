@@ -28,7 +28,7 @@ constexpr std::array<const char*, outcome_count> reasons{
     "invalid arguments",
     "a move of a datatype that must be packed",
     "long blocks that the host copies as well, or that another rank must pack",
-    "a move with no shared memory, and no duplicate yet or a rank that must pack"};
+    "a move without shared memory, and no duplicate yet or a rank that must pack"};
 
 std::string name_of_row(std::size_t row) {
   std::string name(blocking_name(row));

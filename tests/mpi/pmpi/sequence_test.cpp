@@ -180,7 +180,11 @@ void print_digest() {
   std::vector<std::uint64_t> all(size_of());
   PMPI_Allgather(&digest, 1, MPI_UINT64_T, all.data(), 1, MPI_UINT64_T, MPI_COMM_WORLD);
   add_to_digest(all.data(), all.size() * sizeof digest);
-  if (rank_in() == 0) std::printf("digest: %016llx\n", static_cast<unsigned long long>(digest));
+  if (rank_in() != 0) return;
+  // In one write, and on a new line: MPICH's launcher mixes the ranks' unfinished lines.
+  std::fflush(stdout);
+  std::printf("\ndigest: %016llx\n", static_cast<unsigned long long>(digest));
+  std::fflush(stdout);
 }
 
 /// The host always works out of place, on copies.
