@@ -24,7 +24,7 @@ def sizes_of(work: str, ranks: int) -> tuple[int, ...]:
     if work == "barrier":
         return (0,)
     if ranks > 1024 and work not in ("broadcast", "reduce", "allreduce"):
-        return (8,) if work == "allgather" else ()
+        return ()
     if work in ELEMENTWISE:
         most_for_long = 64 if work.endswith("scan") else 1024
         return (8, KIB, 16 * KIB, 256 * KIB) if ranks <= most_for_long else (8, KIB, 16 * KIB)
@@ -35,8 +35,11 @@ def sizes_of(work: str, ranks: int) -> tuple[int, ...]:
     return (8, 256, 4 * KIB) if ranks <= 256 else (8, 256)
 
 
-def models_for(per_node: int) -> tuple[str, ...]:
-    """SimGrid 3.32's MPICH model aborts in its set-up on a node of 24 ranks."""
+def models_for(ranks: int, per_node: int) -> tuple[str, ...]:
+    """SimGrid 3.32's MPICH model aborts in its set-up on a node of 24 ranks, and its Open MPI model
+    had not started on 4,096 ranks after minutes."""
+    if ranks > 1024:
+        return ("two-level-mpich",)
     return TWO_LEVEL if per_node.bit_count() == 1 else ("two-level-ompi",)
 
 
@@ -53,7 +56,7 @@ def trials_of(
         for size in sizes if sizes and work != "barrier" else sizes_of(work, ranks):
             for entrant in (
                 *(OURS if work in COMBINING else OURS[:1]),
-                *models_for(per_node),
+                *models_for(ranks, per_node),
                 *more,
             ):
                 yield Trial(ranks, work, size, entrant, per_node, network)
@@ -63,7 +66,8 @@ def report(trials: list[Trial], results: Results) -> None:
     speeds: dict[tuple[str, str], dict[str, list[float]]] = {}
     for ours in (trial for trial in trials if trial.entrant not in TWO_LEVEL):
         model = min(
-            results[ours._replace(entrant=name)].seconds for name in models_for(ours.per_node)
+            results[ours._replace(entrant=name)].seconds
+            for name in models_for(ours.ranks, ours.per_node)
         )
         seconds, choice = results[ours]
         print(

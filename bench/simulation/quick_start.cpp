@@ -1,7 +1,6 @@
 // SimGrid's models find out which ranks share a node with two ring allgathers, which on 1,024 ranks
 // take minutes to simulate. This library is preloaded, so that it can put Bruck's algorithm in the
-// ring's place while the clock is not being read. No figure depends on it. The Open MPI model's
-// allgather, with which a communicator finds its nodes, is as slow on 4,096 ranks.
+// ring's place while the clock is not being read. No figure depends on it.
 #include <dlfcn.h>
 
 #include "experiments.hpp"
@@ -16,14 +15,6 @@ int allgather__ring(const void* in, int in_count, MPI_Datatype in_type, void* ou
   static const auto ring = reinterpret_cast<decltype(&allgather__bruck)>(
       dlsym(RTLD_NEXT, "_ZN7simgrid4smpi15allgather__ringEPKviPNS0_8DatatypeEPviS4_PNS0_4CommE"));
   const auto method = upsweep::simulation::timing ? ring : allgather__bruck;
-  return method(in, in_count, in_type, out, out_count, out_type, comm);
-}
-
-int allgather__ompi(const void* in, int in_count, MPI_Datatype in_type, void* out, int out_count,
-                    MPI_Datatype out_type, MPI_Comm comm) {
-  static const auto chosen = reinterpret_cast<decltype(&allgather__bruck)>(
-      dlsym(RTLD_NEXT, "_ZN7simgrid4smpi15allgather__ompiEPKviPNS0_8DatatypeEPviS4_PNS0_4CommE"));
-  const auto method = upsweep::simulation::timing ? chosen : allgather__bruck;
   return method(in, in_count, in_type, out, out_count, out_type, comm);
 }
 
