@@ -3,6 +3,7 @@
 // strip at a time, which is how every container and view gets the same bits.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <iterator>
@@ -109,6 +110,27 @@ T lift_at(const It& it, [[maybe_unused]] std::uint64_t index) {
   }
 }
 
+// A shorter range may well be in the caches, where prefetching costs a tenth.
+inline constexpr std::size_t prefetched_from = std::size_t{1} << 18;
+
+/// Asks for the memory some way beyond the `n` > 0 elements from `it`, if it is known where they
+/// are. A processor's own prefetching stops while a strip is worked on in cache, and memory idles.
+template <class It>
+[[gnu::always_inline]] inline void prefetch_beyond([[maybe_unused]] const It& it,
+                                                   [[maybe_unused]] std::size_t n) {
+  if constexpr (has_footprint<It>) {
+    const footprint memory = footprint_of(it);
+    const std::ptrdiff_t sign = memory.step < 0 ? -1 : 1, size = sign * memory.step;
+    const std::ptrdiff_t stride = std::max<std::ptrdiff_t>(size, simd::cache_line);
+#pragma GCC unroll 4
+    for (std::ptrdiff_t at = 0; at < size * static_cast<std::ptrdiff_t>(n); at += stride) {
+      // NOLINTNEXTLINE(performance-no-int-to-ptr)
+      simd::prefetch_ahead(reinterpret_cast<const void*>(memory.first),
+                           sign * (at + 2 * simd::prefetch_distance));
+    }
+  }
+}
+
 /// The library has Op's lift on floats, by its vector form if it has one.
 template <class Op, class E>
 concept lift_is_compiled = builtin_operator<Op> && std::floating_point<widened_t<E>> &&
@@ -143,6 +165,7 @@ struct reader {
 
   void operator()(std::size_t at, std::size_t count, C* to) const {
     for_each_run(advanced(first, at), count, [&](auto from, std::size_t done, std::size_t n) {
+      if (at >= prefetched_from) detail::prefetch_beyond(from, n);
       for (std::size_t i = done; i < done + n; ++i, ++from) {
         // NOLINTNEXTLINE(bugprone-signed-char-misuse): a number, whose sign should extend
         to[i] = static_cast<C>(detail::lift_at<T, Op>(from, index + at + i));
@@ -174,6 +197,7 @@ struct writer {
 
   void operator()(std::size_t at, std::size_t count, const C* from) const {
     for_each_run(advanced(first, at), count, [&](auto to, std::size_t done, std::size_t n) {
+      if (at >= prefetched_from) detail::prefetch_beyond(to, n);
       for (std::size_t i = done; i < done + n; ++i, ++to) {
         *to = detail::lower<E, Op>(static_cast<T>(from[i]));
       }
