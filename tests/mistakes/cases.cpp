@@ -109,3 +109,13 @@ void standard_forms() {
   reduce(a, b, std::multiplies<>());                           // are out of place
   inclusive_scan(a, b, a, discard);                            // and return their total
 }
+
+// No mistakes: a user's own functions of these names are still the ones called.
+int reduce(const std::list<int>& values);
+template <class It>
+void radix_sort(It first, It last);
+
+void own_functions() {
+  using namespace upsweep;
+  radix_sort(x.begin(), x.begin() + reduce(list));
+}

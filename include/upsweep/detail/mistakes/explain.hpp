@@ -115,29 +115,37 @@ inline constexpr mistake diagnosis = diagnose<Call, Args...>();
 
 /// The overload of `name` for arguments in which `Call`, in namespace detail, finds `what`.
 #if __has_attribute(unavailable) && !defined(__CUDACC__)
-#define UPSWEEP_EXPLAIN(name, Call, what, sentence)                           \
+#define UPSWEEP_EXPLAIN_AS(Parameter, name, Call, what, sentence)             \
   template <class... Args>                                                    \
   requires(detail::diagnosis<detail::Call, Args...> == detail::mistake::what) \
       __attribute__((unavailable("upsweep: " sentence))) detail::no_result    \
-      name(Args&&...);
+      name(Parameter...);
 #else
-#define UPSWEEP_EXPLAIN(name, Call, what, sentence)
+#define UPSWEEP_EXPLAIN_AS(Parameter, name, Call, what, sentence)
 #endif
 
+#define UPSWEEP_EXPLAIN(...) UPSWEEP_EXPLAIN_AS(Args&&, __VA_ARGS__)
+
+/// For arguments that may be meant for a user's function of the same name. Constant references
+/// match no better than that does, so it is still the one called.
+#define UPSWEEP_EXPLAIN_FOREIGN(...) UPSWEEP_EXPLAIN_AS(const Args&, __VA_ARGS__)
+
 /// Those that any call on ranges can show.
-#define UPSWEEP_EXPLAIN_RANGES(name, Call)                                                         \
-  UPSWEEP_EXPLAIN(name, Call, iterators,                                                           \
-                  "this call takes whole ranges, not iterators: pass the container or a "          \
-                  "std::span. The calls in upsweep::numeric take iterators")                       \
-  UPSWEEP_EXPLAIN(name, Call, policy,                                                              \
-                  "this call takes no execution policy: leave it out, or pass "                    \
-                  "upsweep::threads(n). The calls in upsweep::numeric take one")                   \
-  UPSWEEP_EXPLAIN(name, Call, late_threads, "threads(n) must be the first argument")               \
-  UPSWEEP_EXPLAIN(name, Call, not_flat,                                                            \
-                  "this call takes flat ranges, and no axis: pass a row, a column or a std::span") \
-  UPSWEEP_EXPLAIN(name, Call, not_random_access,                                                   \
-                  "this call needs ranges with a size and random access, which a list or a set "   \
-                  "lacks. The calls in upsweep::numeric take any iterators")
+#define UPSWEEP_EXPLAIN_RANGES(name, Call)                                                        \
+  UPSWEEP_EXPLAIN_FOREIGN(name, Call, iterators,                                                  \
+                          "this call takes whole ranges, not iterators: pass the container or a " \
+                          "std::span. The calls in upsweep::numeric take iterators")              \
+  UPSWEEP_EXPLAIN_FOREIGN(name, Call, policy,                                                     \
+                          "this call takes no execution policy: leave it out, or pass "           \
+                          "upsweep::threads(n). The calls in upsweep::numeric take one")          \
+  UPSWEEP_EXPLAIN(name, Call, late_threads, "threads(n) must be the first argument")              \
+  UPSWEEP_EXPLAIN_FOREIGN(                                                                        \
+      name, Call, not_flat,                                                                       \
+      "this call takes flat ranges, and no axis: pass a row, a column or a std::span")            \
+  UPSWEEP_EXPLAIN_FOREIGN(                                                                        \
+      name, Call, not_random_access,                                                              \
+      "this call needs ranges with a size and random access, which a list or a set "              \
+      "lacks. The calls in upsweep::numeric take any iterators")
 
 #define UPSWEEP_EXPLAIN_INIT(name, Call) \
   UPSWEEP_EXPLAIN(name, Call, missing_init, "an exclusive scan needs an initial value, such as 0")
