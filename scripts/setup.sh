@@ -7,7 +7,7 @@
     libutf8proc-dev nlohmann-json3-dev)
   python_packages=(libabsl-dev python3-dev python3-venv)
   test_packages=("${run_packages[@]}" "${python_packages[@]}" pkg-config libgtest-dev
-    libbenchmark-dev libeigen3-dev libpng-dev libopenmpi-dev openmpi-bin libmpich-dev mpich
+    libbenchmark-dev libeigen3-dev libpng-dev iproute2 libopenmpi-dev openmpi-bin libmpich-dev mpich
     gfortran)
 }
 
