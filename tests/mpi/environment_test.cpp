@@ -113,7 +113,7 @@ TEST(Environment, SoDoesTheDistributedScan) {
 }
 
 TEST(Environment, ThirtyTwoKibibytesOfStackAreEnough) {
-#ifdef MPICH
+#ifndef OPEN_MPI
   GTEST_SKIP() << "MPICH's own calls need more";
 #endif
   const auto body = [](communicator& comm) {

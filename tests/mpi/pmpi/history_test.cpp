@@ -152,7 +152,7 @@ TEST(History, AUsersOperatorTakesResizedAbsoluteAddresses) {
     data = {1, 2, 3, 4};
     MPI_Allreduce(MPI_IN_PLACE, MPI_BOTTOM, count, resized, add, MPI_COMM_WORLD);
     EXPECT_EQ(data, (std::array{n, 2, count == 2 ? 3 * n : 3, 4}));
-#ifndef MPICH  // whose own MPI_Pack needs more
+#ifdef OPEN_MPI  // MPICH's own MPI_Pack needs more, and the standard ABI does not name it
     on_a_small_stack([&] { MPI_Scan(MPI_IN_PLACE, MPI_BOTTOM, 1, resized, add, MPI_COMM_WORLD); });
     EXPECT_EQ(data[0], n * (rank_in() + 1));
 #endif

@@ -265,7 +265,7 @@ void amid_messages(MPI_Comm comm, int mark, Body body) {
 
 /// MPICH 4.0, by itself, fails on these calls with types that end in a gap.
 bool upsets_the_host([[maybe_unused]] collective kind, [[maybe_unused]] const element_type& type) {
-#ifdef MPICH
+#ifndef OPEN_MPI
   if (kind == collective::reduce_scatter) return type.name == "padded";
   return !has_operator(kind) && kind != collective::broadcast && type.ops[0] == MPI_MINLOC;
 #else
