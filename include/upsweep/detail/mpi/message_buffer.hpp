@@ -1,7 +1,9 @@
 // Room for values that travel as bytes, and may have no default constructor.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
+#include <cstdint>
 #include <memory>
 #include <new>
 
@@ -13,20 +15,27 @@ class message_buffer {
   template <class T = std::byte>
   T* reserve(std::size_t count) {
     if (count * sizeof(T) > size_) grow(count * sizeof(T));
-    return static_cast<T*>(data_.get());
+    return static_cast<T*>(start());
   }
 
  private:
   // A page: enough for any element type, and a single copy between processes pins the fewest.
-  static constexpr std::align_val_t alignment{4096};
+  static constexpr std::size_t alignment = 4096;
 
   struct release {
-    void operator()(void* data) const { ::operator delete(data, alignment); }
+    void operator()(void* data) const { ::operator delete(data); }
   };
 
+  [[nodiscard]] void* start() const {
+    const auto address = reinterpret_cast<std::uintptr_t>(data_.get());
+    return static_cast<std::byte*>(data_.get()) + -address % alignment;
+  }
+
+  // Aligned here, since glibc never reuses a long aligned block for the next of its length: it maps
+  // new pages each time, whose faults cost more than sending them.
   [[gnu::noinline]] void grow(std::size_t bytes) {
     *this = {};
-    data_.reset(::operator new(bytes, alignment));
+    data_.reset(::operator new(std::max(bytes, bytes + alignment)));  // the sum may wrap
     size_ = bytes;
   }
 
