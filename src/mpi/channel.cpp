@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include <upsweep/detail/mpi/message_buffer.hpp>
+
 #include "mpi/agreement.hpp"
 #include "mpi/environment.hpp"
 #include "mpi/failures.hpp"
@@ -12,6 +14,18 @@ namespace upsweep::mpi {
 
 // A time step of a solver uses a few shapes of each collective. A miss costs O(steps).
 constexpr std::size_t plans_kept = 16;
+
+namespace {
+
+/// False for a rank that only receives its part of an exclusive scan.
+bool needs_input(collective kind, const collectives::schedule& own) {
+  using collectives::action;
+  return kind != collective::exclusive_scan || std::ranges::any_of(own.steps(), [](const auto& s) {
+           return s.what == action::send || s.what == action::combine || s.starts_stage();
+         });
+}
+
+}  // namespace
 
 channel::channel(MPI_Comm made, const collectives::selection& table)
     : comm_(made), rank_(rank_in(made)), size_(size_of(made)), table_(table) {
@@ -56,7 +70,9 @@ const channel::plan& channel::find_or_make(collective kind, const shape& key, pl
     return limit == 0 ? 0 : std::max<std::size_t>(1, limit / key.unit);
   };
   const std::size_t count = key.bytes / key.unit, segment = in_units(chosen.segment_bytes);
-  const bool is_cut = is_elementwise(kind) && !chosen.method->pipelined && segment != 0;
+  // Two ranks have nobody to pass a segment on to.
+  const bool relays = chosen.method->pipelined && size_ > 2;
+  const bool is_cut = is_elementwise(kind) && !relays && segment != 0;
 
   if (cache.oldest == cache.plans.size()) cache.plans.emplace_back();
   plan& made = *(cache.latest = &cache.plans[cache.oldest]);
@@ -75,6 +91,7 @@ const channel::plan& channel::find_or_make(collective kind, const shape& key, pl
 }
 
 void channel::run(const job& work, std::uint64_t number) {
+  if (work.packed_in != nullptr || work.packed_out != nullptr) return run_packed(work, number);
   node_stages stages(node_);
   const plan* steps = nullptr;
   try {
@@ -97,6 +114,45 @@ void channel::run(const job& work, std::uint64_t number) {
     if (blocks.in != 0) part.input = work.in + i * steps.segment_bytes;
     if (blocks.out != 0) part.output = work.out + i * steps.segment_bytes;
     failure.guard([&] { runner_->run(i < steps.repeats ? steps.repeated : steps.last, part); });
+  }
+  failure.rethrow_if_any();
+}
+
+/// Each segment is packed, run in place and unpacked, so that it stays in the cache and the ranks'
+/// packing overlaps. The messages are those of a rank that has nothing to pack.
+[[gnu::noinline]] void channel::run_packed(const job& work, std::uint64_t number) {
+  node_stages stages(node_);
+  const auto blocks = blocks_of(work.kind, rank_, size_, work.root);
+  const plan* steps = nullptr;
+  detail::message_buffer room;
+  std::byte* segment = nullptr;
+  try {
+    steps = &plan_for(work, blocks.in != 0 && blocks.out != 0);
+    segment = room.reserve(steps->repeats != 0 ? steps->segment_bytes : work.bytes);
+  } catch (...) {
+    withdraw(work, number, stages);
+    throw;
+  }
+  const arrays part{segment, segment, work.combiner(), number,
+                    stages.if_fit_for(work, size_, steps->repeats)};
+  held_failure failure;
+  for (std::size_t i = 0; i <= steps->repeats; ++i) {
+    const bool is_last = i == steps->repeats;
+    const collectives::schedule& own = is_last ? steps->last : steps->repeated;
+    const std::size_t at = i * steps->segment_bytes;
+    const std::size_t bytes = is_last ? work.bytes - at : steps->segment_bytes;
+    failure.guard([&] {
+      try {
+        if (work.packed_in != nullptr && needs_input(work.kind, own)) {
+          work.packed_in->read(segment, at, bytes);
+        }
+      } catch (...) {
+        runner_->withdraw(own, part);
+        throw;
+      }
+      runner_->run(own, part);
+      if (work.packed_out != nullptr) work.packed_out->write(at, segment, bytes);
+    });
   }
   failure.rethrow_if_any();
 }

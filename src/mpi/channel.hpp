@@ -37,7 +37,8 @@ class channel {
   [[nodiscard]] const collectives::placement& nodes() const { return nodes_; }
   [[nodiscard]] bool shares_memory() const { return node_.has_value(); }
 
-  /// `number` is the call's, which is the same on all ranks.
+  /// `number` is the call's, which is the same on all ranks. Only an elementwise call may have a
+  /// packed_array, and then it has no other array.
   void run(const job& work, std::uint64_t number);
 
   /// In place of that: the ranks that depend on this one throw. It reads no array.
@@ -78,6 +79,7 @@ class channel {
   const plan& find_or_make(collective kind, const shape& key, plan_cache& cache);
   void withdraw(const job& work, std::uint64_t number, node_stages& stages) noexcept;
   void run_segments(const job& work, const plan& steps, arrays part);
+  void run_packed(const job& work, std::uint64_t number);
 
   MPI_Comm comm_;
   std::optional<executor> runner_{comm_};

@@ -78,7 +78,10 @@ class route {
   }
 
   /// Whether run() can do `work` on a packed_array.
-  [[nodiscard]] bool packs_in_pieces(const job& work) const { return suits_node(work); }
+  [[nodiscard]] bool packs_in_pieces(const job& work) const {
+    return suits_node(work) ||
+           (work.bytes > longest_packed_move && is_elementwise(work.kind) && nodes() > 1);
+  }
 
   /// This rank has no part in the call, which the others most likely take to be `work`. Those that
   /// depend on it get an error.

@@ -62,7 +62,7 @@ struct side {
   }
 };
 
-/// A side that shared memory packs or unpacks piece by piece, so that it needs no copy of its own.
+/// A side that is packed or unpacked piece by piece, so that it needs no copy of its own.
 class packed_side final : public mpi::packed_array {
  public:
   explicit packed_side(const side& of) : side_(of) {}
