@@ -1,6 +1,7 @@
 """The drop-in on several nodes: test hosts, and nodes that UPSWEEP_NODES makes of one machine."""
 
 import functools
+import json
 import os
 import re
 import subprocess
@@ -47,10 +48,37 @@ def test_every_placement_on_hosts_gives_one_digest(slots, mapping):
     assert digest_of(run([HOSTS, slots, "--map-by", mapping])) == digest_on_one_node()
 
 
+def test_on_hosts_one_may_lack_shared_memory_and_the_report_says_so():
+    shrink = '[ $(hostname) = host0 ] || mount -o remount,size=20m /dev/shm; exec "$@"'
+    done = run([HOSTS, "3,3", "sh", "-c", shrink, "sh"], UPSWEEP_REPORT=1)
+    assert digest_of(done) == digest_on_one_node()
+    assert "; shared memory within only some nodes" in done.stderr
+
+
 @pytest.mark.parametrize(("nodes", "shared"), [("0,1,1,1,1,2", 1), ("0,1", 1), ("0,0,0,1,1,0", 0)])
 def test_every_placement_on_one_machine_gives_that_digest(nodes, shared):
     done = run([LAUNCH, str(RANKS)], UPSWEEP_NODES=nodes, UPSWEEP_SHARED_MEMORY=shared)
     assert digest_of(done) == digest_on_one_node()
+
+
+@pytest.mark.parametrize(
+    ("nodes", "algorithms"),
+    [
+        ("0,1", ["binomial", "binomial", "rabenseifner", "chain", "chain"]),
+        ("0,1,0,0,2", ["leaders", "leaders", "lanes", "transpose", "transpose"]),
+    ],
+)
+def test_types_with_gaps_cross_nodes_in_segments(nodes, algorithms, tmp_path):
+    kinds = ["broadcast", "reduce", "allreduce", "scan", "exclusive_scan"]
+    rules = [
+        {"collective": kind, "algorithm": name, "segment_bytes": 30000}
+        for kind, name in zip(kinds, algorithms, strict=True)
+    ]
+    table = tmp_path / "table.json"
+    table.write_text(json.dumps({"format": "upsweep-tuning", "version": 1, "rules": rules}))
+    ranks = str(nodes.count(",") + 1)
+    done = run([LAUNCH, ranks], "Packing.*", UPSWEEP_NODES=nodes, UPSWEEP_TUNING=table)
+    assert done.returncode == 0, done.stdout + done.stderr
 
 
 def test_a_bad_list_of_nodes_stops_the_program():

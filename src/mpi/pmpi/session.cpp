@@ -21,16 +21,16 @@ std::string* report_heading = nullptr;
 
 bool on_any_rank(bool holds) { return mpi::on_any_rank(MPI_COMM_WORLD, holds); }
 
-/// Returns whether this rank's node now has a window.
-bool open_node_arena() {
+/// Returns whether any node now has a window, and whether any node of several ranks has none.
+std::pair<bool, bool> open_node_arenas() {
   MPI_Comm node = MPI_COMM_NULL;
   mpi::throw_on_error(
       MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node),
       "MPI_Comm_split_type");
   MPI_Comm_set_errhandler(node, MPI_ERRORS_RETURN);
-  const bool opened = mpi::size_of(node) > 1 && mpi::shared::open_arena(node);
+  const bool needed = mpi::size_of(node) > 1, opened = needed && mpi::shared::open_arena(node);
   MPI_Comm_free(&node);
-  return opened;
+  return {on_any_rank(opened), on_any_rank(needed && !opened)};
 }
 
 /// The lowest rank that may be given device memory says why.
@@ -93,8 +93,12 @@ void start(bool is_under_tool) noexcept try {
     // Made now, so that a bad setting stops the program before it has done any work.
     mpi::route_settings settings{.table = mpi::tuned_table(MPI_COMM_WORLD), .has_host = true};
     settings.checks = on_any_rank(mpi::is_set("UPSWEEP_CHECK"));
-    settings.shares = !on_any_rank(!mpi::shared::allowed()) && on_any_rank(open_node_arena());
-    summary = settings.shares ? "shared memory within nodes" : "no shared memory";
+    const auto [shares, some_lack] =
+        on_any_rank(!mpi::shared::allowed()) ? std::pair(false, true) : open_node_arenas();
+    settings.shares = shares;
+    summary = !shares     ? "no shared memory"
+              : some_lack ? "shared memory within only some nodes"
+                          : "shared memory within nodes";
     active = new session{{}, router(std::move(settings))};
     const bool is_unhooked = mpi::is_set("UPSWEEP_NO_PROGRESS_HOOK") || !stepper::is_possible();
     if (!on_any_rank(is_unhooked)) active->stepped.emplace();
