@@ -11,7 +11,7 @@ HOSTS = Path(__file__).resolve().parents[2] / "scripts" / "hosts"
 HAN = ("--mca", "coll_han_priority", "100")
 PLACEMENTS = [
     *((slots, "slot") for slots in ("4,4", "3,3", "4,4,4", "3,3,3", "2,2,2,2", "3,3,3,3")),
-    *((slots, "slot") for slots in ("5,2", "1,4,2", "3,1,4,2")),
+    *((slots, "slot") for slots in ("11,11", "5,2", "1,4,2", "3,1,4,2")),
     *((slots, "node") for slots in ("4,4", "3,3,3", "2,2,2,2")),
 ]
 SIZES = [8 << i for i in range(22)]
