@@ -8,8 +8,9 @@ include_directories(${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/src)
 add_library(test_main OBJECT support/main.cpp)
 upsweep_own_target(test_main)
 target_link_libraries(test_main PUBLIC upsweep GTest::gtest PRIVATE TBB::tbb)
-target_precompile_headers(test_main PRIVATE <gtest/gtest.h> <algorithm> <cmath> <complex>
-                          <functional> <numeric> <random> <ranges> <span>)
+set(common_test_headers <gtest/gtest.h> <algorithm> <cmath> <complex> <functional> <numeric> <random>
+                        <ranges> <span>)
+target_precompile_headers(test_main PRIVATE ${common_test_headers})
 
 if(CMAKE_CXX_FLAGS MATCHES "sanitize=thread")
   target_sources(test_main PRIVATE support/plain_team.cpp)

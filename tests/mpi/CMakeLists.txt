@@ -10,7 +10,8 @@ set(UPSWEEP_MPI_LAUNCH ${CMAKE_COMMAND} -E env MPIEXEC=${MPIEXEC_EXECUTABLE}
 add_library(mpi_test_main OBJECT main.cpp)
 upsweep_own_target(mpi_test_main)
 target_link_libraries(mpi_test_main PUBLIC upsweep_mpi GTest::gtest)
-target_precompile_headers(mpi_test_main REUSE_FROM test_main)
+# Compiled apart from test_main's, since an MPI may add flags, such as -pthread.
+target_precompile_headers(mpi_test_main PRIVATE ${common_test_headers})
 
 # upsweep_add_mpi_test(NAME SOURCES...) builds bin/test_NAME, and runs all of it in one launch on
 # 12 ranks, which test::for_each_group() splits into smaller communicators. Suites whose names
@@ -20,7 +21,7 @@ function(upsweep_add_mpi_test name)
   upsweep_own_target(test_${name})
   upsweep_as_one_file(test_${name})
   target_link_libraries(test_${name} PRIVATE mpi_test_main)
-  target_precompile_headers(test_${name} REUSE_FROM test_main)
+  target_precompile_headers(test_${name} REUSE_FROM mpi_test_main)
   add_test(NAME ${name}.OnOneToTwelveRanks
            COMMAND ${UPSWEEP_MPI_LAUNCH} 12 $<TARGET_FILE:test_${name}> --gtest_filter=-Slow*)
   add_test(NAME ${name}.Slow.OnTwoRanks
@@ -42,6 +43,7 @@ set_tests_properties(mpi.Slow.On130Ranks PROPERTIES TIMEOUT 600 PROCESSORS 2)
 upsweep_add_test(team team_test.cpp)
 target_include_directories(test_team PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(test_team PRIVATE upsweep_mpi)
+set_target_properties(test_team PROPERTIES PRECOMPILE_HEADERS_REUSE_FROM mpi_test_main)
 
 upsweep_add_example(mpi_offsets)
 target_link_libraries(example_mpi_offsets PRIVATE upsweep_mpi)
