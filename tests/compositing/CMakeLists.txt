@@ -4,8 +4,8 @@ if(NOT TARGET upsweep_mpi)
   return()
 endif()
 
-upsweep_add_mpi_test(compositing compositor_test.cpp display_test.cpp hash_test.cpp icet_test.cpp
-                     schedule_test.cpp)
+upsweep_add_mpi_test(compositing compositor_test.cpp display_test.cpp hash_test.cpp
+                     icet_scenes_test.cpp icet_test.cpp schedule_test.cpp)
 target_link_libraries(test_compositing PRIVATE upsweep_icet)
 
 enable_language(C)

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cfloat>
 #include <cmath>
 #include <numeric>
 #include <vector>
@@ -30,6 +31,16 @@ struct icet_context {
 
   IceTContext handle;
 };
+
+inline constexpr std::array<float, 4> clear_color{};
+
+/// The current context's values of `name`.
+inline std::vector<double> state_of(IceTEnum name) {
+  std::vector<double> values(100, DBL_MAX);
+  icetGetDoublev(name, values.data());
+  std::erase(values, DBL_MAX);
+  return values;
+}
 
 struct icet_fragment {
   std::array<float, 4> color{};  // in 255ths, which both types of channel hold
