@@ -7,7 +7,8 @@ from collections.abc import Iterable, Iterator
 from plan import COLLECTIVES, ELEMENTWISE, KIB
 from smpi import MODELS, Results, Trial
 
-NETWORKS = ("fat_tree", "ethernet")
+# The selection rules are fitted to the first two.
+NETWORKS = ("fat_tree", "ethernet", "torus", "tapered")
 TWO_LEVEL = tuple(f"two-level-{model}" for model in MODELS)
 
 # Nodes, and ranks on each. On 24 x 24 the nodes do not line up with the fixed grouping.

@@ -33,7 +33,7 @@ def parse_arguments() -> argparse.Namespace:
         nargs="?",
         const=nodes.SHAPES,
         metavar="NxK,...",
-        help="N nodes of K ranks, on two networks, beside a model of a two-level host",
+        help="N nodes of K ranks, on four networks, beside a model of a two-level host",
     )
     add("--sizes", type=numbers, metavar="BYTES,...", help="block sizes of the collectives")
     add(
