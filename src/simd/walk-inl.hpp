@@ -12,7 +12,7 @@ namespace upsweep::simd::HWY_NAMESPACE {
 
 /// The vectors of these kernels, at full width: under AVX-512 a block of floats is one.
 template <class T>
-using walk_tag = hn::CappedTag<detail::part_t<T>, 64 / sizeof(detail::part_t<T>)>;
+using walk_tag = tag<detail::part_t<T>, 64>;
 
 /// `value` in every element.
 template <class T>

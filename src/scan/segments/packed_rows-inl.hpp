@@ -125,7 +125,7 @@ class packed_rows {
 /// Whether it took the rows, as a detail::row_kernel for Op does.
 template <class Op, class E, class C>
 HWY_INLINE bool scan_packed([[maybe_unused]] const detail::row_batch<E, C>& rows) {
-  if constexpr (packed_length < Op, C >> 0) {
+  if constexpr (packed_length<Op, C> != 0) {
     using form = in_vectors<vector_operator<Op, C>, C, E, widest_bytes>;
     return rows.length <= packed_length<Op, C> && packed_rows<form>::scan(rows);
   }

@@ -56,7 +56,7 @@ struct axis_scan {
     if constexpr (scans_columns<Op, T, In>) {
       offer_columns<Op, T, In, Out>(kernels, by_row, slices, init != nullptr);
     }
-    if constexpr (has_plain_order<Op, T>) {
+    if constexpr (has_slice_loops<Op, T>) {
       generic_axis<T, Op, In, Out>(x, y, in_place, op, init, exclusive).run(limit, slices, kernels);
     } else {
       run_along_axis(limit, slices, kernels);
@@ -84,28 +84,11 @@ struct axis_scan {
                     slices.count * slices.length});
       }
     }
-    if constexpr (!compiled_on<Op, T>) {
-      if constexpr (slice_loops<T, Op>::sums) {
-        if (slices.length <= slice_loops<T, Op>::most_length) return sum_slices(part);
-      }
-    }
     const state_type first = start();
     for (std::size_t j = 0; j < part.width; ++j) {
       state_type state = first;
       advance(part.team, state, part.start.after(j, slices.across), slices.length,
               slices.count * slices.length);
-    }
-  }
-
-  /// Short slices of `long double`, for which a state would take longer to store than to sum.
-  [[gnu::noinline]] void sum_slices(const panel& part) const {
-    const scope_for<Op, T> scope;
-    const T zero = traits_of<Op, T>::identity();
-    const T* const opening = !exclusive ? nullptr : init != nullptr ? init : &zero;
-    for (std::size_t j = 0; j < part.width; ++j) {
-      const distances at = part.start.after(j, slices.across);
-      slice_loops<T, Op>::scan({}, slice_of(x, at.in[0], slices.step.in[0]),
-                               slice_of(y, at.out, slices.step.out), slices.length, init, opening);
     }
   }
 
@@ -148,7 +131,7 @@ template <class In, class Out, class Op, class T>
 [[gnu::always_inline]] inline bool scan_small(const small_call& call, const In* x, Out* y,
                                               bool in_place, const Op& op, const T* init,
                                               bool exclusive) {
-  if constexpr (has_plain_order<Op, T>) {
+  if constexpr (has_slice_loops<Op, T>) {
     return generic_axis<T, Op, In, Out>(x, y, in_place, op, init, exclusive).run(call);
   } else if (call.width > 1) {
     if constexpr (scans_in_situ<Op, T, In, Out>) {

@@ -15,10 +15,11 @@
 UPSWEEP_BEGIN_OPTIONALS
 namespace upsweep::detail {
 
-/// Op has no compiled kernel on T, and no order of its own.
+/// Op has no compiled kernel on T, and slice_loops knows its order.
 template <class Op, class T>
-concept has_plain_order =
-    !compiled_on<Op, T> && (slice_loops<T, Op>::exact || slice_loops<T, Op>::tiled);
+concept has_slice_loops =
+    !compiled_on<Op, T> &&
+    (slice_loops<T, Op>::exact || slice_loops<T, Op>::tiled || slice_loops<T, Op>::sums);
 
 template <class T, class Op, class In, class Out>
 class generic_axis {
@@ -55,7 +56,7 @@ class generic_axis {
     if (slices.length <= short_size) {
       kernels.by_slice = {.run = by_slice, .share = kernels.by_slice.share, .takes_sheets = true};
     }
-    if (slices.across.in[0] != 0) {
+    if (by_rows && slices.across.in[0] != 0) {
       kernels.adjacent = {.run = by_row,
                           .share = row_share,
                           .least_width = 2,
@@ -66,11 +67,12 @@ class generic_axis {
     run_along_axis(limit, slices, kernels);
   }
 
-  /// Returns false, having done nothing, if the slices are too long for these loops.
+  /// Returns false, having done nothing, if these loops do not take the call.
   [[gnu::always_inline]] bool run(const small_call& call) const {
     const gaps step{call.in_step, call.out_step};
     const auto sheet = static_cast<std::ptrdiff_t>(call.length * call.width);
     if (call.width > 1) {
+      if (!by_rows) return false;
       scan_sheets(x_, y_, call.length, call.width, call.count, step, {sheet, sheet});
     } else if (call.length <= short_size) {
       scan_slices(x_, y_, call.length, call.count, step, {sheet, sheet});
@@ -93,6 +95,7 @@ class generic_axis {
   [[gnu::noinline]] void scan_slices(const In* x, Out* y, std::size_t length, std::size_t count,
                                      gaps step, gaps across) const {
     if constexpr (short_size > 0) {
+      [[maybe_unused]] const scope_for<Op, T> scope;
       const auto each = [&](const auto& along, const T* init, const T* opening)
           __attribute__((always_inline)) {
         for (;; x += across.in, y += across.out) {
@@ -105,7 +108,7 @@ class generic_axis {
       const bool plain = init_ == nullptr && opening_ == nullptr;
       // Where a step is a few instructions, strides and the start of an unrolled loop show. The
       // compiler makes a loop for what it knows in each branch.
-      if constexpr (std::is_trivially_copyable_v<T> && sizeof(T) <= 16) {
+      if constexpr (std::is_trivially_copyable_v<T> && sizeof(T) <= 16 && !loops::sums) {
         if (dense && length <= 4) {
           return plain ? each(forwards, nullptr, nullptr) : each(forwards, init_, opening_);
         }
@@ -120,20 +123,26 @@ class generic_axis {
   /// Sheets of `width` adjacent slices, side by side, with `count` > 0 elements in all.
   [[gnu::noinline]] void scan_sheets(const In* x, Out* y, std::size_t length, std::size_t width,
                                      std::size_t count, gaps step, gaps between) const {
-    [[maybe_unused]] const scope_for<Op, T> scope;
-    const auto rows = [&] {
-      return side_by_side<T, Op, In, Out>{order_,   width, length,  step.in,
-                                          step.out, init_, opening_};
-    };
-    auto plain = rows();  // its address stays here, so it can live in registers
-    for (;; x += between.in, y += between.out) {
-      plain.needs_no_state(in_place_) ? plain.scan_without_state(x, y)
-                                      : rows().scan_with_state(x, y);
-      if ((count -= width * length) == 0) return;
+    if constexpr (by_rows) {
+      [[maybe_unused]] const scope_for<Op, T> scope;
+      const auto rows = [&] {
+        return side_by_side<T, Op, In, Out>{order_,   width, length,  step.in,
+                                            step.out, init_, opening_};
+      };
+      auto plain = rows();  // its address stays here, so it can live in registers
+      for (;; x += between.in, y += between.out) {
+        plain.needs_no_state(in_place_) ? plain.scan_without_state(x, y)
+                                        : rows().scan_with_state(x, y);
+        if ((count -= width * length) == 0) return;
+      }
     }
   }
 
-  static constexpr std::size_t short_size = generic_backend<T, Op>::short_size;
+  // Sums come here only for `long double`, which has no vectors, and whose state would take longer
+  // to store than a short slice to sum.
+  static constexpr bool by_rows = !loops::sums;
+  static constexpr std::size_t short_size =
+      loops::sums ? loops::most_length : generic_backend<T, Op>::short_size;
 
   // The elements that repay a thread: 2 MiB are some 100 us, unless they own more memory.
   static constexpr std::size_t row_share =

@@ -136,13 +136,12 @@ class rounding_scan {
         }
         return local.end_block(order, prefix, position + block - 1);
       } else if constexpr (sums) {
-        order::sklansky_block<T> network;
-        T partial;
-#pragma GCC unroll 16
-        for (std::size_t k = 0; k < block; ++k) {
-          if (k > 0) keep(partial), ++in;
-          partial = local.run + network.push(order, loops::read(in, position + k), k);
-        }
+        std::uint64_t index = position;
+        const T partial =
+            loops::sum_block(order, local.run, loops::read(in, index), block, [&](T earlier) {
+              keep(earlier);
+              return loops::read(++in, ++index);
+            });
         local.run = order::ends(order::tile_size, position + block - 1) ? tile_type().run : partial;
         return partial;
       } else {
@@ -153,6 +152,7 @@ class rounding_scan {
       }
     };
     for (const std::uint64_t end = position + n;; ++in) {
+      if (position >= prefetched_from) detail::prefetch_beyond(in, block);
       partial_type total = stage_block();
       keep(total);
       if ((position += block) == end) {
@@ -171,6 +171,7 @@ class rounding_scan {
     };
     if (exclusive) emit(*state.last);
     for (const partial_type* const end = partials + n; partials != end; partials += block) {
+      if (state.position >= prefetched_from) detail::prefetch_beyond(out, block);
       bool done = false;
       if constexpr (loops::tiled) {
         if ((done = state.carry.before_block.has_value())) {

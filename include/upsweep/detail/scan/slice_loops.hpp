@@ -94,6 +94,21 @@ struct slice_loops {
     *out = detail::lower<std::iter_value_t<Out>, Op>(static_cast<T>(std::move(value)));
   }
 
+  /// A block of order::sum from `value`, or its first `n` elements. `trade(partial)` takes each
+  /// partial but the last, which is returned, and gives the next element.
+  template <class Trade>
+  [[gnu::always_inline]] static T sum_block(const order_type& order, T run, T value, std::size_t n,
+                                            const Trade& trade) {
+    order::sklansky_block<T> block;
+#pragma GCC unroll 16
+    for (std::size_t k = 0; k < order::block_size; ++k) {
+      if (k > 0) value = trade(value);
+      value = run + block.push(order, value, k);
+      if (k + 1 == n) break;
+    }
+    return value;
+  }
+
  private:
   /// `trade(output)` takes each output but the last, and gives the next element. Without `Outputs`
   /// it ignores them, so they need not be right.
@@ -121,16 +136,11 @@ struct slice_loops {
   template <class Trade>
   [[gnu::always_inline]] static T walk_sum(const order_type& order, T value, std::size_t n,
                                            const T* init, const Trade& trade) {
-    for (T run = -T(0);;) {
-      order::sklansky_block<T> block;
-#pragma GCC unroll 16
-      for (std::size_t k = 0; k < order::block_size; ++k) {
-        value = run + block.push(order, value, k);
-        if (order::ends(order::block_size, k)) run = value;
-        if (init != nullptr) value = *init + value;
-        if (--n == 0) return value;
-        value = trade(value);
-      }
+    const auto output = [init](T partial) { return init != nullptr ? *init + partial : partial; };
+    for (T run = -T(0);; n -= order::block_size) {
+      run = sum_block(order, run, value, n, [&](T partial) { return trade(output(partial)); });
+      if (n <= order::block_size) return output(run);
+      value = trade(output(run));
     }
   }
 
