@@ -32,20 +32,21 @@ HWY_INLINE void visit_bands(const panel_rows<T>& rows, std::size_t at_once, cons
   }
 }
 
-/// Prefetches the band after this one, row by row, which the hardware can follow. It takes the
-/// inputs to be laid out as the output is.
+/// Prefetches slices [first, last) of the band after this one, row by row, which the hardware can
+/// follow. It takes the inputs to be laid out as the output is.
 template <class T>
 class band_fetcher {
  public:
-  HWY_INLINE band_fetcher(const panel_rows<T>& band, std::size_t width)
-      : row_bytes_(static_cast<std::ptrdiff_t>(width * sizeof(T))),
+  HWY_INLINE band_fetcher(const panel_rows<T>& band, std::size_t first, std::size_t last)
+      : row_bytes_(static_cast<std::ptrdiff_t>((last - first) * sizeof(T))),
         step_(band.step.out * static_cast<std::ptrdiff_t>(sizeof(T))),
-        at_(static_cast<std::ptrdiff_t>(band.count) * step_),
+        at_(static_cast<std::ptrdiff_t>(band.count) * step_ +
+            static_cast<std::ptrdiff_t>(first * sizeof(T))),
         row_end_(at_ + row_bytes_) {}
 
-  template <std::size_t Vectors, bool WithA = true>
+  template <std::size_t Elements, bool WithA = true>
   HWY_INLINE void fetch(const panel_rows<T>& band) {
-    constexpr std::ptrdiff_t bytes = Vectors * lanes<T> * sizeof(T);
+    constexpr std::ptrdiff_t bytes = Elements * sizeof(T);
 #pragma GCC unroll 2
     for (std::ptrdiff_t line = 0; line < bytes; line += cache_line) {
       if constexpr (WithA) simd::prefetch_ahead(band.a, at_ + line);

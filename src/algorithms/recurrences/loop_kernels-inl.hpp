@@ -1,6 +1,8 @@
 // The plain loop on a panel of floats or doubles, with a slice in each lane.
 // Included once for each instruction set, after <hwy/highway.h>.
 
+#include "simd/wide_row-inl.hpp"
+
 HWY_BEFORE_NAMESPACE();
 namespace upsweep::detail::recurrence::HWY_NAMESPACE {
 
@@ -37,13 +39,13 @@ struct loop_kernels {
   static HWY_NOINLINE void loop_strips(const panel_rows<T>& all, entering_states<T> before,
                                        std::size_t width) {
     const panel_rows<T> band = all;
-    band_fetcher next(band, width);
+    band_fetcher next(band, 0, width);
     for (std::size_t j = 0; j < width; j += vectors * lanes<T>) {
       panel_rows<T> row = band.moved(distances{}.after(j, band.across));
       vector<T> a[vectors], b[vectors], y[vectors];
       load_strip(before.from(j).values, before.across, y);
       for (std::size_t left = row.count;; row = row.moved(band.step)) {
-        if constexpr (Fetches) next.template fetch<vectors>(band);
+        if constexpr (Fetches) next.template fetch<vectors * lanes<T>>(band);
         load_strip(row.a, row.across.in[of_a], a);
         load_strip(row.b, row.across.in[of_b], b);
 #pragma GCC unroll 4
@@ -67,6 +69,26 @@ struct loop_kernels {
               holder.load(before.from(j).values, before.across)};
           holder.walk(part, steps);
         });
+  }
+
+  /// Wide rows of adjacent slices, one by one, so that the output is one unbroken run.
+  static HWY_NOINLINE void loop_rows(const panel_rows<T>& all, entering_states<T> before) {
+    using D = tag<T, widest_bytes>;
+    constexpr std::size_t size = lanes<T, widest_bytes>;
+    const slice_lanes<D, spacing::whole> holder;
+    panel_rows<T> row = all;
+    for (std::size_t left = row.count;; row = row.moved(row.step)) {
+      const auto at = [&](std::size_t j) HWY_ATTR {
+        const panel_rows<T> part = row.moved(distances{}.after(j, row.across));
+        return step(holder.load(part.a, row.across.in[of_a]),
+                    holder.load(before.from(j).values, before.across),
+                    holder.load(part.b, row.across.in[of_b]));
+      };
+      simd::HWY_NAMESPACE::write_row<size>(row.y, row.width, at,
+                                           [](auto v, T* to) HWY_ATTR { hn::StoreU(v, D(), to); });
+      before = {row.y, 1};
+      if (--left == 0) return;
+    }
   }
 
   template <bool Fetches>
@@ -97,6 +119,12 @@ struct loop_kernels {
 
   static void loop(const panel_rows<T>& rows, entering_states<T> before, std::size_t sheets,
                    const distances& between) {
+    if (rows.width * sizeof(T) >= simd::wide_row_bytes && rows.adjacent()) {
+      for (std::size_t sheet = 0; sheet < sheets; ++sheet) {
+        loop_rows(rows.moved(distances{}.after(sheet, between)), before.from(sheet * rows.width));
+      }
+      return;
+    }
     const std::size_t bytes = rows.count * std::abs(rows.step.out) * sizeof(T);
     if (sheets == 1 && rows.count <= most_band_rows && bytes <= band_bytes) {
       return loop_band<false>(rows, before);

@@ -47,18 +47,19 @@ struct regrouping_steps {
 
 /// regrouping_steps for a whole vector, with so little state that two fit the registers. One that
 /// `Bets` on no handover has only one loop, and in place of gauges the largest coefficient.
-template <class T, bool Repeats, bool Bets>
+template <class D, bool Repeats, bool Bets, class T = hn::TFromD<D>>
 struct light_steps {
-  using wide = wide_lanes<tag<T>>;
+  using V = hn::Vec<D>;
+  using wide = wide_lanes<D>;
 
-  regrouping_steps<tag<T>, Repeats> all;
+  regrouping_steps<D, Repeats> all;
 
   /// Floats widen faster from memory than from registers.
-  HWY_INLINE vector<T> push(const panel_rows<T>& row, std::size_t j, vector<T>& largest) {
+  HWY_INLINE V push(const panel_rows<T>& row, std::size_t j, V& largest) {
     const T* const from_a = Repeats ? row.a : row.a + j;
     const T* const from_b = row.b + j;
-    const vector<T> a = Repeats ? all.constant : hn::LoadU(tag<T>(), from_a);
-    const vector<T> b = hn::LoadU(tag<T>(), from_b);
+    const V a = Repeats ? all.constant : hn::LoadU(D(), from_a);
+    const V b = hn::LoadU(D(), from_b);
     all.regrouped = step(a, all.regrouped, b);
     if constexpr (!Bets) all.loop = step(a, all.loop, b);
     if constexpr (Repeats) {
@@ -71,8 +72,8 @@ struct light_steps {
   }
 
   HWY_INLINE void store(panel_state<T>& state, std::size_t slot) const {
-    hn::StoreU(Bets ? all.regrouped : all.loop, tag<T>(), state.loop + slot);
-    hn::StoreU(all.regrouped, tag<T>(), state.regrouped + slot);
+    hn::StoreU(Bets ? all.regrouped : all.loop, D(), state.loop + slot);
+    hn::StoreU(all.regrouped, D(), state.regrouped + slot);
     all.totals.offset.store(state.totals.offset, slot);
     if constexpr (!Repeats) all.totals.response.store(state.totals.response, slot);
   }
@@ -93,34 +94,44 @@ struct panel_kernels {
         });
   }
 
-  /// light_steps on the first `width` adjacent slices, a whole number of pairs of vectors. Returns
+  /// light_steps on the adjacent slices [first, last), a whole number of pairs of vectors. Returns
   /// false if it Bets, and a coefficient that does not repeat is above one.
-  template <bool Repeats, bool Bets>
-  static HWY_NOINLINE bool regroup_pairs(const panel_rows<T>& all, std::size_t width,
-                                         panel_state<T>& state) {
-    const tag<T> d;
-    const slice_lanes<tag<T>, spacing::whole> holder;
+  template <std::size_t Bytes, bool Repeats, bool Bets>
+  static HWY_NOINLINE bool pairs_of(const panel_rows<T>& all, std::size_t first, std::size_t last,
+                                    panel_state<T>& state) {
+    using D = tag<T, Bytes>;
+    constexpr std::size_t size = lanes<T, Bytes>;
+    const D d;
+    const slice_lanes<D, spacing::whole> holder;
     const panel_rows<T> band = all;
-    band_fetcher next(band, width);
-    vector<T> largest = hn::Zero(d);
-    for (std::size_t j = 0; j < width; j += 2 * lanes<T>) {
+    band_fetcher next(band, first, last);
+    auto largest = hn::Zero(d);
+    for (std::size_t j = first; j < last; j += 2 * size) {
       panel_rows<T> row = band.moved(distances{}.after(j, band.across));
       const std::ptrdiff_t gap = band.across.in[of_a];
-      light_steps<T, Repeats, Bets> lower{{holder.load(row.a, gap), state, j}};
-      light_steps<T, Repeats, Bets> upper{
-          {holder.load(row.a + gap * std::ptrdiff_t{lanes<T>}, gap), state, j + lanes<T>}};
+      light_steps<D, Repeats, Bets> lower{{holder.load(row.a, gap), state, j}};
+      light_steps<D, Repeats, Bets> upper{
+          {holder.load(row.a + gap * std::ptrdiff_t{size}, gap), state, j + size}};
       for (std::size_t left = row.count;; row = row.moved(band.step)) {
-        next.template fetch<2, !Repeats>(band);
-        const vector<T> low = lower.push(row, 0, largest);
-        const vector<T> high = upper.push(row, lanes<T>, largest);
+        next.template fetch<2 * size, !Repeats>(band);
+        const auto low = lower.push(row, 0, largest);
+        const auto high = upper.push(row, size, largest);
         hn::StoreU(low, d, row.y);
-        hn::StoreU(high, d, row.y + lanes<T>);
+        hn::StoreU(high, d, row.y + size);
         if (--left == 0) break;
       }
       lower.store(state, j);
-      upper.store(state, j + lanes<T>);
+      upper.store(state, j + size);
     }
     return hn::AllFalse(d, hn::Gt(largest, hn::Set(d, 1)));
+  }
+
+  /// The same on the first `width`, by the widest vectors as far as they go.
+  template <bool Repeats, bool Bets>
+  static bool regroup_pairs(const panel_rows<T>& band, std::size_t width, panel_state<T>& state) {
+    const std::size_t most = width - width % (2 * lanes<T, widest_bytes>);
+    const bool won = most == 0 || pairs_of<widest_bytes, Repeats, Bets>(band, 0, most, state);
+    return (most == width || pairs_of<usual_bytes, Repeats, Bets>(band, most, width, state)) && won;
   }
 
   /// Takes each slot from the run that ended before row `first`, or from `initial`, to the next.

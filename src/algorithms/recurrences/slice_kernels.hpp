@@ -105,7 +105,7 @@ struct panel_state {
   between_runs* chains;  // one for each slice, and `most_lanes` more
   bool may_bet;          // that no coefficient is above one and no slice hands over
   bool repeats;          // whether this run has the last one's response and gauges, and no handover
-  totals_table<T, padded> totals;
+  alignas(simd::cache_line) totals_table<T, padded> totals;
   T loop[padded];
   T regrouped[padded];
   T allowance[padded];  // zero where the outputs are the loop's

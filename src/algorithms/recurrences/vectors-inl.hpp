@@ -13,7 +13,9 @@ namespace hn = hwy::HWY_NAMESPACE;
 using simd::cache_line;
 using simd::HWY_NAMESPACE::lanes;
 using simd::HWY_NAMESPACE::tag;
+using simd::HWY_NAMESPACE::usual_bytes;
 using simd::HWY_NAMESPACE::vector;
+using simd::HWY_NAMESPACE::widest_bytes;
 
 template <class V>
 HWY_INLINE V step(V a, V y, V b) {

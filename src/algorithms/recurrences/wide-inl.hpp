@@ -126,7 +126,8 @@ struct wide_lanes<D, double> {
 
 template <class D>
 struct wide_lanes<D, float> {
-  static constexpr std::size_t width = std::min(hn::MaxLanes(D()), lanes<double>);
+  static constexpr std::size_t width =
+      std::clamp(lanes<double>, hn::MaxLanes(D()) / 2, hn::MaxLanes(D()));
   static constexpr bool halved = width < hn::MaxLanes(D());
   using V = hn::Vec<D>;
   using doubles = hn::CappedTag<double, width>;

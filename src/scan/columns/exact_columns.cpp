@@ -10,6 +10,7 @@
 #include "simd/each_target.hpp"
 
 #include "simd/operators-inl.hpp"
+#include "simd/wide_row-inl.hpp"
 
 #include "scan/columns/across-inl.hpp"
 
@@ -115,28 +116,17 @@ struct exact_scan {
     }
   }
 
-  /// One wide row, with aligned stores between its first vector and its last. Those two are read
-  /// before any is written, since they overlap the others. `above(j)` gives the outputs before.
+  /// One wide row. `above(j)` gives the outputs before.
   template <class Above>
   static HWY_INLINE void along(const T* in, T* out, std::size_t width, const Above& above) {
-    const auto at = [&](std::size_t j) UPSWEEP_INLINE_LAMBDA {
-      return whole::combine(above(j), whole::load(in + j));
-    };
-    const std::size_t last = width - size;
-    std::size_t j = size - reinterpret_cast<std::uintptr_t>(out) / sizeof(T) % size;
-    const auto head = at(0), second = at(j), tail = at(last);
-    whole::store(head, out);
-    whole::store(second, out + j);
-    for (j += size; j + 3 * size < last; j += 4 * size) {
-      const typename whole::V v[] = {at(j), at(j + size), at(j + 2 * size), at(j + 3 * size)};
-#pragma GCC unroll 4
-      for (std::size_t k = 0; k < 4; ++k) whole::store(v[k], out + j + k * size);
-    }
-    for (; j < last; j += size) whole::store(at(j), out + j);
-    whole::store(tail, out + last);
+    write_row<size>(
+        out, width,
+        [&](std::size_t j)
+            UPSWEEP_INLINE_LAMBDA { return whole::combine(above(j), whole::load(in + j)); },
+        [](auto v, T* to) UPSWEEP_INLINE_LAMBDA { whole::store(v, to); });
   }
 
-  /// A whole sheet. Some processors write one unbroken run twice as fast as two that alternate.
+  /// A whole sheet of wide rows.
   static HWY_NOINLINE void take_in_turn(const column_job& job, std::size_t sheet) {
     band<T> rows(job, sheet, 0, 0);
     const std::size_t width = job.width;
@@ -179,9 +169,11 @@ struct exact_scan {
                                      std::size_t end, std::size_t column, std::size_t last) {
     band<T> rows(job, sheet, row, column);
     rows.count = end - row;
-    for (; column < last; column += 2 * size, rows.move_right(2 * size)) {
+    // Too few columns to hide a product by halves go two at a time, as scalars.
+    const std::size_t most = multiplies_by_halves<Op, T> && last - column <= 6 ? 2 : 2 * size;
+    for (; column < last; column += most, rows.move_right(most)) {
       T* const totals = static_cast<T*>(job.state);  // null for a small sheet
-      down(rows, std::min(2 * size, last - column), row > 0 ? totals + column : nullptr, start(job),
+      down(rows, std::min(most, last - column), row > 0 ? totals + column : nullptr, start(job),
            end < job.length ? totals + column : nullptr);
     }
   }

@@ -13,9 +13,6 @@ namespace upsweep::simd {
 /// memory, which fit the ways of a level 1 cache at any pitch.
 inline constexpr std::size_t band_rows = 4;
 
-/// From this many bytes in a row, aligned stores repay a ragged edge before them.
-inline constexpr std::size_t wide_row_bytes = 1024;
-
 /// Rows of contiguous elements in memory. Distances are in bytes.
 struct row_array {
   char* data;  // the job's first row, in its first sheet

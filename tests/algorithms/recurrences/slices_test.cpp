@@ -44,11 +44,11 @@ class slice_reference {
 
 /// If Wide is not T, the coefficient is a number that only Wide has.
 template <class T, class Wide = T>
-void check_drawn_call(std::uint64_t seed, std::size_t length) {
+void check_drawn_call(std::uint64_t seed, std::size_t length, std::size_t least_width = 1) {
   SCOPED_TRACE("seed " + std::to_string(seed) + ", length " + std::to_string(length));
   random_bits random(seed);
   const three_sizes shape{1 + random.below(2), length,
-                          1 + random.below(random.below(3) == 0 ? 75 : 18)};
+                          least_width + random.below(random.below(3) == 0 ? 75 : 18)};
   const arrangement of_y = arrangement::drawn(random);
   const auto of_input = [&](std::size_t odds) {
     arrangement how = random.below(8) == 0 ? arrangement::drawn(random) : of_y;
@@ -99,6 +99,8 @@ template <class T, class Wide = T>
 void check_drawn_calls(std::uint64_t short_ones, std::uint64_t long_ones) {
   for (std::uint64_t seed = 0; seed < short_ones; ++seed) {
     check_drawn_call<T, Wide>(seed, 1 + seed % (seed % 5 == 0 ? 151 : 19));
+    // Rows from 1 KiB are written one by one.
+    if (seed % 4 == 0) check_drawn_call<T, Wide>(seed, 1 + seed % 7, 1'000 / sizeof(T));
   }
   for (std::uint64_t seed = 0; seed < long_ones; ++seed) {
     check_drawn_call<T, Wide>(short_ones + seed, 1'024 + seed * 37 % 420);

@@ -8,6 +8,9 @@ namespace upsweep::simd {
 
 inline constexpr std::size_t cache_line = 64;
 
+/// From this many bytes in a row, aligned stores repay a ragged edge before them.
+inline constexpr std::size_t wide_row_bytes = 1024;
+
 // Memory's latency times one core's bandwidth, with room to spare.
 inline constexpr std::ptrdiff_t prefetch_distance = 2048;
 
