@@ -10,6 +10,7 @@
 #include "simd/each_target.hpp"
 
 #include "simd/operators-inl.hpp"
+#include "simd/pinned-inl.hpp"
 #include "simd/wide_row-inl.hpp"
 
 #include "scan/columns/across-inl.hpp"
@@ -45,7 +46,11 @@ requires(vectorises<Op, T> ||
   static constexpr std::size_t size = Lanes;
 
   static HWY_INLINE V all(T value) { return hn::Set(D(), value); }
-  static HWY_INLINE V load(const T* from) { return hn::LoadU(D(), from); }
+  static HWY_INLINE V load(const T* from) {
+    // The extremes of floats use each operand twice, and GCC would load it twice.
+    if constexpr (std::floating_point<T>) return pinned(hn::LoadU(D(), from));
+    return hn::LoadU(D(), from);
+  }
   static HWY_INLINE void store(V v, T* to) { hn::StoreU(v, D(), to); }
   static HWY_INLINE void store_past_cache(V v, T* to) { stream(v, D(), to); }
 
@@ -57,6 +62,12 @@ requires(vectorises<Op, T> ||
     } else if constexpr (HWY_ARCH_X86 && std::floating_point<T> && std::same_as<Op, maximum>) {
       const V one_way = hn::Max(a, b);
       const V other_way = hn::Max(b, a);
+      if constexpr (HWY_TARGET == HWY_AVX3) {  // where any logic on three vectors is one step
+        const hn::RebindToUnsigned<D> bits;
+        const auto one = hn::BitCast(bits, one_way), other = hn::BitCast(bits, other_way);
+        const auto signless = hn::Set(bits, hwy::LimitsMax<hwy::MakeSigned<T>>());
+        return hn::BitCast(D(), hn::Or(hn::And(one, other), hn::And(hn::Or(one, other), signless)));
+      }
       return hn::Sub(hn::Or(one_way, other_way), hn::Xor(one_way, other_way));
     } else if constexpr (multiplies_by_halves<Op, T>) {
       const auto low_product = [](V x, V y) UPSWEEP_INLINE_LAMBDA {
