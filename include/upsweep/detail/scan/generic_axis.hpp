@@ -99,7 +99,8 @@ class generic_axis {
       const auto each = [&](const auto& along, const T* init, const T* opening)
           __attribute__((always_inline)) {
         for (;; x += across.in, y += across.out) {
-          loops::scan(order_, along(x, step.in), along(y, step.out), length, init, opening);
+          loops::template scan<false>(order_, along(x, step.in), along(y, step.out), length, init,
+                                      opening);
           if ((count -= length) == 0) return;
         }
       };

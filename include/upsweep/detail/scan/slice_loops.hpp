@@ -35,7 +35,8 @@ struct slice_loops {
 
   /// Returns the last inclusive output. `init` may be null. The scan is exclusive if there is an
   /// `opening`, which is its first output. `origin` is the index that the first lift is given.
-  template <class In, class Out>
+  /// Without `Total`, the result is of no use.
+  template <bool Total = true, class In, class Out>
   [[gnu::always_inline]] static value_type scan(const order_type& order, In in, Out out,
                                                 std::size_t n, const value_type* init,
                                                 const value_type* opening,
@@ -44,10 +45,13 @@ struct slice_loops {
     if constexpr (exact && std::is_scalar_v<T> && std::same_as<Out, slice_iterator<T>>) {
       if (out.step == 1) return scan(order, in, &*out, n, init, opening, origin);
     }
+    // An exclusive scan needs no last element, which may take two calls. One is not worth a branch.
+    constexpr bool stops_early = !Total && !exact;
     value_type first = read(in, origin);
     if (opening != nullptr) {
       write(out, *opening);
       ++out;
+      if (stops_early && --n == 0) return first;
     }
     // An output waits until the next element is read, which it may then overwrite.
     value_type last = walk(order, std::move(first), n, init, [&](const value_type& output) {
@@ -56,7 +60,7 @@ struct slice_loops {
       ++out;
       return next;
     });
-    if (opening == nullptr) write(out, last);
+    if (opening == nullptr || stops_early) write(out, last);
     return last;
   }
 

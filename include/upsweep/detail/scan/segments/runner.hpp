@@ -110,7 +110,8 @@ struct segment_runner {
         } else if constexpr (Reduces) {
           write(segment + k, loops::fold(order, advanced(in, begin), n, start));
         } else {
-          loops::scan(order, advanced(in, begin), advanced(out, begin), n, start, opening);
+          loops::template scan<false>(order, advanced(in, begin), advanced(out, begin), n, start,
+                                      opening);
         }
       }
     });
