@@ -45,9 +45,16 @@ template <class Count>
 method method_for(std::span<const Count> counts, std::size_t total, std::size_t unit, int nodes) {
   // A reduction of this much for each rank costs far more than its start.
   const std::size_t long_share = nodes == 1 ? 2048 : 24576;
+  // Those take a link's two directions in turn, so between nodes padding pays up to this block.
+  constexpr std::size_t longest_padded = std::size_t{512} << 10;
   const std::size_t owners = counts.size() - std::ranges::count(counts, 0);
-  if (owners == 1 || total * unit / owners >= long_share * counts.size()) return method::by_block;
-  return std::ranges::max(counts) * counts.size() <= 2 * total ? method::padded : method::whole;
+  if (owners == 1) return method::by_block;
+  const std::size_t mean = total * unit / owners;
+  const bool is_long = mean >= long_share * counts.size();
+  if (std::ranges::max(counts) * counts.size() > 2 * total) {
+    return is_long ? method::by_block : method::whole;
+  }
+  return is_long && (nodes == 1 || mean > longest_padded) ? method::by_block : method::padded;
 }
 
 template <class Count>
