@@ -25,6 +25,8 @@ std::vector<T> last_by_every_route(const std::vector<T>& x, Op op) {
   const std::vector<std::size_t> starts{0, n};
   segmented_inclusive_scan(x, offsets(starts), y, op);
   lasts.push_back(y.back());
+  upsweep::inclusive_scan(strided(x.data(), {1, n}), strided(y.data(), {1, n}), axis(1), op);
+  lasts.push_back(y.back());
   if constexpr (std::same_as<Op, plus> && std::same_as<T, float>) {
     std::vector<T> wide;
     for (const T value : x) wide.insert(wide.end(), 16, value);

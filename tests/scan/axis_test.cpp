@@ -139,6 +139,23 @@ TEST(Axis, LongDoubleSumsOnBothSidesOfATile) {
   }
 }
 
+TEST(Axis, LongDoubleSumsOfThreeAxes) {
+  std::vector<long double> x, y;
+  for (std::uint64_t style = 0; style < 15; ++style) {
+    for (const int along : {0, 1, 2}) {
+      const auto from = laid_out(x, {3, 5, 4}, style), to = laid_out(y, {3, 5, 4}, style);
+      check_slices(from, to, along, plus{}, style % 4 < 2);
+    }
+  }
+}
+
+TEST(Axis, WithNoInitAnExclusiveScanOpensWithTheIdentity) {
+  std::vector<long double> x{-0.0L, 2, 3, 4, 5, 6};
+  const strided view(x.data(), {2, 3});
+  detail::scan_axis(threads(1), view, view, axis(1), plus{}, detail::no_init<long double>, true);
+  EXPECT_TRUE(same_bits(x, std::vector<long double>{0, -0.0L, 2, 0, 4, 9}));
+}
+
 TEST(Axis, OneShortSliceWithAnySteps) {
   check_one_slice<float>(multiplies{});
   check_one_slice<std::uint64_t>(mix{});

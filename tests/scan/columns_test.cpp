@@ -124,6 +124,7 @@ TEST(Columns, ExactOperators) {
   check_edges(plus{}, std::int64_t{3}, uniform<std::int8_t>());
   check_edges(multiplies{}, std::uint64_t{3}, uniform<std::uint64_t>());
   check_edges(maximum{}, -0.0F, with_specials<float>(9));
+  check_edges(maximum{}, -0.0, with_specials<double>(9));
   check_edges(minimum{}, 0.0, with_specials<double>(9));
 }
 

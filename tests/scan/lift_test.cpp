@@ -30,6 +30,16 @@ struct first_moment {
   }
 };
 
+/// The same on the loops for `long double`.
+struct long_moment {
+  using combines_as = plus;
+  plus op;
+
+  static long double lift(int x, std::uint64_t index) {
+    return x * static_cast<long double>(index);
+  }
+};
+
 /// The square root of the sum of squares.
 struct length {
   using combines_as = plus;
@@ -71,6 +81,10 @@ TEST(Lift, TheIndexCountsFromTheStartOfTheSliceOrSegment) {
   upsweep::inclusive_scan(strided(ones.data(), {300, 40}), strided(y.data(), {300, 40}), axis(0),
                           first_moment{});
   for (std::size_t i = 0; i < 300 * 40; ++i) ASSERT_EQ(y[i], triangle(i / 40));
+
+  std::vector<long double> reals(order::tile_size + 37);
+  upsweep::inclusive_scan(std::span(ones.data(), reals.size()), reals, long_moment{});
+  for (std::size_t i = 0; i < reals.size(); ++i) ASSERT_EQ(reals[i], triangle(i));
 }
 
 TEST(Lift, AnAdaptorIsLiftedAndLoweredOnce) {

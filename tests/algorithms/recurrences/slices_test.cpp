@@ -113,8 +113,11 @@ TEST(RecurrenceSlices, FloatsAreComputedInTheDoubleOfTheirCoefficient) {
   check_drawn_calls<float, double>(300, 30);
 }
 
+// So many floats or doubles fill pairs of 512-bit vectors, then a pair of 256 bits, and leave some.
+constexpr std::size_t of_every_vector = 59;
+
 void check_equal_slices(float a, float term, float initial) {
-  constexpr std::size_t length = 2'500, width = 19;
+  constexpr std::size_t length = 2'500, width = of_every_vector;
   const std::vector<float> b(length * width, term);
   const std::vector<float> expected =
       ordered_recurrence(std::vector(length, a), std::vector(length, term), initial);
@@ -133,25 +136,41 @@ TEST(RecurrenceSlices, CoefficientsThatRepeatMayHandOverLate) {
   check_equal_slices(0.99999F, 1e33F, 0);  // the state outgrows what is regrouped
 }
 
-TEST(RecurrenceSlices, InPlaceOneChannelMayGrowAndHandOver) {
-  constexpr std::size_t length = 1'500, width = 35;
-  const std::vector<float> b = random_values<float>(length * width, 1);
-  for (const std::size_t channel : {0, 15, 31}) {
+/// A NaN in another channel must not hide the growth. It also makes that channel hand over, so only
+/// without one does the growth alone lose a bet on no handover.
+template <class T>
+void check_one_growing_channel(bool beside_nan) {
+  constexpr std::size_t length = 1'500, width = of_every_vector;
+  const std::vector<T> b = random_values<T>(length * width, 1);
+  for (const std::size_t channel : {0, 15, 31, 40, 50}) {
     // Growth within the limit, which fades, and then two steps that pass it only together.
-    std::vector<float> a = random_values<float>(length * width, 2, 0.99, 1);
-    for (const std::size_t time : {1'030, 1'290, 1'330}) a[time * width + channel] = -20;
-    for (std::size_t time = 1'200; time < length; ++time) a[time * width + (channel ^ 8)] = NAN;
-    std::vector<float> expected(b.size());
+    // Much more would overflow the map of a run of doubles, which hands over anyway.
+    std::vector<T> a = random_values<T>(length * width, 2, 0.99, 1);
+    for (const std::size_t time : {1'030, 1'290, 1'330}) a[time * width + channel] = -10;
+    for (std::size_t time = 1'200; beside_nan && time < length; ++time) {
+      a[time * width + (channel ^ 8)] = NAN;
+    }
+    std::vector<T> expected(b.size());
     for (std::size_t j = 0; j < width; ++j) {
-      slice_reference<float> reference(0);
+      slice_reference<T> reference(0);
       for (std::size_t i = j; i < b.size(); i += width) expected[i] = reference.push(a[i], b[i]);
     }
     for_each_isa([&] {
-      std::vector<float> y = b;
-      const strided view(y.data(), {length, width});
-      linear_recurrence(strided(a.data(), {length, width}), view, view, axis(0));
-      EXPECT_TRUE(same_bits(y, expected)) << channel;
+      for (const bool in_place : {false, true}) {
+        std::vector<T> y = b;
+        linear_recurrence(strided(a.data(), {length, width}),
+                          strided(in_place ? y.data() : b.data(), {length, width}),
+                          strided(y.data(), {length, width}), axis(0));
+        EXPECT_TRUE(same_bits(y, expected)) << channel << (in_place ? ", in place" : "");
+      }
     });
+  }
+}
+
+TEST(RecurrenceSlices, OneChannelMayGrowAndHandOver) {
+  for (const bool beside_nan : {false, true}) {
+    check_one_growing_channel<float>(beside_nan);
+    check_one_growing_channel<double>(beside_nan);
   }
 }
 
