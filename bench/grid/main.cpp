@@ -32,6 +32,7 @@ void add_shapes(std::vector<shape>& all, std::size_t n, Pick pick) {
                     narrow = pick(4);
   const std::size_t wide = std::min(pick(1024), n / 4), time = pick(16), channels = pick(6),
                     tiny = 3 - row % 2;
+  const std::size_t middling = std::min(pick(45), n / 4);
   all.insert(all.end(), {{"segmented", call::segmented, n / segment, segment},
                          {"short rows", call::along_axis, n / row, row},
                          {"tiny rows", call::along_axis, n / tiny, tiny},
@@ -39,6 +40,7 @@ void add_shapes(std::vector<shape>& all, std::size_t n, Pick pick) {
                          {"exclusive rows", call::exclusive_rows, n / tiny, tiny},
                          {"few rows", call::along_axis, 1, rows, n / rows},
                          {"narrow columns", call::along_axis, 1, n / narrow, narrow},
+                         {"middling columns", call::along_axis, 1, n / middling, middling},
                          {"wide columns", call::along_axis, 1, n / wide, wide},
                          {"three axes", call::along_axis, n / time / channels + 1, time, channels},
                          {"strided", call::along_axis, 1, n / 2, 1, 2}});

@@ -32,6 +32,8 @@ def shapes_of(n: int, pick: Callable[[int], int]) -> Iterator[Shape]:
     yield Shape("reversed rows", (n // row, row), 1)
     yield Shape("few rows", (rows, n // rows))
     yield Shape("narrow columns", (n // narrow, narrow))
+    middling = min(pick(45), n // 2)
+    yield Shape("middling columns", (n // middling, middling))
     yield Shape("wide columns", (n // wide, wide))
     yield Shape("three axes", (n // time // channels + 1, time, channels), 1)
     yield Shape("Fortran order", (n // row, row), 1)

@@ -120,7 +120,8 @@ void share_panels(threads limit, const slice_set& slices, const axis_kernels& ke
 
   // Panels are as wide as leaves one for each thread.
   const std::size_t sheets = slices.count / slices.width;
-  const std::size_t cuts = parts_of(members, sheets);
+  const std::size_t cuts =
+      members < 4 && slices.width < kernel.kept_whole ? 1 : parts_of(members, sheets);
   const std::size_t width =
       std::min({parts_of(slices.width, cuts * kernel.unit) * kernel.unit, slices.width,
                 kernel.most_width > 0 ? kernel.most_width : parts_of(task, slices.length)});

@@ -40,7 +40,7 @@ class staging {
     if (at % order::tile_size == 0) alone_ = state_type();
     up_.scan(alone_, first, at, strip_of<Order>, true);
     if (mode_.bypass_cache && in_.as<T>() != nullptr && in_.step == staged_.array.step) {
-      down_.want_soon(beyond(in_, first + strip_of<Order> + read_ahead));
+      down_.want_soon(in_.beyond(first + strip_of<Order> + read_ahead));
     }
     return *alone_.last;
   }
@@ -55,7 +55,7 @@ class staging {
     // they leave of a tile's first and last blocks goes through the cache.
     const simd::stepped<const T> partials = staged_.array;
     if (at % order::tile_size == 0) {
-      simd::prefetch_ahead(beyond(out_, chunk.first + at + order::tile_size), 0);
+      simd::prefetch_ahead(out_.beyond(chunk.first + at + order::tile_size), 0);
       write_edge(state_type(state), at, chunk.first, 0, shift);
       simd::pass_over(state, partials[at + shift - 1], shift);
     }
@@ -70,13 +70,6 @@ class staging {
   // The down-sweep asks for input this far ahead, or memory would be read and written in turns.
   // On two Zen 5 cores 8 KiB gained a tenth, and 2 KiB half that.
   static constexpr std::size_t read_ahead = 8192 / sizeof(T);
-
-  /// The address of an element that need not exist.
-  static const void* beyond(const any_array& array, std::size_t index) {
-    const auto first = reinterpret_cast<std::uintptr_t>(array.data);
-    // NOLINTNEXTLINE(performance-no-int-to-ptr): pointer arithmetic may not leave an array
-    return reinterpret_cast<const void*>(first + index * array.step * sizeof(T));
-  }
 
   /// Finishes the block at `at` of the chunk at `origin`, and writes its outputs [first, last).
   template <class State>

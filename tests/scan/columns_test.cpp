@@ -200,6 +200,13 @@ TEST(Columns, OutputsThatBypassTheCache) {
   check_columns(c, random_values<std::int8_t>(c.size(), 2), plus{}, std::int64_t{3});
 }
 
+TEST(Columns, OutputsThatAreStreamedFromABuffer) {
+  const auto x = random_values<float>(4'300'000, 1, 0.99, 1.01);
+  check_columns({.sheets = 1, .rows = 93'300, .width = 45, .flipped = true}, x, plus{}, 0.5F);
+  check_columns({1, 3'990, 1'055, 3, true, true}, x, multiplies{}, 0.5F);
+  check_columns({13'800, 9, 17, 0, true, true}, random_values<double>(2'200'000, 2), plus{}, 0.5);
+}
+
 TEST(Columns, AStackOf32KiBIsEnough) {
   const columns c{2, 40, 9};
   const std::vector x(c.size(), 0.0F);

@@ -29,6 +29,22 @@ constexpr std::size_t span_rows(std::size_t body_bytes) {
   return body_bytes == 0 ? 16 * band_rows : body_bytes < long_body ? 4 * band_rows : band_rows;
 }
 
+/// Asks for the `rows` rows of E from `row` on, in both arrays. They need not exist.
+template <class E>
+HWY_NOINLINE void prefetch_span(const column_job& job, std::size_t sheet, std::size_t row,
+                                std::size_t rows) {
+  const auto bytes = static_cast<std::ptrdiff_t>(job.width * sizeof(E));
+  const auto down = static_cast<std::ptrdiff_t>(row - job.first);
+  const char *const in = job.in.row(sheet, 0), *const out = job.out.row(sheet, 0);
+  for (std::ptrdiff_t r = down; r < down + static_cast<std::ptrdiff_t>(rows); ++r) {
+    for (std::ptrdiff_t at = 0; at < bytes; at += cache_line) {
+      prefetch_ahead(in, r * job.in.step + at);
+      prefetch_ahead(out, r * job.out.step + at);
+    }
+  }
+  asm volatile("");  // or GCC finds that the call has no effect
+}
+
 /// Hides where `row` came from. GCC would keep an offset for each vector of a patch, on the stack.
 template <class T>
 HWY_INLINE T* opaque(T* row) {

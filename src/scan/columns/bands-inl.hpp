@@ -57,6 +57,7 @@ class band_scan {
     while (at.row < job_.last) {
       const std::size_t top = std::max(at.row & ~span_mask, job_.first);
       const std::size_t end = std::min((at.row | span_mask) + 1, job_.last);
+      if (HWY_UNLIKELY(job_.prefetches)) prefetch_span<E>(job_, sheet, end, end - top);
       if (at.stripe < cuts_.body) {
         if (!take_body(sheet, at, end)) return false;
         at = {top, cuts_.body};

@@ -1,5 +1,5 @@
 // Runs a column kernel a piece at a time, through buffers: for other types, lifts, spaced columns,
-// and an exclusive scan in place.
+// an exclusive scan in place, and a long output that the kernel cannot stream.
 #include <cstdlib>
 
 #include <upsweep/detail/simd/copy.hpp>
@@ -62,21 +62,25 @@ bool is_transposed(const column_set& set) {
 template <class C>
 class buffered_scan {
  public:
-  buffered_scan(const column_kernel& kernel, const column_set& set, const column_call<C>& call)
+  buffered_scan(const column_kernel& kernel, const column_set& set, const source<C>& in,
+                const sink<C>& out, const C* first)
       : kernel_(kernel),
         set_(set),
-        call_(call),
+        in_(in),
+        out_(out),
+        first_(first),
         most_(greatest_piece(set)),
         buffer_size_((most_.sheets * most_.rows + 2) * set.width),
         state_lines_(lines_for(kernel.state_size(set.width * parts_in<C>))),
         room_(state_lines_ + lines_for(2 * buffer_size_ * sizeof(C))) {}
 
   void run() {
-    const C* const x = set_.inputs.across == 1 ? call_.in.packed() : nullptr;
-    const bool overwrites = call_.out.in_place && set_.exclusive;
-    C* const y = set_.outputs.across == 1 && !overwrites ? call_.out.packed() : nullptr;
-    column_job job = set_.job(
-        x != nullptr ? set_.inputs.in(x) : in_buffer(set_.inputs).in(loaded()), {}, call_.init);
+    const C* const x = set_.inputs.across == 1 ? in_.packed() : nullptr;
+    const bool overwrites = out_.in_place && set_.exclusive;
+    const bool staged = overwrites || (set_.streams && !set_.has_whole_lines<C>());
+    C* const y = set_.outputs.across == 1 && !staged ? out_.packed() : nullptr;
+    column_job job =
+        set_.job<C>(x != nullptr ? set_.inputs.in(x) : in_buffer(set_.inputs).in(loaded()), {});
     job.state = room_.data();
     if (y != nullptr) {
       job.out = set_.outputs.in(y);
@@ -93,7 +97,7 @@ class buffered_scan {
         C* const target = y != nullptr ? y : scanned();
         const panel_places targets = y != nullptr ? to : in_buffer(to);
         if (set_.exclusive && row == 0) {
-          fill_first_rows(target, targets, piece.sheets, piece.width, call_.first);
+          fill_first_rows(target, targets, piece.sheets, piece.width, first_);
         }
         job.sheets = piece.sheets;
         job.first = row;
@@ -103,7 +107,7 @@ class buffered_scan {
           kernel_.run(job);
         }
         if (y != nullptr) continue;
-        is_transposed(set_) ? store_columns(piece, to) : store_rows(piece, to);
+        is_transposed(set_) ? store_columns(piece, to) : store_rows(piece, from, to);
         if (set_.exclusive && row + piece.rows < set_.length) {  // the next piece's first row
           std::copy_n(target + targets.from(0, piece.rows).start, piece.width,
                       target + targets.start);
@@ -132,22 +136,29 @@ class buffered_scan {
 
   void load(piece_size piece, const panel_places& from) {
     for_each_run(piece, from, in_buffer(from), [&](auto at, std::size_t n, auto to) {
-      for_each_spaced(call_.in, at, n, from.across,
-                      [&](auto& in, auto first, auto count, auto done) {
-                        in.copy(first, count, loaded() + to + done);
-                      });
+      for_each_spaced(in_, at, n, from.across, [&](auto& in, auto first, auto count, auto done) {
+        in.copy(first, count, loaded() + to + done);
+      });
     });
   }
 
   void store(const C* values, std::size_t n, std::ptrdiff_t at, std::ptrdiff_t apart) const {
-    for_each_spaced(call_.out, at, n, apart, [&](auto& out, auto first, auto count, auto done) {
+    for_each_spaced(out_, at, n, apart, [&](auto& out, auto first, auto count, auto done) {
       out.write(first, count, values + done, set_.streams);
     });
   }
 
-  void store_rows(piece_size piece, const panel_places& to) {
-    for_each_run(piece, to, in_buffer(to), [&](auto at, std::size_t n, auto from) {
-      store(scanned() + from, n, at, to.across);
+  /// A stream asks for the next piece's inputs as it goes, so that reads and writes overlap.
+  void store_rows(piece_size piece, const panel_places& from, const panel_places& to) {
+    const any_array& in = in_.array;
+    const bool fetches = set_.streams && out_.packed() != nullptr && in.data != nullptr &&
+                         in.type.size == sizeof(C) && from.across == 1 && from.step == to.step;
+    const panel_places next =
+        piece.rows < set_.length ? from.from(0, piece.rows) : from.from(piece.sheets, 0);
+    for_each_run(piece, to, in_buffer(to), [&](auto at, std::size_t n, auto place) {
+      if (!fetches) return store(scanned() + place, n, at, to.across);
+      simd::copy_lines(out_.packed() + at, scanned() + place, n * sizeof(C), true,
+                       in.beyond(next.start + at - to.start));
     });
   }
 
@@ -165,7 +176,9 @@ class buffered_scan {
 
   const column_kernel& kernel_;
   const column_set& set_;
-  const column_call<C>& call_;
+  const source<C>& in_;
+  const sink<C>& out_;
+  const C* first_;
   piece_size most_;
   std::size_t buffer_size_;
   std::size_t state_lines_;
@@ -175,8 +188,8 @@ class buffered_scan {
 }  // namespace
 
 template <class C>
-void scan_through_buffers(const column_kernel& kernel, const column_set& set,
-                          const column_call<C>& call) {
+void scan_through_buffers(const column_kernel& kernel, const column_set& set, const source<C>& in,
+                          const sink<C>& out, const C* first) {
   const std::size_t most = is_transposed(set) ? transposed_width
                            : set.streams      ? set.width
                                               : piece_bytes / sizeof(C);
@@ -185,15 +198,15 @@ void scan_through_buffers(const column_kernel& kernel, const column_set& set,
     some.inputs = set.inputs.from(0, 0, column);
     some.outputs = set.outputs.from(0, 0, column);
     some.width = std::min(most, set.width - column);
-    buffered_scan<C>(kernel, some, call).run();
+    buffered_scan<C>(kernel, some, in, out, first).run();
   }
   if (set.streams) simd::finish_streaming();
 }
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the argument is a type
-#define UPSWEEP_INSTANTIATE(unused, C)                                        \
-  template void scan_through_buffers(const column_kernel&, const column_set&, \
-                                     const column_call<C>&);
+#define UPSWEEP_INSTANTIATE(unused, C)                                                          \
+  template void scan_through_buffers(const column_kernel&, const column_set&, const source<C>&, \
+                                     const sink<C>&, const C*);
 // NOLINTEND(bugprone-macro-parentheses)
 UPSWEEP_COMPUTE_TYPES(UPSWEEP_INSTANTIATE, , )
 #undef UPSWEEP_INSTANTIATE

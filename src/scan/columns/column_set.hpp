@@ -48,6 +48,18 @@ struct panel_places {
   }
 };
 
+/// As column_job::init. It is of the compute type, whatever the elements are.
+struct column_init {
+  template <class C>
+  explicit column_init(const C* value)
+      : even(value),
+        odd(value != nullptr ? reinterpret_cast<const part_t<C>*>(value) + parts_in<C> - 1
+                             : nullptr) {}
+
+  const void* even;
+  const void* odd;
+};
+
 /// What a kernel is to scan.
 struct column_set {
   panel_places inputs;
@@ -55,19 +67,27 @@ struct column_set {
   std::size_t sheets;
   std::size_t length;
   std::size_t width;
+  column_init init;
   bool exclusive;
-  bool streams;  // whether the output should bypass the cache
+  bool streams = false;     // whether the output should bypass the cache
+  bool prefetches = false;  // as in column_job
 
   /// An exclusive scan is the inclusive one of all rows but the last, written a row further on.
   [[nodiscard]] std::size_t shift() const { return exclusive ? 1 : 0; }
 
-  /// A complex number is two columns.
-  template <class C>
-  [[nodiscard]] column_job job(row_array in, row_array out, const C* init) const {
-    const auto* even = reinterpret_cast<const part_t<C>*>(init);
-    const auto* odd = init != nullptr ? even + parts_in<C> - 1 : even;
+  /// Whether a kernel can stream outputs of E by itself, as they are wide rows that all start at
+  /// the same place in a cache line. Otherwise they must be streamed from a buffer.
+  template <class E>
+  [[nodiscard]] bool has_whole_lines() const {
+    const auto drift = static_cast<std::size_t>(outputs.step | outputs.between) * sizeof(E);
+    return width * sizeof(E) >= simd::wide_row_bytes && drift % cache_line == 0;
+  }
+
+  /// For elements of E. A complex number is two columns.
+  template <class E>
+  [[nodiscard]] column_job job(row_array in, row_array out) const {
     const std::size_t rows = length - shift();
-    return {in, out, width * parts_in<C>, sheets, 0, rows, rows, {even, odd}, nullptr};
+    return {in, out, width * parts_in<E>, sheets, 0, rows, rows, {init.even, init.odd}, nullptr};
   }
 };
 
@@ -93,9 +113,10 @@ void fill_first_rows(E* array, panel_places rows, std::size_t sheets, std::size_
   }
 }
 
-/// Runs a kernel on arrays that it cannot read or write where they lie.
+/// Runs a kernel for elements of C on arrays that it cannot read or write where they lie. `first`
+/// is as in column_call.
 template <class C>
-void scan_through_buffers(const column_kernel& kernel, const column_set& set,
-                          const column_call<C>& call);
+void scan_through_buffers(const column_kernel& kernel, const column_set& set, const source<C>& in,
+                          const sink<C>& out, const C* first);
 
 }  // namespace upsweep::detail::column_driver

@@ -1,6 +1,8 @@
 // Runs a column kernel on a panel or a small call: on the caller's memory if it can.
 #include <upsweep/detail/scan/columns.hpp>
 
+#include <utility>
+
 #include <upsweep/detail/operators/scope.hpp>
 #include <upsweep/detail/scan/engine.hpp>
 #include <upsweep/detail/simd/copy.hpp>
@@ -35,33 +37,44 @@ template <class E>
 /// An exclusive scan must not be in place.
 template <class E, class C>
 [[gnu::always_inline]] inline void scan_in_situ(const column_kernel& kernel, const column_set& set,
-                                                const E* x, E* y, const C* init, const C* first) {
+                                                const E* x, E* y, const C* first) {
   if (set.exclusive) fill_first_rows(y, set.outputs, set.sheets, set.width, first);
-  column_job job = set.job(set.inputs.in(x), set.outputs.from(0, set.shift()).in(y), init);
+  column_job job = set.job<E>(set.inputs.in(x), set.outputs.from(0, set.shift()).in(y));
   if (!set.streams && job.is_small()) {
     const std::size_t taken = kernel.run_small(job);
     if ((job.sheets -= taken) == 0) return;
     job.in.data = job.in.row(taken, 0);
     job.out.data = job.out.row(taken, 0);
   }
+  job.prefetches = set.prefetches;
   run_with_state<E>(kernel, job, set.streams);
 }
 
 /// A panel, whose outputs are taken to be of E.
 template <class E, class C>
 column_set columns_of(const slice_set& slices, const panel& part, const column_call<C>& call) {
-  const bool large =
-      bypasses_cache(slices.count * slices.length * sizeof(E), slices.width * sizeof(E));
+  const std::size_t bytes = slices.count * slices.length * sizeof(E);
+  const std::size_t row_bytes = part.width * sizeof(E);
+  // Rows that lie end to end make one run, but the narrowest are bound by arithmetic.
+  const bool joined =
+      std::cmp_equal(std::abs(slices.step.out), part.width) && row_bytes >= 2 * cache_line;
+  const bool large = bypasses_cache(bytes, joined ? row_bytes * slices.length : row_bytes);
+  // The processor's own prefetching follows neither the order in which narrow rows are read, nor
+  // masked loads and stores.
+  const bool prefetches = bytes >= cached_bytes && part.width * sizeof(C) > cache_line / 2 &&
+                          row_bytes < simd::wide_row_bytes;
   return {{part.start.in[0], slices.step.in[0], slices.between.in[0], slices.across.in[0]},
           {part.start.out, slices.step.out, slices.between.out, slices.across.out},
           part.sheets,
           slices.length,
           part.width,
+          column_init(call.init),
           call.first != nullptr,
-          large && !call.out.in_place && slices.across.out == 1};
+          large && !call.out.in_place && slices.across.out == 1,
+          prefetches};
 }
 
-/// Scans a panel if `kernel`, which is for elements of E, can work on both arrays where they lie.
+/// Scans a panel if `kernel`, which is for elements of E, needs neither array converted.
 template <class E, class C>
 [[gnu::noinline]] bool try_in_situ(const column_kernel& kernel, const slice_set& slices,
                                    const panel& part, const column_call<C>& call) {
@@ -70,7 +83,13 @@ template <class E, class C>
   if (x == nullptr || y == nullptr || call.in.lift != nullptr) return false;
   if (slices.across.in[0] != 1 || slices.across.out != 1) return false;
   if (call.out.in_place && call.first != nullptr) return false;
-  scan_in_situ(kernel, columns_of<E>(slices, part, call), x, y, call.init, call.first);
+  const column_set set = columns_of<E>(slices, part, call);
+  if (set.streams && !set.has_whole_lines<E>()) {
+    const E first = set.exclusive ? static_cast<E>(*call.first) : E();
+    scan_through_buffers<E>(kernel, set, {call.in.array}, {call.out.array}, &first);
+  } else {
+    scan_in_situ(kernel, set, x, y, call.first);
+  }
   return true;
 }
 
@@ -78,7 +97,7 @@ template <class C>
 [[gnu::noinline]] void scan_panel(const column_kernel& kernel, const slice_set& slices,
                                   const panel& part, const column_call<C>& call) {
   if (try_in_situ<C>(kernel, slices, part, call)) return;
-  scan_through_buffers(kernel, columns_of<C>(slices, part, call), call);
+  scan_through_buffers(kernel, columns_of<C>(slices, part, call), call.in, call.out, call.first);
 }
 
 template <class C, class E>
@@ -87,8 +106,9 @@ template <class C, class E>
   [[maybe_unused]] const arithmetic_scope<C> scope;
   const C initial = init != nullptr ? *init : C();
   const panel_places rows{0, call.out_step, static_cast<std::ptrdiff_t>(call.length * call.width)};
-  scan_in_situ(kernel, {rows, rows, call.sheets(), call.length, call.width, exclusive, false}, x, y,
-               init != nullptr ? &initial : nullptr, &initial);
+  const column_init before(init != nullptr ? &initial : nullptr);
+  scan_in_situ(kernel, {rows, rows, call.sheets(), call.length, call.width, before, exclusive}, x,
+               y, &initial);
 }
 
 }  // namespace

@@ -208,6 +208,7 @@ struct exact_scan {
     for (std::size_t sheet = 0; sheet < job.sheets; ++sheet) {
       for (std::size_t row = job.first, end = 0; row < job.last; row = end) {
         end = std::min((row | span_mask) + 1, job.last);
+        if (HWY_UNLIKELY(job.prefetches)) prefetch_span<T>(job, sheet, end, end - row);
         if (body > 0) across(job, sheet, row, end, body);
         if (job.head > 0) take_edge(job, sheet, row, end, 0, job.head);
         if (job.head + body < job.width)

@@ -44,6 +44,8 @@ struct column_job {
   /// Unless this is 0, the cache lines from `head` on are streamed, and the input is prefetched by
   /// this many bytes.
   std::ptrdiff_t ahead = 0;
+  /// Whether to ask for each span of rows while the one before is scanned.
+  bool prefetches = false;
   /// The kernel's note of the form of its state.
   bool rescaled = false;
 

@@ -43,6 +43,13 @@ struct any_array {
     return static_cast<char*>(data) + static_cast<std::ptrdiff_t>(index) * step * type.size;
   }
 
+  /// The same for an element that need not exist, to prefetch it.
+  [[nodiscard]] const void* beyond(std::size_t index) const {
+    const auto first = reinterpret_cast<std::uintptr_t>(data);
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): pointer arithmetic may not leave an array
+    return reinterpret_cast<const void*>(first + index * step * type.size);
+  }
+
   /// to[i] = element first + i, for i in [0, n). The elements are convertible to C.
   template <class C>
   void load(std::size_t first, std::size_t n, C* to) const;

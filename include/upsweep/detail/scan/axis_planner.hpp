@@ -176,6 +176,7 @@ struct axis_kernel {
   std::size_t least_width = 1;  // of a sheet
   std::size_t unit = 1;         // sheets are cut at multiples of this
   std::size_t most_width = 0;   // of a panel; 0 for any
+  std::size_t kept_whole = 0;   // a narrower sheet is not cut for fewer than four threads
   bool takes_sheets = false;    // whether a panel may have more than one
 };
 

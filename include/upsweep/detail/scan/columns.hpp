@@ -77,6 +77,8 @@ template <class Op, class T, class In, class Out>
                       .least_width = copies_each_row ? least_copied_columns : 2,
                       .unit = 256 / bytes,
                       .most_width = (in_turn ? 65536 : 8192) / bytes,
+                      // Two threads that share the pages of a row were slower than one.
+                      .kept_whole = slow_steps ? 0 : 4096 / bytes,
                       .takes_sheets = true};
   if (slices.width >= least_copied_columns &&
       std::abs(slices.across.in[0]) < std::abs(slices.step.in[0])) {

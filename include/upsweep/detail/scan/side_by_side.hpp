@@ -134,6 +134,7 @@ struct side_by_side {
   [[gnu::always_inline]] void plain_step(const In* x, T* y, std::size_t i, std::size_t lag) const {
     pause_at(i, Rows);  // which also keeps GCC from jamming two steps into one slower loop
     const In* const from = row(x, i - lag, in_step);
+    if constexpr (Rows > 1) prefetch<Rows>(from, row(y, i, out_step), i);
     T* const above = row(y, i - 1, out_step);
     across([&](std::size_t j) __attribute__((always_inline)) {
       T so_far = above[j];
@@ -152,6 +153,7 @@ struct side_by_side {
                                    const T* before) const {
     const In* const from = row(x, i, in_step);
     Out* const to = row(y, i - lag, out_step);
+    if constexpr (Rows > 1) prefetch<Rows>(from, to, i);
     across([&](std::size_t j) __attribute__((always_inline)) {
       T so_far = prefix[j];  // not const, or GCC keeps a struct in memory
       T carry = Carried ? before[j] : so_far;
@@ -163,6 +165,17 @@ struct side_by_side {
       }
       prefix[j] = std::move(so_far);
     });
+  }
+
+  /// Far into a sheet of narrow rows that lie end to end, asks for what follows `Rows` rows from
+  /// row `i`. The processor's own prefetching cannot follow several through one page.
+  template <std::size_t Rows, class To>
+  [[gnu::always_inline]] void prefetch(const In* from, const To* to, std::size_t i) const {
+    const std::size_t bytes = width * sizeof(T);
+    if (i * width < prefetched_from || bytes < 2 * simd::cache_line || bytes > simd::wide_row_bytes)
+      return;
+    if (std::cmp_equal(in_step, width)) detail::prefetch_beyond(from, Rows * width);
+    if (std::cmp_equal(out_step, width)) detail::prefetch_beyond(to, Rows * width);
   }
 
   [[nodiscard]] std::size_t state_rows() const {
