@@ -72,8 +72,7 @@ void fault_in(const array& fresh, threads limit) {
   if (bytes.size() < least_fresh_bytes || limit.count() == 1) return;
   // A core seems to get back first the pages that it has freed. On two cores of a virtual
   // machine the caller alone cleared 80 MB in 5 ms, and both in anything from 4 to 28.
-  constexpr std::size_t kept_by_core = std::size_t{128} << 20;
-  const threads team = bytes.size() < kept_by_core && limit.count() < 4 ? threads(1) : limit;
+  const threads team = limit.count() < 4 ? threads(1) : limit;
   without_gil(bytes.size(), [&] {
     parallel::for_ranges(team, bytes.size(), share, [&](std::size_t at, std::size_t end) {
       for (; at < end; at += page) bytes[at] = 0;
