@@ -61,8 +61,6 @@ def spmv(
 def _plain_casts(entries: DType, x: DType) -> tuple[DType | None, DType]:
     """The type to compute a short product in, if no cast needs a check, and that of its result."""
     result, working = common_types(None, False, entries, x)
-    if result.kind == "b":
-        return np.dtype(np.uint32), result  # it counts the terms that are true
     plain = working == result and holds_all(working, entries) and holds_all(working, x)
     return working if plain else None, result
 
@@ -76,6 +74,7 @@ def _checked_product(matrix: Any, vector: Array, out: Array | None, limit: int |
     used = slice(starts.item(-1))
     starts, columns, entries = packed(starts, index), packed(columns[used], index), entries[used]
     result, working = types_of([entries, vector], out, (rows,), widen=False)
+    working = result if result.kind == "b" else working
     entries, vector = packed_as(entries, working, "the matrix"), packed_as(vector, working, "x")
 
     direct = (

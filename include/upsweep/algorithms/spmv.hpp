@@ -24,11 +24,11 @@ namespace detail {
 
 template <class T>
 concept sparse_scalar = one_of<T, float, double, std::complex<float>, std::complex<double>> ||
-    (integer<T> && sizeof(T) <= 8);
+    (any_integer<T> && sizeof(T) <= 8);
 
 /// What alpha and beta are passed in.
 template <class T>
-using sparse_factor = std::conditional_t<integer<T>, T, common_t<T, double>>;
+using sparse_factor = std::conditional_t<any_integer<T>, T, common_t<T, double>>;
 
 template <class T>
 struct sparse_product {
@@ -70,10 +70,15 @@ void multiply_sparse(threads limit, Starts& row_starts, const void* row_lengths,
                      Values& values, X x, Y y, const Alpha& alpha, const Beta& beta,
                      bool scratch_y = false) {
   using T = std::ranges::range_value_t<Values>;
-  static_assert(sparse_scalar<T>, "spmv takes float, double, std::complex of either, or integers");
+  static_assert(sparse_scalar<T>,
+                "spmv takes float, double, std::complex of either, integers or bool");
   static_assert(std::same_as<std::ranges::range_value_t<X>, T> &&
                     std::same_as<std::ranges::range_value_t<Y>, T>,
                 "spmv needs one element type for the matrix, x and y");
+  static_assert(!std::same_as<T, bool> ||
+                    (std::ranges::contiguous_range<Values> && std::ranges::contiguous_range<X> &&
+                     std::ranges::contiguous_range<Y>),
+                "spmv needs contiguous arrays of bool, which a std::vector<bool> is not");
   static_assert(output_array<Y>, "spmv cannot write to y");
   const indices_of<Starts> starts(row_starts);
   const indices_of<Columns> where(columns);
@@ -115,11 +120,11 @@ void multiply_sparse(threads limit, Starts& row_starts, const void* row_lengths,
 /// y = alpha A x + beta y, where row i of A has `values[k]` in `columns[k]` for each k from
 /// `row_starts[i]` up to `row_starts[i + 1]`. Where beta is 0, what y held has no effect.
 ///
-/// The elements are all float, double, std::complex of either, or integers, which wrap. The
-/// indices are any integers. An alpha or beta that `float` cannot hold is applied in `double`. A
-/// wrong size, bad offsets, an overlap or a column outside x throws std::invalid_argument, and
-/// leaves y as it was. That takes a buffer the size of y. One of 2 MiB or more is kept for the next
-/// call.
+/// The elements are all float, double, std::complex of either, integers, which wrap, or
+/// bool, whose sum is `or`. The indices are any integers. An alpha or beta that `float` cannot hold
+/// is applied in `double`. A wrong size, bad offsets, an overlap or a column outside x throws
+/// std::invalid_argument, and leaves y as it was. That takes a buffer the size of y. One of 2 MiB
+/// or more is kept for the next call.
 template <detail::integer_array Starts, detail::integer_array Columns, input_array Values,
           detail::dense_vector X, detail::dense_vector Y,
           class T = std::ranges::range_value_t<Values>, detail::given_as<T> Alpha = T,

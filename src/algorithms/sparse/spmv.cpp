@@ -7,8 +7,8 @@
 #include <limits>
 #include <numeric>
 #include <string>
-#include <vector>
 
+#include <upsweep/detail/memory/room.hpp>
 #include <upsweep/detail/parallel/team.hpp>
 #include <upsweep/detail/scan/arrays.hpp>
 #include <upsweep/detail/scan/segments/table.hpp>
@@ -45,6 +45,16 @@ template <class T>
 T product_of(T a, T b) {
   return multiplies{}(a, b);
 }
+
+/// A byte of NumPy's may be true without being 1, so these are read as bytes.
+inline bool product_of(const bool& a, const bool& b) {
+  const auto byte = [](const bool& value) {
+    return *reinterpret_cast<const unsigned char*>(&value);
+  };
+  return byte(a) * byte(b) != 0;
+}
+
+inline void add(bool& sum, bool term) { sum |= term; }
 
 // The textbook formula, as in BLAS, without the standard's slow recovery of infinities.
 template <class T>
@@ -141,7 +151,7 @@ class entry_sums {
   [[nodiscard, gnu::noinline]] T long_row(std::size_t first, std::size_t last) const {
     const entry_sums own = *this;
     T sum = 0;
-    if constexpr (integer<T>) {  // any order will do, and an addition has no latency to hide
+    if constexpr (any_integer<T>) {  // any order will do, and an addition has no latency to hide
       for (; first < last; first += short_row) add(sum, own.plain_sum(first, last - first));
     } else {
       for (; first < last; first += row_piece) add(sum, own.piece(first, last));
@@ -192,7 +202,7 @@ void multiply_rows(threads limit, const segment_table& rows, const sparse_produc
     if (lengths[row] > starts[row + 1] - starts[row]) refuse("a row is longer than its room");
   }
   const row_scaling<T> scaling{job.alpha, job.beta};
-  std::vector<T> pieces(rows.elements() > short_row ? rows.elements() / row_piece + 1 : 0);
+  room<T> pieces(rows.elements() > short_row ? rows.elements() / row_piece + 1 : 0);
   const entry_sums<T, Column> sums(job, columns);
   const auto whole_rows = [&](std::size_t row, std::size_t last) {
     if (lengths != nullptr) {
@@ -234,6 +244,7 @@ void sparse_product<T>::run(threads limit) const {
   });
 }
 
+template struct sparse_product<bool>;
 template struct sparse_product<std::uint8_t>;
 template struct sparse_product<std::uint16_t>;
 template struct sparse_product<std::uint32_t>;

@@ -3,6 +3,7 @@
 #include <gtest/gtest.h>
 
 #include <Eigen/SparseCore>
+#include <array>
 #include <cmath>
 #include <deque>
 #include <numeric>
@@ -235,6 +236,26 @@ TEST(Spmv, IntegersWrapLikeThePlainLoop) {
   expect_wrapping<std::int32_t>();
   expect_wrapping<std::int16_t>();
   expect_wrapping<std::uint8_t>();
+}
+
+TEST(Spmv, BoolsTellWhichRowsReachAColumn) {
+  const std::vector<int> starts{0, 0, 5, 37, 70, 134, 300, 100'000};
+  static std::array<bool, 100'000> values;
+  const auto columns = random_values<std::uint8_t>(values.size(), 1);
+  for (std::size_t k = 0; k < values.size(); ++k) values[k] = k % 3 != 0;
+  for (std::size_t column = 0; column < 256; column += 5) {
+    std::array<bool, 256> x{};
+    x[column] = true;
+    const bool keeps = column % 2 == 0;
+    std::array y{true, false, false, false, false, false, false}, expected = y;
+    for (std::size_t row = 0; row < y.size(); ++row) {
+      expected[row] = keeps && y[row];
+      for (int k = starts[row]; k < starts[row + 1]; ++k)
+        expected[row] |= values[k] && x[columns[k]];
+    }
+    spmv(threads(3), starts, columns, values, x, y, true, keeps);
+    EXPECT_EQ(y, expected) << column;
+  }
 }
 
 }  // namespace
