@@ -26,7 +26,7 @@ for (op, shape), least in worst.items():
     place = shapes.index(shape) + 0.5, ops.index(op) + 0.5
     color = "black" if 1 / 4 < least < 4 else "white"
     axes.text(*place, f"{least:.2g}", ha="center", va="center", color=color)
-axes.set_xticks([k + 0.5 for k in range(len(shapes))], [s.replace(" ", "\n") for s in shapes])
+axes.set_xticks([k + 0.5 for k in range(len(shapes))], shapes, rotation=45, ha="right")
 axes.set_yticks([k + 0.5 for k in range(len(ops))], ops)
 axes.invert_yaxis()
 axes.set_title(f"upsweep's speed over {peer}, at the worst size")
