@@ -143,3 +143,4 @@ def test_an_out_that_is_read_only_or_overlaps_itself_is_refused():
 def test_a_product_of_bools_does_not_count_in_bytes():
     matrix, x = sparse.csr_array(np.ones((1, 256), bool)), np.full(256, 128, "u1").view(bool)
     assert_same(upsweep.spmv(matrix, x), np.array([True]))
+    assert_same(upsweep.spmv(matrix, x, out=np.empty(1, "i8")), np.array([256]))
