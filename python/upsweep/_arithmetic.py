@@ -43,7 +43,7 @@ def common_types(stored: DType | None, widen: bool, *types: DType | type) -> tup
     result = result.newbyteorder("=")
     if result.char in "gG":
         raise TypeError(f"upsweep takes {result} only in cumsum and its relatives")
-    if result.kind == "b" or (widen and result.kind in "iu"):
+    if widen and result.kind in "biu":
         working: DType = np.dtype(np.uint64 if result.kind == "u" else np.int64)
-        return working if widen else result, working
+        return working, working
     return result, working_type(result)

@@ -74,7 +74,6 @@ def _checked_product(matrix: Any, vector: Array, out: Array | None, limit: int |
     used = slice(starts.item(-1))
     starts, columns, entries = packed(starts, index), packed(columns[used], index), entries[used]
     result, working = types_of([entries, vector], out, (rows,), widen=False)
-    working = result if result.kind == "b" else working
     entries, vector = packed_as(entries, working, "the matrix"), packed_as(vector, working, "x")
 
     direct = (
